@@ -1,0 +1,1 @@
+"""Rational functions, linear solves, signs and roots. The only importer of FLINT."""

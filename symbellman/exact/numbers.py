@@ -1,0 +1,114 @@
+"""Comparing and rounding values that have no parameters. Irrational ones are enclosed in balls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from flint import arb, ctx, fmpq, fmpz
+
+from symbellman.errors import InputError
+from symbellman.exact import constants
+from symbellman.exact.field import Exact, Polynomial, Rational, RationalFunction, parameters_of
+
+
+class UndecidedError(InputError):
+    """The sign of `value` depends on the parameters."""
+
+    def __init__(self, value: Exact) -> None:
+        names = parameters_of(value)
+        self.value = value
+        super().__init__(
+            f"the answer depends on {' and '.join(names)}. "
+            f"Give a value with --set {names[0]}=VALUE, or narrow the range."
+            if names
+            else "two irrational numbers are too close to tell apart."
+        )
+
+
+def _enclosures(value: RationalFunction) -> Iterator[tuple[Rational, Rational]]:
+    """Ever tighter rational bounds on a constant."""
+    if parameters_of(value):
+        raise UndecidedError(value)
+
+    def ball(polynomial: Polynomial) -> arb:
+        total = arb(0)
+        for powers, coefficient in polynomial.terms():
+            term = arb(coefficient)
+            for name, power in zip(value.ring.names, powers, strict=True):
+                if power:
+                    term *= constants.enclosure(name) ** power
+            total += term
+        return total
+
+    def exactly(point: arb) -> Rational:
+        mantissa, exponent = point.man_exp()
+        return fmpq(mantissa) * fmpq(2) ** int(exponent)
+
+    for doubling in range(7, 21):
+        with ctx.workprec(2**doubling):
+            whole = ball(value.top) / ball(value.bottom)
+            bounds = (whole.lower(), whole.upper()) if whole.is_finite() else None
+        if bounds:
+            yield exactly(bounds[0]), exactly(bounds[1])
+
+
+def sign(value: Exact) -> int:
+    """-1, 0 or 1. Raises UndecidedError if the value has parameters."""
+    if not isinstance(value, RationalFunction):
+        return -1 if value < 0 else 1 if value else 0
+    for low, high in _enclosures(value):
+        if low > 0 or high < 0:
+            return sign(low)
+    raise UndecidedError(value)
+
+
+def absolute(value: Exact) -> Exact:
+    return -value if sign(value) < 0 else value
+
+
+def largest(values: Iterable[Exact]) -> Exact:
+    best, *rest = values
+    for value in rest:
+        if sign(value - best) > 0:
+            best = value
+    return best
+
+
+def smallest(values: Iterable[Exact]) -> Exact:
+    return -largest(-value for value in values)
+
+
+def floor(value: Exact) -> fmpz:
+    if not isinstance(value, RationalFunction):
+        return value.floor()
+    for low, high in _enclosures(value):
+        if low.floor() == high.floor():
+            return low.floor()
+    raise UndecidedError(value)
+
+
+def rounded(value: Exact, places: int) -> Rational:
+    """Round half away from zero, on the exact value."""
+    scale = fmpq(10) ** places
+    return sign(value) * floor(absolute(value) * scale + fmpq(1, 2)) / scale
+
+
+def magnitude(value: Exact) -> int:
+    """The n with 10^n ≤ |value| < 10^(n + 1), for a value that is not zero."""
+    size = absolute(value)
+    near = size
+    if isinstance(near, RationalFunction):
+        near = next(low for low, _ in _enclosures(near) if low > 0)
+    power = int((near.p.bit_length() - near.q.bit_length() - 1) * 0.30102999) - 2
+    while sign(size - fmpq(10) ** (power + 1)) >= 0:
+        power += 1
+    return power
+
+
+def approximate(value: Exact) -> float:
+    """A float for guessing and drawing. It proves nothing."""
+    near = next(_enclosures(value))[0] if isinstance(value, RationalFunction) else value
+    try:
+        return float(near)
+    except OverflowError:
+        return sign(near) * float("inf")

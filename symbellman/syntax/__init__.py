@@ -1,0 +1,1 @@
+"""Written mathematics: the tree, the grammar and the printers."""

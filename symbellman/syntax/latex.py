@@ -1,0 +1,207 @@
+"""Mathematics as LaTeX. Widths are estimates in ems of Computer Modern, erring on the wide side."""
+
+from __future__ import annotations
+
+import re
+
+from symbellman.syntax import greek
+from symbellman.syntax.latex_text import escape_latex
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.tree import (
+    BigOperator,
+    Call,
+    Expr,
+    Name,
+    Negation,
+    Number,
+    Power,
+    Quantity,
+    Quotient,
+    Sum,
+)
+
+_RELATIONS = {"≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∈": r"\in", "←": r"\gets"}
+_SIGNS = {
+    "+": Piece(" + ", 1.23),
+    "-": Piece(" - ", 1.23),
+    "neg": Piece("-", 0.78),
+    "*": Piece(r" \cdot ", 0.73),
+    ",": Piece(r",\, ", 0.62),
+    "given": Piece(r" \mid ", 0.84),
+    "oo": Piece(r"\infty", 1),
+    "nan": Piece(r"\text{undefined}", 4.3),
+    "...": Piece(r"\cdots", 1.4),
+    "E": Piece(r"\mathbb{E}", 0.7),
+}
+_DELIMITERS = {
+    "{}": (r"\{", r"\}"),
+    "||": (r"\lvert ", r"\rvert "),
+    "‖‖": (r"\lVert ", r"\rVert "),
+    "⌈⌉": (r"\lceil ", r"\rceil "),
+    "⌊⌋": (r"\lfloor ", r"\rfloor "),
+}
+_BUILT_IN = {"max", "min", "exp", "det", "sum", "lim"}
+_INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
+_SCRIPT = 0.75
+
+
+def text_width(text: str) -> float:
+    return sum(
+        0.33 if c in "iljtfr .,:;'!()" else 0.85 if c.isupper() or c in "mw%&#@" else 0.55
+        for c in text
+    ) + sum(3.5 for c in text if c >= "ƀ" and c not in greek.NAMES)
+
+
+def _is_word(expr: Expr) -> bool:
+    expr = expr.base if isinstance(expr, Power) else expr
+    return isinstance(expr, Name) and _is_spelt_out(expr.text.split("_")[0].rstrip("0123456789"))
+
+
+def _is_spelt_out(stem: str) -> bool:
+    return stem not in greek.LETTERS and not (len(stem) == 1 and stem.isascii())
+
+
+class LatexPrinter(Printer):
+    def __init__(self, notation: Notation | None = None, width: float = float("inf")) -> None:
+        """A fraction wider than `width` is written with a slash, so that lines can break in it."""
+        super().__init__(notation)
+        self.width = width
+
+    def number(self, digits: str) -> Piece:
+        mantissa, _, exponent = digits.partition("e")
+        if not exponent:
+            return Piece(digits, 0.5 * len(digits) - 0.22 * digits.count("."))
+        power = Piece(f"10^{{{exponent}}}", 1.3 + 0.45 * len(exponent))
+        return power if mantissa == "1" else joined([self.number(mantissa), _TIMES, power])
+
+    def name(self, text: str) -> Piece:
+        if text == "*":
+            return Piece("*", 0.5)
+        match = _INDEXED.fullmatch(text)
+        if not match or text in self.notation.verbatim:
+            return self._word(text, "mathit")
+        stem, index, primes = match[1], match[2] or match[3], match[4]
+        head = self._stem(stem, "mathit")
+        head = Piece(head.text + primes, head.width + 0.3 * len(primes))
+        if not index:
+            return head
+        below = self.number(index) if index.isdecimal() else self._stem(index, "mathrm")
+        return Piece(f"{head.text}_{{{below.text.strip()}}}", head.width + _SCRIPT * below.width)
+
+    def _stem(self, stem: str, font: str) -> Piece:
+        if stem in greek.LETTERS:
+            return Piece(r"\varepsilon" if stem == "epsilon" else f"\\{stem}", 0.62)
+        if _is_spelt_out(stem):
+            return self._word(stem, font)
+        return Piece(stem, 0.84 if stem.isupper() or stem in "mw" else 0.56)
+
+    def _word(self, text: str, font: str) -> Piece:
+        if not (text.isascii() and text.isalnum()):
+            font = {"mathit": "textit", "mathrm": "textrm"}[font]
+        return Piece(f"\\{font}{{{escape_latex(text)}}}", text_width(text))
+
+    def label(self, text: str) -> Piece:
+        if re.fullmatch(r"[A-Za-z](_?[0-9]+)?", text) and text not in self.notation.verbatim:
+            return self.name(text)
+        return Piece(rf"\text{{{escape_latex(text)}}}", text_width(text))
+
+    def sign(self, text: str) -> Piece:
+        return _SIGNS.get(text) or Piece(f" {_RELATIONS.get(text, text)} ", 1.34)
+
+    def function(self, name: str) -> Piece:
+        if name in greek.LETTERS:
+            return self.name(name)
+        spelt = {"log": r"\ln", "argmax": r"\operatorname*{arg\,max}"}
+        spelt["argmin"] = r"\operatorname*{arg\,min}"
+        command = f"\\{name}" if name in _BUILT_IN else rf"\operatorname{{{name}}}"
+        return Piece(spelt.get(name, command), text_width(name) + 0.2)
+
+    def gap(self, left: Expr, right: Expr) -> Piece:
+        applied = isinstance(left, Quantity) and bool(left.args) and isinstance(right, Quantity)
+        if _is_word(left) or _is_word(right) or applied:
+            return Piece(r"\,", 0.17)
+        # The space ends a command such as \gamma, and TeX ignores it.
+        return Piece("" if isinstance(left, Number) else " ", 0, cost=None)
+
+    def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
+        # Fixed sizes, unlike \left and \right, may be split across lines.
+        opening, closing = _DELIMITERS.get(pair, (pair[0], pair[1]))
+        size = ("", r"\big", r"\Big")[height]
+        width = (0.5 if pair in _DELIMITERS else 0.39) + 0.1 * height
+        left, right = (f"{size}l", f"{size}r") if size else ("", "")
+        return Piece(left + opening, width), Piece(right + closing, width)
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        if function == "sqrt":
+            inner = self.whole(args[0])
+            return [inner._replace(text=rf"\sqrt{{{inner.text}}}", width=inner.width + 0.9)]
+        if function == "exp":
+            return self.power([Piece("e", 0.5)], args[0])
+        pieces = super().call(function, args)
+        return [*pieces, Piece(r"_\infty ", 0.85)] if function == "norm" else pieces
+
+    def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece:
+        if sub is None and sup is None:
+            return base
+        text = f"{{{base.text}}}" if base.text.endswith(("}", "'")) else base.text
+        scripts = [(mark, self._small(e)) for mark, e in (("_", sub), ("^", sup)) if e is not None]
+        text += "".join(f"{mark}{{{piece.text}}}" for mark, piece in scripts)
+        return Piece(text, base.width + 0.05 + max(piece.width for _, piece in scripts))
+
+    def _small(self, expr: Expr) -> Piece:
+        if isinstance(expr, Quotient) and all(
+            isinstance(part, Number) for part in (expr.numerator, expr.denominator)
+        ):
+            piece = joined([self.whole(expr.numerator), _SLASH, self.whole(expr.denominator)])
+        else:
+            piece = self.whole(expr)
+        return piece._replace(width=piece.width * _SCRIPT)
+
+    def power(self, base: Pieces, exponent: Expr) -> Pieces:
+        raised = self._small(exponent)
+        if len(base) == 1 and base[0].text.endswith("'"):
+            base = [base[0]._replace(text=f"{{{base[0].text}}}")]
+        return [*base, Piece(f"^{{{raised.text}}}", raised.width + 0.05)]
+
+    def term(self, expr: Expr) -> Pieces:
+        match expr:
+            case Quotient(Number(top), Number(bottom)) if (top + bottom).isdecimal():
+                if (digits := max(len(top), len(bottom))) <= 2:
+                    return [Piece(rf"\tfrac{{{top}}}{{{bottom}}}", 0.4 * digits + 0.25, height=1)]
+            case Negation(Quotient() as fraction):
+                return [self.sign("neg"), *self.term(fraction)]
+        return self.pieces(expr)
+
+    def quotient(self, numerator: Expr, denominator: Expr) -> Pieces:
+        top, bottom = self.term(numerator), self.term(denominator)
+        over, under = joined(top), joined(bottom)
+        width = max(over.width, under.width) + 0.25
+        if width <= self.width:
+            return [Piece(rf"\frac{{{over.text}}}{{{under.text}}}", width, height=2)]
+        if isinstance(numerator, Sum | Quotient):
+            top = self.bracket(top)
+        if not isinstance(denominator, Number | Name | Power | Call):
+            bottom = self.bracket(bottom)
+        return [*top, Piece(r"\big/", 0.6, cost=0), *bottom]
+
+    def matrix(self, rows: tuple[tuple[Expr, ...], ...]) -> Pieces:
+        cells = [[joined(self.term(entry)) for entry in row] for row in rows]
+        width = sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True))
+        tall = any(cell.height for row in cells for cell in row)
+        body = (r" \\[3pt] " if tall else r" \\ ").join(
+            " & ".join(cell.text for cell in row) for row in cells
+        )
+        return [Piece(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width + 0.4, height=2)]
+
+    def big_operator(self, expr: BigOperator) -> Piece:
+        below = ",".join(map(self, expr.indices))
+        if expr.start is not None:
+            below += f"={self(expr.start)}"
+        above = "" if expr.stop is None else f"^{{{self(expr.stop)}}}"
+        head = self.function(expr.operator)
+        return Piece(f"{head.text}_{{{below}}}{above} ", head.width, height=2)
+
+
+_TIMES = Piece(r" \times ", 1.23)
+_SLASH = Piece("/", 0.5)

@@ -1,0 +1,56 @@
+"""Anyone's text, made safe for LaTeX: it prints as typed and can start no command."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from symbellman.syntax import greek
+
+_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    # Braces keep these from being read as an optional argument of the command before them.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\u00a0": "~",
+}
+_SYMBOLS = {letter: "\\" + name for letter, name in greek.NAMES.items()} | {
+    "−": "-",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≈": r"\approx",
+    "≠": r"\ne",
+    "∞": r"\infty",
+    "←": r"\leftarrow",
+    "→": r"\rightarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "‖": r"\|",
+}
+# What pdflatex sets from UTF-8 with the T1 encoding, besides Latin-1 and Latin Extended-A.
+_PUNCTUATION = "–—‘’“”„…€†‡•‰"
+_MISSING_FROM_T1 = "ĦħĸĿŀŉŦŧſ"
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character in _SYMBOLS:
+        return rf"\ensuremath{{{_SYMBOLS[character]}}}"
+    if not character.isprintable():
+        return " "
+    if (character < "ƀ" and character not in _MISSING_FROM_T1) or character in _PUNCTUATION:
+        return character
+    return rf"\sbchar{{{ord(character):04X}}}"
+
+
+def escape_latex(text: str) -> str:
+    escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
+    return escaped.replace("--", "-{}-").replace("--", "-{}-").replace(",,", ",{},")

@@ -1,0 +1,244 @@
+"""Trees into pieces of text. Brackets and signs are decided here, once, for every dialect."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.tree import (
+    BigOperator,
+    Call,
+    Chain,
+    Expectation,
+    Expr,
+    Group,
+    Label,
+    Matrix,
+    Name,
+    Negation,
+    Number,
+    Power,
+    Product,
+    Quantity,
+    Quotient,
+    Special,
+    Sum,
+    ungrouped,
+)
+
+
+class Piece(NamedTuple):
+    """Text that stays on one line. A line may break before it unless `cost` is None."""
+
+    text: str
+    width: float
+    cost: int | None = None
+    height: int = 0
+    """0 for a plain line, 1 for a small fraction, 2 for a full fraction or a big operator."""
+    brackets: str = ""
+    """The outermost kind of grouping bracket that it opens."""
+
+
+Pieces = list[Piece]
+
+FENCES = {
+    "abs": "||",
+    "norm": "‖‖",
+    "set": "{}",
+    "tuple": "()",
+    "ceil": "⌈⌉",
+    "floor": "⌊⌋",
+}
+_CHOICES = {"max", "min"}
+
+
+def joined(pieces: Iterable[Piece]) -> Piece:
+    parts = list(pieces)
+    return Piece(
+        "".join(part.text for part in parts),
+        sum(part.width for part in parts),
+        height=max((part.height for part in parts), default=0),
+    )
+
+
+def _leading(expr: Expr) -> Expr:
+    """What the reader meets first."""
+    match expr:
+        case Product((first, *_)) | Power(first, _):
+            return _leading(first)
+    return expr
+
+
+class Printer(ABC):
+    """A dialect supplies the spelling of each kind of node."""
+
+    def __init__(self, notation: Notation | None = None) -> None:
+        self.notation = notation or Notation()
+
+    def __call__(self, expr: Expr) -> str:
+        return self.whole(expr).text
+
+    def whole(self, expr: Expr) -> Piece:
+        return joined(self.pieces(expr))
+
+    def pieces(self, expr: Expr) -> Pieces:
+        match expr:
+            case Number(digits):
+                return [self.number(digits)]
+            case Name(text):
+                return [self.name(text)]
+            case Label(text):
+                return [self.label(text)]
+            case Special(text):
+                return [self.sign(text)]
+            case Quantity():
+                return [self._quantity(self.notation.restyle(expr))]
+            case Sum(terms):
+                return self._sum(terms)
+            case Negation(operand):
+                return [self.sign("neg"), *self._operand(operand, (Sum, Negation))]
+            case Product(factors):
+                return self._product(factors)
+            case Quotient(numerator, denominator):
+                return self.quotient(numerator, denominator)
+            case Power(base, exponent):
+                return self.power(self._base(base), exponent)
+            case Group(inner):
+                return self.bracket(self.pieces(inner))
+            case Call(function, args):
+                return self.call(function, args)
+            case Matrix(rows):
+                return self.matrix(rows)
+            case BigOperator():
+                return [self.big_operator(expr), *self._operand(expr.body, (Sum, Negation))]
+            case Expectation(body, given, sub):
+                head = self.scripted(self.sign("E"), sub, None)
+                return [head, *self.fence("[]", self._conditional((body,), given))]
+            case Chain(terms):
+                found = self.pieces(terms[0])
+                for _, relation, term in expr.links():
+                    found += [self.sign(relation)._replace(cost=0), *self.pieces(term)]
+                return found
+        raise TypeError(f"cannot print {expr!r}")
+
+    def bracket(self, inner: Pieces) -> Pieces:
+        """Round brackets, or square ones around others."""
+        pair = "[]" if any(piece.brackets == "()" for piece in inner) else "()"
+        opening, *rest = self.fence(pair, inner)
+        return [opening._replace(brackets=pair), *rest]
+
+    def fence(self, pair: str, inner: Pieces) -> Pieces:
+        opening, closing = self.delimiters(pair, max((p.height for p in inner), default=0))
+        deeper = [p if p.cost is None else p._replace(cost=p.cost + 2) for p in inner]
+        return [opening, *deeper, closing]
+
+    def listed(self, items: Iterable[Expr]) -> Pieces:
+        found: Pieces = []
+        for item in items:
+            first, *rest = self.term(item)
+            found += [self.sign(","), first._replace(cost=0), *rest] if found else [first, *rest]
+        return found
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        if function in FENCES:
+            return self.fence(FENCES[function], self.listed(args))
+        pair = "{}" if function in _CHOICES else "()"
+        return [self.function(function), *self.fence(pair, self.listed(args))]
+
+    def term(self, expr: Expr) -> Pieces:
+        """A part of something larger, which a dialect may set more compactly."""
+        return self.pieces(expr)
+
+    def factor(self, expr: Expr) -> Pieces:
+        return self._operand(expr, (Sum, Negation))
+
+    def _operand(self, expr: Expr, bracketed: tuple[type, ...]) -> Pieces:
+        return self.bracket(self.pieces(expr)) if isinstance(expr, bracketed) else self.term(expr)
+
+    def _base(self, base: Expr) -> Pieces:
+        compound = isinstance(base, Sum | Negation | Product | Quotient | Power | BigOperator)
+        raised = isinstance(base, Quantity) and base.sup is not None and not base.args
+        scientific = isinstance(base, Number) and "e" in base.digits
+        pieces = self.pieces(base)
+        return self.bracket(pieces) if compound or raised or scientific else pieces
+
+    def _sum(self, terms: tuple[Expr, ...]) -> Pieces:
+        first = terms[0]
+        if isinstance(first, Group) and isinstance(first.inner, Negation):
+            first = first.inner
+        found = self.term(first)
+        for term in terms[1:]:
+            if isinstance(term, Negation):
+                sign, rest = "-", self._operand(term.operand, (Sum, Negation))
+            else:
+                sign, rest = "+", self._operand(term, (Sum,))
+            found += [self.sign(sign)._replace(cost=1), *rest]
+        return found
+
+    def _product(self, factors: tuple[Expr, ...]) -> Pieces:
+        found = self.factor(factors[0])
+        for left, right in pairwise(factors):
+            pieces = self.factor(right)
+            numeric = isinstance(_leading(right), Number | Quotient | Special)
+            if numeric or self.needs_sign(left, right):
+                found += [self.sign("*")._replace(cost=4), *pieces]
+            else:
+                found += [self.gap(left, right), *pieces]
+        return found
+
+    def _conditional(self, args: tuple[Expr, ...], given: tuple[Expr, ...]) -> Pieces:
+        return self.listed(args) + ([self.sign("given"), *self.listed(given)] if given else [])
+
+    def _quantity(self, quantity: Quantity) -> Piece:
+        head = self.scripted(self.letter(quantity), quantity.sub, quantity.sup)
+        if not quantity.args:
+            return head
+        return joined([head, *self.fence("()", self._conditional(quantity.args, quantity.given))])
+
+    def letter(self, quantity: Quantity) -> Piece:
+        return self.name(quantity.letter)
+
+    def needs_sign(self, left: Expr, right: Expr) -> bool:
+        """Whether two factors side by side could be misread, as `V(1 - p)` could."""
+        applied = isinstance(left, Quantity) and left.letter in "VQ" and not left.args
+        return applied and isinstance(ungrouped(right), Sum | Negation)
+
+    @abstractmethod
+    def number(self, digits: str) -> Piece: ...
+
+    @abstractmethod
+    def name(self, text: str) -> Piece: ...
+
+    @abstractmethod
+    def label(self, text: str) -> Piece: ...
+
+    @abstractmethod
+    def sign(self, text: str) -> Piece: ...
+
+    @abstractmethod
+    def function(self, name: str) -> Piece: ...
+
+    @abstractmethod
+    def gap(self, left: Expr, right: Expr) -> Piece:
+        """What stands between two factors written side by side."""
+
+    @abstractmethod
+    def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]: ...
+
+    @abstractmethod
+    def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece: ...
+
+    @abstractmethod
+    def power(self, base: Pieces, exponent: Expr) -> Pieces: ...
+
+    @abstractmethod
+    def quotient(self, numerator: Expr, denominator: Expr) -> Pieces: ...
+
+    @abstractmethod
+    def matrix(self, rows: tuple[tuple[Expr, ...], ...]) -> Pieces: ...
+
+    @abstractmethod
+    def big_operator(self, expr: BigOperator) -> Piece: ...

@@ -1,0 +1,140 @@
+"""Mathematics as plain Unicode text, which the grammar reads back."""
+
+from __future__ import annotations
+
+import re
+
+from symbellman.syntax import greek
+from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.tree import (
+    BigOperator,
+    Call,
+    Expr,
+    Group,
+    Matrix,
+    Name,
+    Negation,
+    Number,
+    Power,
+    Product,
+    Quantity,
+    Quotient,
+    Sum,
+)
+
+_SIGNS = {"neg": "-", "*": " · ", ",": ", ", "given": " | ", "oo": "∞", "nan": "undefined"}
+_SIGNS |= {"...": "…", "E": "E"}
+_OPERATORS = {"sum": "Σ"}
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?")
+
+
+def _piece(text: str) -> Piece:
+    return Piece(text, len(text))
+
+
+class TextPrinter(Printer):
+    def number(self, digits: str) -> Piece:
+        return _piece(digits)
+
+    def name(self, text: str) -> Piece:
+        stem, underscore, rest = text.partition("_")
+        return _piece(greek.LETTERS.get(stem, stem) + underscore + rest)
+
+    def label(self, text: str) -> Piece:
+        return _piece(text)
+
+    def sign(self, text: str) -> Piece:
+        return _piece(_SIGNS.get(text, f" {text} "))
+
+    def function(self, name: str) -> Piece:
+        return _piece(greek.LETTERS.get(name, name))
+
+    def gap(self, left: Expr, right: Expr) -> Piece:
+        while isinstance(right, Power):
+            right = right.base
+        if isinstance(right, Group | Sum | Negation | Matrix):
+            tight = not isinstance(left, Quantity) and not (
+                isinstance(left, Name) and left.text not in greek.LETTERS
+            )
+        elif isinstance(right, Name | Quantity):
+            letter = right.text if isinstance(right, Name) else right.letter
+            short = letter in greek.LETTERS or (len(letter) == 1 and letter not in "eE")
+            greek_left = isinstance(left, Name) and left.text in greek.LETTERS
+            tight = short and (greek_left or isinstance(left, Number | Group | Sum | Quotient))
+        else:
+            tight = False
+        return _piece("" if tight else " ")
+
+    def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
+        return _piece(pair[0]), _piece(pair[1])
+
+    def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece:
+        text = base.text
+        if sub is not None:
+            text += "_" + self._script(sub)
+        if sup is not None:
+            text += "*" if self(sup) == "*" else "^" + self._script(sup)
+        return _piece(text)
+
+    def _script(self, expr: Expr) -> str:
+        text = self(expr).replace(" ", "")
+        return text if _SIMPLE_SCRIPT.fullmatch(text) else f"{{{text}}}"
+
+    def power(self, base: Pieces, exponent: Expr) -> Pieces:
+        text = self(exponent)
+        if re.fullmatch(r"-?[0-9]+", text):
+            return [*base, _piece(text.translate(_RAISED))]
+        return [*base, _piece(f"^{text}" if len(text) == 1 else f"^({text})")]
+
+    def factor(self, expr: Expr) -> Pieces:
+        if isinstance(expr, Quotient):
+            return self.fence("()", self.pieces(expr))
+        return super().factor(expr)
+
+    def quotient(self, numerator: Expr, denominator: Expr) -> Pieces:
+        top, bottom = self.pieces(numerator), self.pieces(denominator)
+        if isinstance(numerator, Sum | Quotient | BigOperator):
+            top = self.fence("()", top)
+        if isinstance(denominator, Sum | Negation | Product | Quotient):
+            bottom = self.fence("()", bottom)
+        return [*top, Piece("/", 1, cost=2), *bottom]
+
+    def matrix(self, rows: tuple[tuple[Expr, ...], ...]) -> Pieces:
+        found: Pieces = []
+        for row in rows:
+            first, *rest = self.listed(row)
+            found += [_piece("; "), first._replace(cost=-1), *rest] if found else [first, *rest]
+        return self.fence("[]", found)
+
+    def big_operator(self, expr: BigOperator) -> Piece:
+        below = ",".join(map(self, expr.indices))
+        if expr.start is not None:
+            below += f"={self(expr.start)}"
+        head = _piece(_OPERATORS.get(expr.operator, expr.operator))
+        return joined([self.scripted(head, Name(below), expr.stop), _piece(" ")])
+
+
+class PythonPrinter(TextPrinter):
+    """Python syntax with Greek letters spelt out, as in JSON output and saved model files."""
+
+    def name(self, text: str) -> Piece:
+        return _piece(text)
+
+    def sign(self, text: str) -> Piece:
+        spellings = {"*": "*", "oo": "oo", "nan": "nan", "≤": " <= ", "≥": " >= ", "≠": " != "}
+        return _piece(spellings[text]) if text in spellings else super().sign(text)
+
+    def gap(self, left: Expr, right: Expr) -> Piece:
+        return _piece("*")
+
+    def bracket(self, inner: Pieces) -> Pieces:
+        return self.fence("()", inner)
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        return [_piece(function), *self.fence("()", self.listed(args))]
+
+    def power(self, base: Pieces, exponent: Expr) -> Pieces:
+        bare = isinstance(exponent, Number | Name | Call)
+        raised = self.pieces(exponent)
+        return [*base, _piece("**"), *(raised if bare else self.bracket(raised))]

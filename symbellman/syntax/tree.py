@@ -1,0 +1,270 @@
+"""The tree of what is written. Literals keep their digits, and nothing is ever simplified.
+
+`+`, `-` and `*` on trees write the operation down as a careful person would: sums and products
+are flat, and a factor of 1 is left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+
+class Expr:
+    __slots__ = ()
+    __match_args__: tuple[str, ...] = ()
+
+    def __add__(self, other: Expr) -> Expr:
+        return add((self, other))
+
+    def __sub__(self, other: Expr) -> Expr:
+        return add((self, Negation(other)))
+
+    def __mul__(self, other: Expr) -> Expr:
+        return multiply((self, other))
+
+    def __truediv__(self, other: Expr) -> Expr:
+        return self if other == ONE else Quotient(self, other)
+
+    def __pow__(self, other: Expr) -> Expr:
+        return self if other == ONE else Power(self, other)
+
+    def __neg__(self) -> Expr:
+        return self.operand if isinstance(self, Negation) else Negation(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Expr):
+    """An unsigned literal such as `0.70` or `2.2e-6`."""
+
+    digits: str
+
+    @property
+    def ratio(self) -> tuple[int, int]:
+        return Decimal(self.digits).as_integer_ratio()
+
+    @property
+    def places(self) -> int:
+        """The decimal place of the last digit written: 2 for `0.70`, 7 for `2.2e-6`."""
+        return -int(Decimal(self.digits).as_tuple().exponent)
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Expr):
+    """A parameter, with Greek letters spelt out."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Label(Expr):
+    """The author's name for a state, action or policy. It is text, never mathematics."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity(Expr):
+    """A named thing of the theory: `V_2(s1)`, `V*`, `p(s' | s, a)`, `P`, or the index `s`."""
+
+    letter: str
+    args: tuple[Expr, ...] = ()
+    sub: Expr | None = None
+    sup: Expr | None = None
+    given: tuple[Expr, ...] = ()
+
+    def __call__(self, *args: Expr | str) -> Quantity:
+        return replace(self, args=tuple(Label(a) if isinstance(a, str) else a for a in args))
+
+
+@dataclass(frozen=True, slots=True)
+class Special(Expr):
+    """`oo`, `nan` or `...`."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sum(Expr):
+    terms: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Negation(Expr):
+    operand: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Product(Expr):
+    factors: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Quotient(Expr):
+    numerator: Expr
+    denominator: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Power(Expr):
+    base: Expr
+    exponent: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Group(Expr):
+    """Brackets that must show. Printers add those that precedence needs."""
+
+    inner: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Expr):
+    """max, min, abs, norm, sqrt, exp, log, det, adj, set, tuple and the like."""
+
+    function: str
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Matrix(Expr):
+    rows: tuple[tuple[Expr, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BigOperator(Expr):
+    """A sum, max, min, argmax or argmin over indices, from `start` to `stop` if those are given."""
+
+    operator: str
+    indices: tuple[Expr, ...]
+    body: Expr
+    start: Expr | None = None
+    stop: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation(Expr):
+    body: Expr
+    given: tuple[Expr, ...] = ()
+    sub: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chain(Expr):
+    """`a = b ≈ c`: one more term than relations, which are among = ≈ < ≤ > ≥ ≠ ∈ ←."""
+
+    terms: tuple[Expr, ...]
+    relations: tuple[str, ...]
+
+    def links(self) -> Iterator[tuple[Expr, str, Expr]]:
+        return zip(self.terms, self.relations, self.terms[1:], strict=False)
+
+
+ZERO, ONE = Number("0"), Number("1")
+INFINITY, UNDEFINED, ELLIPSIS = Special("oo"), Special("nan"), Special("...")
+
+
+def integer(value: int) -> Expr:
+    digits = Number(str(Decimal(abs(value))))
+    return Negation(digits) if value < 0 else digits
+
+
+def add(terms: Iterable[Expr]) -> Expr:
+    flat = [part for term in terms for part in (term.terms if isinstance(term, Sum) else (term,))]
+    return Sum(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def multiply(factors: Iterable[Expr]) -> Expr:
+    flat = [
+        part
+        for factor in factors
+        for part in (factor.factors if isinstance(factor, Product) else (factor,))
+        if part != ONE
+    ]
+    if len(flat) < 2:
+        return flat[0] if flat else ONE
+    if isinstance(flat[0], Negation):
+        return Negation(multiply((flat[0].operand, *flat[1:])))
+    return Product(tuple(flat))
+
+
+def chain(first: Expr, *rest: Expr | str) -> Chain:
+    """`chain(a, b, "≈", c)` is a = b ≈ c. A term that repeats the one before it is left out."""
+    terms, relations, relation = [first], [], "="
+    for item in rest:
+        if isinstance(item, str):
+            relation = item
+            continue
+        if relation != "=" or ungrouped(item) != ungrouped(terms[-1]):
+            terms.append(item)
+            relations.append(relation)
+        relation = "="
+    return Chain(tuple(terms), tuple(relations))
+
+
+def column(entries: Iterable[Expr]) -> Matrix:
+    return Matrix(tuple((entry,) for entry in entries))
+
+
+def ungrouped(expr: Expr) -> Expr:
+    while isinstance(expr, Group):
+        expr = expr.inner
+    return expr
+
+
+def children(expr: Expr) -> list[Expr]:
+    found: list[Expr] = []
+    pending: list[Any] = [getattr(expr, field) for field in reversed(expr.__match_args__)]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Expr):
+            found.append(part)
+        elif isinstance(part, tuple):
+            pending.extend(reversed(part))
+    return found
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every node, in the order written."""
+    pending = [expr]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(children(node)))
+
+
+def names_in(expr: Expr) -> list[str]:
+    return list(dict.fromkeys(node.text for node in walk(expr) if isinstance(node, Name)))
+
+
+def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace each outermost node for which `rule` gives a tree."""
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(visit, part))
+        if not isinstance(part, Expr):
+            return part
+        if (replacement := rule(part)) is not None:
+            return replacement
+        return type(part)(*(visit(getattr(part, field)) for field in part.__match_args__))
+
+    result: Expr = visit(expr)
+    return result
+
+
+def substitute(expr: Expr, values: Callable[[Expr], Expr | None]) -> Expr:
+    """Put values in for names or quantities, keeping each one in sight as a unit."""
+
+    def rule(node: Expr) -> Expr | None:
+        value = values(node)
+        return None if value is None else bracketed(value)
+
+    return ungrouped(rewrite(expr, rule))
+
+
+def bracketed(value: Expr) -> Expr:
+    """A value ready to stand in a formula: negative numbers and sums get brackets."""
+    return Group(value) if isinstance(value, Negation | Sum) else value
