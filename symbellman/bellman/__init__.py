@@ -1,0 +1,1 @@
+"""Backup, evaluation, control, iteration, bounds and regions. No prose."""

@@ -1,0 +1,167 @@
+"""The values of a Markov reward process: V = r + γPV.
+
+At discount 1 the states are classified on the graph first. A loop that is never left is worth 0
+if it pays nothing, is infinite if it gains or loses on average, and otherwise has no total.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from math import gcd
+from typing import NamedTuple
+
+from symbellman.errors import InputError, excerpt
+from symbellman.exact import linear
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
+from symbellman.exact.graphs import components, reaching
+from symbellman.model.dynamics import Move
+
+Rows = Mapping[str, Move[Exact]]
+
+
+class Loop(NamedTuple):
+    """States that are never left once entered."""
+
+    states: tuple[str, ...]
+    worth: Total
+    gain: Exact
+    """The long-run average reward of a step."""
+
+
+class ChainValues(NamedTuple):
+    values: dict[str, Total]
+    loops: tuple[Loop, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    """What the formulas assume beyond the domain."""
+
+
+def name_loop(states: Iterable[str]) -> str:
+    listed = [f"'{excerpt(state)}'" for state in states]
+    return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")
+
+
+def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> dict[str, Exact]:
+    """The values of the states in `rows`, given those of every other state they lead to."""
+    weights: dict[str, dict[str, Exact]] = {}
+    constants: dict[str, Exact] = {}
+    for state, (reward, successors) in rows.items():
+        weights[state] = {}
+        for target, chance in successors.items():
+            if target in rows:
+                weights[state][target] = discount * chance
+            elif known[target]:
+                reward += discount * chance * known[target]
+        constants[state] = reward
+    return linear.solve(weights, constants)
+
+
+def expected_steps(rows: Rows) -> dict[str, Exact]:
+    """How long it takes, on average, to leave states that are sure to be left."""
+    inner = {s: {t: p for t, p in move.successors.items() if t in rows} for s, move in rows.items()}
+    return linear.solve(inner, dict.fromkeys(rows, ONE))
+
+
+def closed_classes(rows: Rows) -> list[list[str]]:
+    edges = {state: move.successors for state, move in rows.items()}
+    return [
+        members
+        for members in components(edges)
+        if {target for state in members for target in edges[state]} <= set(members)
+    ]
+
+
+def chain_values(
+    rows: Rows, discount: Exact, terminal: Mapping[str, Exact], domain: Domain
+) -> ChainValues:
+    if discount != 1:
+        return ChainValues({**solve_rows(rows, discount, terminal), **terminal})
+    edges = {state: move.successors for state, move in rows.items()}
+    loops = [_loop({s: rows[s] for s in members}, domain) for members in closed_classes(rows)]
+    endless: dict[str, Total] = {}
+    for worth in Divergent:
+        sources = [state for loop in loops if loop.worth is worth for state in loop.states]
+        for state in reaching(edges, sources) if sources else ():
+            endless[state] = worth + endless.get(state, ZERO)
+    known = {**terminal, **{s: ZERO for loop in loops if loop.worth == 0 for s in loop.states}}
+    passing = {s: move for s, move in rows.items() if s not in endless and s not in known}
+    found = {**endless, **known, **solve_rows(passing, ONE, known)}
+    needed = [Condition(p, ">") for state in endless for p in edges[state].values()]
+    needed += [Condition(loop.gain, "≠") for loop in loops if loop.gain]
+    needed += [Condition(rows[s].reward, "≠") for s in _swinging(loops, rows)]
+    needed += _leaving_conditions(passing, domain)
+    conditions = tuple(c for c in dict.fromkeys(needed) if not domain.implies(c))
+    return ChainValues({s: found[s] for s in (*rows, *terminal)}, tuple(loops), conditions)
+
+
+def _swinging(loops: list[Loop], rows: Rows) -> list[str]:
+    return [s for x in loops if x.worth is Divergent.NO_LIMIT for s in x.states if rows[s].reward]
+
+
+def _leaving_conditions(rows: Rows, domain: Domain) -> list[Condition]:
+    """When these states are sure to be left: exactly where the expected time has no pole."""
+    sure = {
+        state: [t for t, p in move.successors.items() if domain.implies(Condition(p, ">"))]
+        for state, move in rows.items()
+    }
+    leaving = reaching(sure, {t for targets in sure.values() for t in targets if t not in rows})
+    if all(state in leaving for state in rows):
+        return []
+    bottoms = dict.fromkeys(denominator(time) for time in expected_steps(rows).values())
+    factors = dict.fromkeys(f for bottom in bottoms for f, _ in factored(bottom)[1])
+    return [_nonzero(factor, domain) for factor in factors if parameters_of(factor)]
+
+
+def _nonzero(value: Exact, domain: Domain) -> Condition:
+    signs = domain.signs(value) - {0}
+    return Condition(value * min(signs), ">") if len(signs) == 1 else Condition(value, "≠")
+
+
+def long_run_shares(rows: Rows) -> dict[str, Exact]:
+    """The stationary distribution of a closed class, from visits between returns to one state."""
+    first = next(iter(rows))
+    inflow: dict[str, dict[str, Exact]] = {state: {} for state in rows}
+    for state, move in rows.items():
+        for target, chance in move.successors.items():
+            if target != first:
+                inflow[target][state] = chance
+    visits = linear.solve(inflow, {state: ONE if state == first else ZERO for state in rows})
+    total = sum(visits.values(), ZERO)
+    return {state: count / total for state, count in visits.items()}
+
+
+def _loop(rows: Rows, domain: Domain) -> Loop:
+    states = tuple(rows)
+    if not any(move.reward for move in rows.values()):
+        return Loop(states, ZERO, ZERO)
+    shares = long_run_shares(rows)
+    gain = sum((shares[state] * move.reward for state, move in rows.items()), ZERO)
+    if not gain:
+        if _swings(rows, shares):
+            return Loop(states, Divergent.NO_LIMIT, ZERO)
+        raise InputError(
+            f"at discount 1 the loop through {name_loop(states)} is never left, and its gains and "
+            "losses only cancel on average, so its total depends on how totals are defined. "
+            "Use a discount below 1 or a horizon."
+        )
+    chances = [Condition(p, ">") for move in rows.values() for p in move.successors.values()]
+    signs = domain.where(*chances).signs(gain) - {0}
+    if len(signs) != 1:
+        raise InputError(
+            f"at discount 1 the loop through {name_loop(states)} is never left, and whether it "
+            f"gains or loses depends on {' and '.join(parameters_of(gain))}. "
+            "Give a value with --set, or state the sign under 'assume'."
+        )
+    return Loop(states, Divergent.PLUS if 1 in signs else Divergent.MINUS, gain)
+
+
+def _swings(rows: Rows, shares: Mapping[str, Exact]) -> bool:
+    """Whether the class is periodic, with phases that do not each pay 0 on average."""
+    edges = {state: move.successors for state, move in rows.items()}
+    depth = reaching(edges, [next(iter(rows))])
+    period = gcd(*(depth[t] + 1 - depth[s] for s, targets in edges.items() for t in targets))
+    paid = [ZERO] * period
+    for state, move in rows.items():
+        paid[depth[state] % period] += shares[state] * move.reward
+    return any(paid)

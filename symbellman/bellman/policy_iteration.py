@@ -1,0 +1,58 @@
+"""Policy iteration: evaluate exactly, then switch action only where that is a strict gain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from symbellman import progress
+from symbellman.bellman.backup import action_values
+from symbellman.bellman.chains import closed_classes, solve_rows
+from symbellman.bellman.greedy import SignOf, greedy
+from symbellman.exact.field import Exact
+from symbellman.model.dynamics import Dynamics
+
+Choice = Mapping[str, str]
+"""A deterministic policy."""
+
+
+class Round(NamedTuple):
+    policy: Choice
+    values: dict[str, Exact]
+    q: dict[str, dict[str, Exact]]
+    greedy: dict[str, list[str]]
+
+
+class GainingLoopError(Exception):
+    """At discount 1, improvement led into a loop, which must then gain on average."""
+
+    def __init__(self, policy: Choice, states: list[str]) -> None:
+        self.policy, self.states = policy, states
+
+
+def improved(policy: Choice, best: Mapping[str, list[str]]) -> dict[str, str]:
+    """Keeping a tied action is what stops policy iteration from cycling."""
+    return {s: action if action in best[s] else best[s][0] for s, action in policy.items()}
+
+
+def rounds(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Iterator[Round]:
+    """Each policy in turn, the last being optimal. At discount 1 the first must be sure to end."""
+    discount, count = dynamics.discount, 0
+    while True:
+        rows = {state: dynamics.moves[state][action] for state, action in policy.items()}
+        if discount == 1 and (loops := closed_classes(rows)):
+            raise GainingLoopError(policy, loops[0])
+        values = solve_rows(rows, discount, dynamics.terminal) | dict(dynamics.terminal)
+        q = {s: action_values(moves, discount, values) for s, moves in dynamics.moves.items()}
+        best = {state: greedy(row, dynamics.sense, sign_of) for state, row in q.items()}
+        yield Round(policy, values, q, best)
+        policy, previous = improved(policy, best), policy
+        if policy == previous:
+            return
+        progress.report("Improving the policy", count := count + 1)
+
+
+def last_round(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Round:
+    for last in rounds(dynamics, policy, sign_of):  # noqa: B007
+        pass
+    return last

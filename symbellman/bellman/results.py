@@ -1,0 +1,152 @@
+"""Exact results, which turn into SymPy objects when read and display as mathematics in Jupyter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.backup import action_values
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.extended import Total
+from symbellman.exact.writing import Style
+from symbellman.model.entries import name_of
+from symbellman.model.mdp import MDP
+from symbellman.syntax.latex import LatexPrinter
+from symbellman.syntax.notation import V
+from symbellman.syntax.text import PythonPrinter
+from symbellman.syntax.tree import Chain, Label, Quantity
+
+_DISPLAYED_ROWS = 30
+
+
+def as_sympy(mdp: MDP, value: Total) -> Any:
+    from symbellman.exact.to_sympy import to_sympy
+
+    return to_sympy(value, mdp.symbols)
+
+
+def conditions_as_sympy(mdp: MDP, conditions: Iterable[Condition]) -> list[Any]:
+    from symbellman.exact.to_sympy import condition_to_sympy
+
+    return [condition_to_sympy(condition, mdp.symbols) for condition in conditions]
+
+
+def conditions_as_json(style: Style, conditions: Iterable[Condition]) -> list[str]:
+    plain = replace(style, decimals=False)
+    return [PythonPrinter()(plain.condition(condition)) for condition in conditions]
+
+
+def values_as_json(style: Style, values: Mapping[str, Total]) -> dict[str, str]:
+    return {key: style.python(value) for key, value in values.items()}
+
+
+class Values(Mapping[str, Any]):
+    """States, or one state's actions, to SymPy expressions. `exact` holds the same values."""
+
+    def __init__(self, mdp: MDP, exact: Mapping[str, Total], quantity: Quantity = V) -> None:
+        self.mdp, self.exact, self.quantity = mdp, exact, quantity
+        self._converted: dict[str, Any] = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        name = name_of(key)
+        if name not in self._converted:
+            self._converted[name] = as_sympy(self.mdp, self.exact[name])
+        return self._converted[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.exact)
+
+    def __len__(self) -> int:
+        return len(self.exact)
+
+    def __repr__(self) -> str:
+        entries = values_as_json(self.mdp.style, self.exact).items()
+        return "{" + ", ".join(f"{key!r}: {text}" for key, text in entries) + "}"
+
+    def _repr_latex_(self) -> str:
+        printer, quantity = LatexPrinter(), self.quantity
+        rows = [
+            f"{printer(quantity(*quantity.args, Label(key)))} &= {printer(self.mdp.style(value))}"
+            for key, value in list(self.exact.items())[:_DISPLAYED_ROWS]
+        ]
+        rows += [r"&\ \ \vdots"] * (len(self) > _DISPLAYED_ROWS)
+        return r"$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """What evaluation and optimisation have in common."""
+
+    mdp: MDP
+    exact: Mapping[str, Total]
+    """The value of every state, terminal ones included."""
+    domain: Domain
+    """Where the formulas hold."""
+    ahead: Mapping[str, Total] | None
+    """The values one step on, which differ from `exact` only with a horizon. None at its end."""
+
+    @property
+    def letter(self) -> Quantity:
+        return V
+
+    @cached_property
+    def style(self) -> Style:
+        return replace(self.mdp.style, domain=self.domain)
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.mdp, self.exact, self.letter)
+
+    @cached_property
+    def exact_q(self) -> dict[str, dict[str, Total]]:
+        dynamics, ahead = self.mdp.dynamics, self.ahead
+        moves = dynamics.moves.items()
+        return {s: action_values(m, dynamics.discount, ahead) for s, m in moves} if ahead else {}
+
+    @cached_property
+    def q(self) -> dict[str, Values]:
+        letter = Quantity("Q", sup=self.letter.sup)
+        return {state: Values(self.mdp, row, letter(state)) for state, row in self.exact_q.items()}
+
+    @cached_property
+    def advantages(self) -> dict[str, Values]:
+        """Q(s, a) - V(s)."""
+        letter = Quantity("A", sup=self.letter.sup)
+        return {
+            state: Values(
+                self.mdp, {a: q - self.exact[state] for a, q in row.items()}, letter(state)
+            )
+            for state, row in self.exact_q.items()
+        }
+
+    @cached_property
+    def assumed(self) -> list[Condition]:
+        return self.domain.essential()
+
+    @property
+    def conditions(self) -> list[Any]:
+        """What the formulas assume, as SymPy relations."""
+        return conditions_as_sympy(self.mdp, self.assumed)
+
+    @property
+    def written_conditions(self) -> list[Chain]:
+        return self.style.conditions(self.assumed)
+
+    def as_json(self, q: bool = False) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "values": values_as_json(self.style, self.exact),
+            "conditions": conditions_as_json(self.style, self.assumed),
+        }
+        if q:
+            found["q"] = {s: values_as_json(self.style, row) for s, row in self.exact_q.items()}
+        return found
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.values!r})"
+
+    def _repr_latex_(self) -> str:
+        where = r",\ ".join(map(LatexPrinter(), self.written_conditions))
+        shown = self.values._repr_latex_()
+        return rf"{shown[:-1]} \qquad \text{{for }} {where}$" if where else shown

@@ -1,0 +1,177 @@
+"""Optimal values at discount 1, where a policy may never end.
+
+The graph decides first. A set of states where one can stay for ever at reward 0 has the extra
+option of staying, worth 0. A loop that gains is worth +∞, and a state that cannot be sure to
+avoid a losing loop is worth -∞. Policy iteration from a policy that ends settles the rest.
+Costs are handled as negated rewards.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from symbellman.bellman.chains import closed_classes, name_loop
+from symbellman.bellman.greedy import SignOf
+from symbellman.bellman.guess import guess_policy
+from symbellman.bellman.policy_iteration import Choice, GainingLoopError, Round, last_round
+from symbellman.errors import InputError
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.exact.graphs import components, reaching
+from symbellman.model.dynamics import Dynamics, Move
+
+Moves = Mapping[str, Mapping[str, Move[Exact]]]
+
+# No author's name is empty, so this cannot clash with a state or an action.
+_STAY = ""
+_STAYING: Move[Exact] = Move(ZERO, {_STAY: ONE})
+
+
+class Undiscounted(NamedTuple):
+    values: dict[str, Total]
+    policy: dict[str, str]
+    resting: list[Moves]
+    """The sets of states where one can stay for ever at reward 0, with the actions that do."""
+
+
+def _edges(moves: Moves) -> dict[str, list[str]]:
+    return {s: [t for m in offered.values() for t in m.successors] for s, offered in moves.items()}
+
+
+def _within(moves: Moves, states: Collection[str]) -> dict[str, dict[str, Move[Exact]]]:
+    """The actions that are sure to lead to these states, for the states that have any."""
+    kept = {
+        state: {a: m for a, m in offered.items() if all(t in states for t in m.successors)}
+        for state, offered in moves.items()
+    }
+    return {state: offered for state, offered in kept.items() if offered}
+
+
+def end_components(moves: Moves) -> list[Moves]:
+    """The largest sets of states in which some policy can circle for ever, with its actions."""
+    found: list[Moves] = []
+    pending = [moves]
+    while pending:
+        part = pending.pop()
+        for members in components(_edges(part)):
+            whole = {state: part[state] for state in members}
+            inner = _within(whole, whole)
+            if inner == whole:
+                found.append(whole)
+            elif inner:
+                pending.append(inner)
+    return found
+
+
+def _towards(moves: Moves, goals: Collection[str]) -> dict[str, str]:
+    """For each state that can reach a goal, an action that may bring it nearer."""
+    distance = reaching(_edges(moves), goals)
+
+    def nearest(move: Move[Exact]) -> int:
+        return min(distance.get(target, len(distance)) for target in move.successors)
+
+    return {
+        state: min(offered, key=lambda action: nearest(offered[action]))
+        for state, offered in moves.items()
+        if distance.get(state)
+    }
+
+
+def _sure_to_reach(moves: Moves, goals: Collection[str]) -> Moves:
+    """The states that can reach a goal with probability 1, and the actions that keep it so."""
+    while True:
+        able = reaching(_edges(moves), goals)
+        kept = _within({s: offered for s, offered in moves.items() if s in able}, able)
+        if kept == moves:
+            return moves
+        moves = kept
+
+
+def _with_staying(moves: Moves, states: Collection[str]) -> Moves:
+    return {s: {**m, _STAY: _STAYING} if s in states else m for s, m in moves.items()}
+
+
+def _if_stopping_were_free(loop: Moves, sign_of: SignOf) -> Round:
+    """Raises GainingLoopError if some policy gains on average without leaving these states."""
+    dynamics = Dynamics(ONE, {_STAY: ZERO}, _with_staying(loop, loop))
+    return last_round(dynamics, dict.fromkeys(loop, _STAY), sign_of)
+
+
+def _balanced_loops(moves: Moves, best: Round) -> list[Moves]:
+    """Loops of greedy actions that pay something: their gains and losses cancel."""
+    tight = {s: {a: moves[s][a] for a in best.greedy[s] if a != _STAY} for s in moves}
+    loops = end_components(tight)
+    return [x for x in loops if any(m.reward for offered in x.values() for m in offered.values())]
+
+
+def _undecided(states: Collection[str], reason: str) -> InputError:
+    return InputError(
+        f"at discount 1 there is no optimal total: {reason.format(name_loop(states))}. "
+        "Use a discount below 1 or a horizon."
+    )
+
+
+_BALANCED = "the loop through {} can go on for ever, with gains and losses that cancel"
+
+
+def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
+    if dynamics.sense < 0:
+        negated = {
+            state: {action: Move(-move.reward, move.successors) for action, move in offered.items()}
+            for state, offered in dynamics.moves.items()
+        }
+        terminal = {state: -value for state, value in dynamics.terminal.items()}
+        found = optimal_totals(Dynamics(ONE, terminal, negated), sign_of)
+        return found._replace(values={state: -value for state, value in found.values.items()})
+
+    moves = dynamics.moves
+    free = {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
+    resting = end_components(free)
+    restful = {state: next(iter(offered)) for loop in resting for state, offered in loop.items()}
+    gaining: dict[str, str] = {}
+    balanced: list[Moves] = []
+    for loop in end_components(moves):
+        try:
+            balanced += _balanced_loops(loop, _if_stopping_were_free(loop, sign_of))
+        except GainingLoopError as gain:
+            gaining |= _towards(loop, gain.states) | {s: gain.policy[s] for s in gain.states}
+
+    ends = {**dynamics.terminal, _STAY: ZERO}
+    safe = _sure_to_reach(_with_staying(moves, restful), {*ends, *gaining})
+    if len(reaching(_edges(moves), gaining)) > len(reaching(_edges(safe), gaining)):
+        reason = "the loop through {} gains without limit, but reaching it risks an endless loss"
+        raise _undecided(gaining, reason)
+    for loop in balanced:
+        if any(state not in safe for state in loop):
+            raise _undecided(loop, _BALANCED)
+    gaining = _towards(safe, gaining) | gaining
+
+    finite = {state: offered for state, offered in safe.items() if state not in gaining}
+    core = Dynamics(ONE, ends, finite)
+    best = last_round(core, _ending_policy(core), sign_of)
+    for loop in _balanced_loops(finite, best):
+        # Circling from s to s' has earned V(s) - V(s'), which beats V(s) only if V(s') < 0.
+        if any(sign_of(best.values[state]) < 0 for state in loop):
+            raise _undecided(loop, _BALANCED)
+
+    policy = {state: next(iter(offered)) for state, offered in moves.items()}
+    policy |= {**best.policy, **gaining}
+    for loop in resting:
+        if any(policy[state] == _STAY for state in loop):
+            policy |= {state: restful[state] for state in loop}
+    values: dict[str, Total] = {
+        state: Divergent.PLUS if state in gaining else best.values.get(state, Divergent.MINUS)
+        for state in (*moves, *dynamics.terminal)
+    }
+    return Undiscounted(values, policy, resting)
+
+
+def _ending_policy(dynamics: Dynamics) -> Choice:
+    """The guessed policy, redirected wherever it might not end."""
+    guess = guess_policy(dynamics)
+    rows = {state: dynamics.moves[state][action] for state, action in guess.items()}
+    trapped = [state for members in closed_classes(rows) for state in members]
+    at_risk = reaching({state: move.successors for state, move in rows.items()}, trapped)
+    direct = _towards(dynamics.moves, dynamics.terminal)
+    return {state: direct[state] if state in at_risk else guess[state] for state in guess}

@@ -1,0 +1,90 @@
+"""The backup written out with the author's own numbers and symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symbellman.bellman.backup import backup, expectation
+from symbellman.model.dynamics import Move
+from symbellman.model.mdp import MDP
+from symbellman.model.records import Outcome
+from symbellman.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Group,
+    Name,
+    add,
+    bracketed,
+    substitute,
+    ungrouped,
+)
+
+
+def with_values(mdp: MDP, expr: Expr) -> Expr:
+    """Put in the parameters' values. `1 - p` becomes `0.2`, as the author would have typed it."""
+    if not mdp.values:
+        return expr
+
+    def value(node: Expr) -> Expr | None:
+        return mdp.parameters[node.text].value if isinstance(node, Name) else None
+
+    if (filled := substitute(expr, value)) == ungrouped(expr) or isinstance(expr, Name):
+        return filled
+    return mdp.style(mdp.value_of(expr))
+
+
+def outcomes_of(mdp: MDP, state: str, action: str) -> list[Outcome]:
+    """The outcomes that can happen, with values put in and R(s) left out."""
+    return [
+        Outcome(target, with_values(mdp, chance), with_values(mdp, reward))
+        for target, chance, reward in mdp.transitions[state][action]
+        if mdp.value_of(chance)
+    ]
+
+
+def written_backup(mdp: MDP, state: str, action: str, values: Mapping[str, Expr]) -> Expr:
+    """`2 + 0.9(0.7x + 0.3y)` if the reward is certain, else `0.7(2 + 0.9x) + 0.3(0 + 0.9y)`."""
+    discount = with_values(mdp, mdp.discount)
+    outcomes = outcomes_of(mdp, state, action)
+    bonus = with_values(mdp, mdp.state_rewards.get(state, ZERO))
+    shown = {outcome.to: bracketed(values[outcome.to]) for outcome in outcomes}
+    if len({mdp.value_of(outcome.reward) for outcome in outcomes}) == 1:
+        paid = [reward for reward in (bonus, outcomes[0].reward) if reward != ZERO]
+        chances: dict[str, Expr] = {}
+        for target, chance, _ in outcomes:
+            merged = mdp.dynamics.moves[state][action].successors[target]
+            chances[target] = mdp.style(merged) if target in chances else chance
+        if discount == ONE and len(chances) > 1 and not paid:
+            return ungrouped(expectation((chance, shown[s]) for s, chance in chances.items()))
+        return ungrouped(backup(Move(add(paid), chances), discount, shown))
+    total = expectation(
+        (chance, Group(backup(Move(reward, {target: ONE}), discount, shown)))
+        for target, chance, reward in outcomes
+    )
+    return ungrouped(total if bonus == ZERO else bonus + total)
+
+
+def written_average(
+    mdp: MDP, state: str, choice: Mapping[str, Expr], values: Mapping[str, Expr]
+) -> Expr:
+    """The backup under a policy, whose chances in this state are `choice`."""
+    backups = {action: written_backup(mdp, state, action, values) for action in choice}
+    return weighted_by_policy(mdp, choice, backups)
+
+
+def weighted_by_policy(mdp: MDP, choice: Mapping[str, Expr], parts: Mapping[str, Expr]) -> Expr:
+    taken = {action: with_values(mdp, p) for action, p in choice.items() if mdp.value_of(p)}
+    if len(taken) == 1:
+        return parts[next(iter(taken))]
+    return ungrouped(expectation((chance, bracketed(parts[a])) for a, chance in taken.items()))
+
+
+def written_best(mdp: MDP, state: str, values: Mapping[str, Expr]) -> Expr:
+    """The maximum, or for costs the minimum, over every action's backup."""
+    return best_of(mdp, [written_backup(mdp, state, a, values) for a in mdp.transitions[state]])
+
+
+def best_of(mdp: MDP, options: list[Expr]) -> Expr:
+    return Call(mdp.objective, tuple(options)) if len(options) > 1 else options[0]

@@ -1,0 +1,1 @@
+"""The immutable MDP, its policies and parameters, and their validation."""

@@ -1,0 +1,49 @@
+"""The exact numbers of a model, which is all that solving needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Generic, NamedTuple, TypeVar
+
+from symbellman.exact.field import ZERO, Exact
+
+T = TypeVar("T")
+
+
+class Move(NamedTuple, Generic[T]):
+    """Taking one action: its expected reward, and each next state with its non-zero chance."""
+
+    reward: T
+    successors: Mapping[str, T]
+
+
+Policy = Mapping[str, Mapping[str, Exact]]
+"""For each state, each action with its non-zero chance."""
+
+
+class Dynamics(NamedTuple):
+    discount: Exact
+    terminal: Mapping[str, Exact]
+    moves: Mapping[str, Mapping[str, Move[Exact]]]
+    sense: int = 1
+    """1 to maximise, -1 to minimise."""
+
+    def under(self, policy: Policy) -> dict[str, Move[Exact]]:
+        """The rows of r and P for a policy."""
+        return {
+            state: mixture((chance, actions[action]) for action, chance in policy[state].items())
+            for state, actions in self.moves.items()
+        }
+
+
+def mixture(weighted: Iterable[tuple[Exact, Move[Exact]]]) -> Move[Exact]:
+    parts = list(weighted)
+    if len(parts) == 1:
+        return parts[0][1]
+    reward = ZERO
+    successors: dict[str, Exact] = {}
+    for weight, move in parts:
+        reward += weight * move.reward
+        for target, chance in move.successors.items():
+            successors[target] = successors.get(target, ZERO) + weight * chance
+    return Move(reward, successors)

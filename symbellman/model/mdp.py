@@ -1,0 +1,308 @@
+"""The Markov decision process. It is immutable, and valid once built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NoReturn, TypeAlias
+
+from symbellman.errors import InputError
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import Exact, parameters_of
+from symbellman.exact.writing import Style
+from symbellman.model import entries
+from symbellman.model.notation import check_aliases, notation_of
+from symbellman.model.places import ModelError, Origin, Path, at, located
+from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
+from symbellman.model.validation import Validator, check_declared, unknown
+from symbellman.syntax.from_python import expression
+from symbellman.syntax.grammar import parse
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.tree import Chain, Expr, Name, Number, names_in, walk
+
+PolicyLike: TypeAlias = str | Mapping[Any, Any] | CheckedPolicy
+"""The name of one of the model's policies, or a mapping as in a model file."""
+
+_SYMPY_FACTS = {"positive": ">", "nonnegative": "≥", "negative": "<", "nonpositive": "≤"}
+
+
+class MDP:
+    """The arguments are the keys of a model file, and take the same shapes.
+
+    A scalar may be a string, an int, a Fraction, a SymPy expression, or a float, which means the
+    decimal that it prints as. `values` overrides the parameters' values; None makes one symbolic.
+    """
+
+    title: str
+    discount: Expr
+    parameters: Mapping[str, Parameter]
+    assumptions: tuple[Chain, ...]
+    objective: str
+    horizon: int | None
+    terminal: Mapping[str, Expr]
+    state_rewards: Mapping[str, Expr]
+    aliases: Mapping[str, str]
+    transitions: Transitions
+    policies: Mapping[str, WrittenPolicy]
+    episodes: tuple[tuple[Sample, ...], ...]
+    layout: Layout | None
+    origin: Origin | None
+    symbols: Mapping[str, Any]
+    """The caller's own SymPy symbols, by name."""
+    _writes_decimals: bool
+
+    def __init__(
+        self,
+        transitions: Any = None,
+        *,
+        discount: Any,
+        terminal: Any = None,
+        state_rewards: Any = None,
+        parameters: Any = None,
+        assume: Any = None,
+        objective: Any = "max",
+        horizon: Any = None,
+        aliases: Any = None,
+        policies: Any = None,
+        episodes: Any = None,
+        title: Any = "",
+        layout: Layout | None = None,
+        values: Mapping[Any, Any] | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        read, named = entries.Entries(), entries.named
+        with located(origin):
+            if objective not in ("max", "min"):
+                raise ModelError(("objective",), "write max for rewards, or min for costs.")
+            if isinstance(title, Mapping | list):
+                raise ModelError(("title",), "expected text. Put the title in quotes.")
+            vars(self).update(
+                title=" ".join(str(title or "").split()),
+                discount=read.scalar(discount, ("discount",)),
+                objective=objective,
+                horizon=None if horizon is None else entries.whole_number(horizon, ("horizon",)),
+                terminal=read.terminal(terminal),
+                state_rewards=named(state_rewards, ("state_rewards",), "{s1: 2}", read.scalar),
+                transitions=named(transitions, ("transitions",), "{s1: {to: s2}}", read.actions),
+                policies=named(policies, ("policies",), "{safe: {s1: slow}}", read.policy),
+                assumptions=read.assumptions(assume),
+                episodes=read.episodes(episodes),
+                aliases=named(aliases, ("aliases",), "{s1: x}", read.parameter_name),
+                layout=layout,
+                origin=origin,
+            )
+            if not self.transitions and not self.episodes:
+                raise ModelError(("transitions",), "the model needs at least one state that acts.")
+            declared = read.parameters(parameters)
+            implied = names_in(self.discount) if declared else read.first_use
+            declared = {name: Parameter() for name in implied} | declared
+            check_declared(read.first_use, declared)
+            check_aliases(self.aliases, declared)
+            vars(self).update(
+                parameters=declared,
+                symbols=read.symbols,
+                assumptions=(*self.assumptions, *_facts_of(read.symbols, declared)),
+                _writes_decimals=_has_decimals(read.expressions.values()),
+            )
+        self._settle(values or {})
+
+    def _settle(self, values: Mapping[Any, Any]) -> None:
+        parameters = dict(self.parameters)
+        for key, value in values.items():
+            name = self.parameter(key)
+            with at(("parameters", name), str(value)):
+                written = None if value is None else expression(value)
+            parameters[name] = parameters[name]._replace(value=written)
+        vars(self)["parameters"] = MappingProxyType(parameters)
+        with located(self.origin):
+            validator = vars(self)["_validator"] = Validator(self)
+            self.dynamics = validator.dynamics()
+            self.domain = validator.domain(validator.conditions)
+            for state in self.aliases if self.transitions else ():
+                validator.known_state(state, ("aliases", state))
+            self._checked = {
+                name: self._check(name, written, ("policies", name))
+                for name, written in self.policies.items()
+            }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or name not in ("dynamics", "domain", "_checked"):
+            self.__delattr__(name)
+        vars(self)[name] = value
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("an MDP cannot be changed; with_values() makes a changed copy")
+
+    def _parts(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in MDP.__annotations__}
+
+    def _copy(self, values: Mapping[Any, Any], **changes: Any) -> MDP:
+        copy = object.__new__(MDP)
+        vars(copy).update(self._parts() | changes)
+        copy._settle(values)
+        return copy
+
+    def with_values(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> MDP:
+        """A copy in which these parameters have these values. None makes one symbolic."""
+        changes = {**(values or {}), **named}
+        return self._copy(changes) if changes else self
+
+    def with_horizon(self, horizon: int | None) -> MDP:
+        steps = None if horizon is None else entries.whole_number(horizon, ("horizon",))
+        return self._copy({}, horizon=steps)
+
+    def with_discount(self, discount: Any) -> MDP:
+        written = entries.Entries().scalar(discount, ("discount",))
+        parameters = {name: Parameter() for name in names_in(written)} | dict(self.parameters)
+        return self._copy({}, discount=written, parameters=parameters)
+
+    def symbolic(self) -> MDP:
+        """A copy with every parameter as a symbol again, unless it only makes sense as a number."""
+        return self.with_values(dict.fromkeys(self.values.keys() - self._checker.pinned.keys()))
+
+    @property
+    def _checker(self) -> Validator:
+        validator: Validator = vars(self)["_validator"]
+        return validator
+
+    @property
+    def values(self) -> Mapping[str, Exact]:
+        """The parameters that have a value."""
+        return self._checker.given
+
+    @cached_property
+    def free_parameters(self) -> list[str]:
+        """The parameters without a value that the discount, chances or rewards depend on."""
+        if len(self.values) == len(self.parameters):
+            return []
+        exact = self.dynamics
+        moves = [move for actions in exact.moves.values() for move in actions.values()]
+        found = [exact.discount, *exact.terminal.values(), *(move.reward for move in moves)]
+        found += [chance for move in moves for chance in move.successors.values()]
+        used = {
+            name for value in {id(v): v for v in found}.values() for name in parameters_of(value)
+        }
+        return [name for name in self.parameters if name in used]
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """Those that act, in the author's order, and then the terminal ones."""
+        return (*self.transitions, *self.terminal)
+
+    @cached_property
+    def is_reward_process(self) -> bool:
+        return all(len(actions) == 1 for actions in self.transitions.values())
+
+    @cached_property
+    def style(self) -> Style:
+        """How to write computed values so that they look like the author's own."""
+        given = (parameter.value for parameter in self.parameters.values() if parameter.value)
+        order = tuple(dict.fromkeys([*names_in(self.discount), *self.parameters]))
+        return Style(self._writes_decimals or _has_decimals(given), self.domain, order)
+
+    @cached_property
+    def notation(self) -> Notation:
+        return notation_of(self)
+
+    def parameter(self, key: Any) -> str:
+        """The name of the parameter that `γ`, `gamma` or a SymPy symbol stands for."""
+        try:
+            written = expression(key)
+        except InputError:
+            written = None
+        if not isinstance(written, Name) or written.text not in self.parameters:
+            raise unknown("parameter", str(key), self.parameters)
+        return written.text
+
+    def state(self, key: Any) -> str:
+        """The state with this name or alias."""
+        name = entries.name_of(key)
+        if name in self.transitions or name in self.terminal:
+            return name
+        for state, alias in self.aliases.items():
+            if alias == name:
+                return state
+        raise unknown("state", name, self.states)
+
+    def value_of(self, scalar: Any) -> Exact:
+        """The exact value of a scalar that may mention the model's parameters."""
+        return value_of(expression(scalar), self._checker.symbols | self._checker.given)
+
+    def policy(self, policy: PolicyLike) -> CheckedPolicy:
+        if isinstance(policy, CheckedPolicy):
+            return policy
+        if isinstance(policy, str) and policy in self._checked:
+            return self._checked[policy]
+        read, path = entries.Entries(), ("policies", "given")
+        if policy == UNIFORM:
+            evenly = {state: list(actions) for state, actions in self.transitions.items()}
+            self._checked[UNIFORM] = self._check(UNIFORM, read.policy(evenly, path), path)
+            return self._checked[UNIFORM]
+        if isinstance(policy, str):
+            raise unknown("policy", policy, [*self.policies, UNIFORM])
+        written = read.policy(policy, path)
+        check_declared(read.first_use, self.parameters)
+        return self._check(None, written, path)
+
+    def _check(self, name: str | None, written: WrittenPolicy, path: Path) -> CheckedPolicy:
+        chances, extra = self._checker.policy(written, path)
+        domain = self._checker.domain([*self.domain.conditions, *extra]) if extra else self.domain
+        return CheckedPolicy(name, written, chances, domain)
+
+    def require_transitions(self) -> None:
+        if not self.transitions:
+            with located(self.origin):
+                raise ModelError(
+                    (), "the model has only episodes. Add 'transitions', or use learn."
+                )
+
+    def _content(self) -> list[Any]:
+        """What equality compares: the same mathematics, however its numbers were typed."""
+        outcomes = {
+            (state, action): _distribution(self, state, offered)
+            for state, actions in self.transitions.items()
+            for action, offered in actions.items()
+        }
+        episodes = [[(*s[:2], self.value_of(s.reward), s.to) for s in e] for e in self.episodes]
+        return [
+            (self.title, self.horizon, self.layout, self.notation, self.values, episodes),
+            (list(outcomes), outcomes, self.dynamics, set(self.domain.essential())),
+            {name: self._checked[name].chances for name in self.policies},
+        ]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MDP) and self._content() == other._content()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.transitions))
+
+    def __repr__(self) -> str:
+        title = f" {self.title!r}" if self.title else ""
+        return f"<MDP{title}: {len(self.states)} states, parameters {list(self.parameters)}>"
+
+
+def _distribution(mdp: MDP, state: str, outcomes: Iterable[Any]) -> dict[tuple[str, Exact], Exact]:
+    """p(s', r | s, a)."""
+    bonus = mdp.value_of(mdp.state_rewards.get(state, 0))
+    found: dict[tuple[str, Exact], Exact] = {}
+    for target, chance, reward in outcomes:
+        key = (target, mdp.value_of(reward) + bonus)
+        found[key] = mdp.value_of(chance) + found.get(key, 0)
+    return {key: chance for key, chance in found.items() if chance}
+
+
+def _has_decimals(exprs: Iterable[Expr]) -> bool:
+    return any(isinstance(node, Number) and node.places > 0 for e in exprs for node in walk(e))
+
+
+def _facts_of(symbols: Mapping[str, Any], declared: Mapping[str, Parameter]) -> list[Chain]:
+    """What SymPy symbols assume of themselves, such as positive=True."""
+    facts = []
+    for name in declared.keys() & symbols.keys():
+        holding = [
+            sign for fact, sign in _SYMPY_FACTS.items() if getattr(symbols[name], f"is_{fact}")
+        ]
+        facts += [Chain((Name(name), parse("0")), (sign,)) for sign in holding[:1]]
+    return sorted(facts, key=repr)

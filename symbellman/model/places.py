@@ -1,0 +1,60 @@
+"""Where in a model something is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from symbellman.errors import InputError, LimitError, excerpt
+
+Path = tuple[str | int, ...]
+"""Keys and list positions, from the top of a model file down to one entry."""
+
+Origin = Callable[[Path], str]
+"""Turns a path into `file:line`."""
+
+_ROLES = {
+    "transitions": ("state", "action"),
+    "policies": ("policy", "state"),
+    "terminal": ("terminal state",),
+    "state_rewards": ("reward of state",),
+    "parameters": ("parameter",),
+    "aliases": ("alias of state",),
+}
+
+
+class ModelError(InputError):
+    def __init__(self, path: Path, problem: str) -> None:
+        self.path, self.problem = path, problem
+        roles = zip(_ROLES.get(str(path[0]), ()), path[1:], strict=False) if path else ()
+        named = [
+            f"{role} '{excerpt(key)}'"
+            for role, key in roles
+            if isinstance(key, str) and (role != "action" or key not in ("to", "reward"))
+        ]
+        place = ", ".join(named) or " ".join(map(str, path[:1]))
+        super().__init__(f"{place}: {problem}" if place else problem)
+
+
+@contextmanager
+def at(path: Path, subject: str = "") -> Iterator[None]:
+    """Give a place to a refusal that has none yet."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except InputError as error:
+        lead = f"cannot use '{excerpt(subject)}': " if subject else ""
+        raise ModelError(path, f"{lead}{str(error).rstrip('.')}.") from error
+
+
+@contextmanager
+def located(origin: Origin | None) -> Iterator[None]:
+    """Put the file and line in front of a refusal."""
+    try:
+        yield
+    except ModelError as error:
+        if origin is None:
+            raise
+        kind = LimitError if isinstance(error.__cause__, LimitError) else InputError
+        raise kind(f"{origin(error.path)}: {error}") from None

@@ -1,0 +1,49 @@
+"""The parts of a model, as the author wrote them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from symbellman.syntax.tree import Expr
+
+UNNAMED_ACTION = "go"
+"""The one action of a state that is written without action names."""
+
+
+class Outcome(NamedTuple):
+    to: str
+    probability: Expr
+    reward: Expr
+
+
+class Parameter(NamedTuple):
+    value: Expr | None = None
+    low: Expr | None = None
+    high: Expr | None = None
+
+
+class Sample(NamedTuple):
+    """One step of an observed episode."""
+
+    state: str
+    action: str
+    reward: Expr
+    to: str
+
+
+class Layout(NamedTuple):
+    """Where the states of a grid lie. Rows count from 0 at the top, columns from 0 at the left."""
+
+    rows: int
+    columns: int
+    cells: Mapping[str, tuple[int, int]]
+    """A position that holds no state is a wall."""
+    directions: Mapping[str, tuple[int, int]]
+    """The actions that can be drawn as arrows, each with its step in rows and columns."""
+    naming: str
+    start: str | None = None
+
+
+Transitions = Mapping[str, Mapping[str, tuple[Outcome, ...]]]
+WrittenPolicy = Mapping[str, Mapping[str, Expr]]

@@ -1,0 +1,245 @@
+"""Exact validation, which also yields a model's numbers and the domain of its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.evaluation import NeedsValueError, value_of
+from symbellman.exact.field import (
+    ONE,
+    ZERO,
+    Exact,
+    Rational,
+    denominator,
+    parameters_of,
+    symbol,
+)
+from symbellman.exact.numbers import absolute, sign
+from symbellman.exact.writing import Style
+from symbellman.model.dynamics import Dynamics, Move, Policy
+from symbellman.model.places import ModelError, Path, at
+from symbellman.model.records import Outcome, WrittenPolicy
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Chain, Expr, Name, names_in
+
+if TYPE_CHECKING:
+    from symbellman.model.mdp import MDP
+
+_show = TextPrinter()
+
+
+class Validator:
+    """Each distinct expression and row is examined once, however often the model repeats it."""
+
+    def __init__(self, mdp: MDP) -> None:
+        self.mdp = mdp
+        self.symbols = {name: symbol(name, mdp.parameters) for name in mdp.parameters}
+        self.given: dict[str, Exact] = {}
+        self.pinned: dict[str, Exact] = {}
+        """Parameters that only make sense as numbers, as in exp(-rate)."""
+        self.conditions: dict[Condition, Path] = {}
+        self._cache: dict[int, tuple[Expr, Exact, Exact]] = {}
+        self._rows: dict[tuple[int, ...], list[Exact]] = {}
+        self._rewards: dict[tuple[int, ...], Exact] = {}
+        for name, parameter in mdp.parameters.items():
+            if parameter.value is not None:
+                self.given[name] = self._given_value(name, parameter.value)
+
+    def _given_value(self, name: str, written: Expr) -> Exact:
+        path = ("parameters", name, "value")
+        if names := names_in(written):
+            raise ModelError(path, f"its value must be a number, but mentions '{names[0]}'.")
+        with at(path, _show(written)):
+            return value_of(written)
+
+    def _both(self, expr: Expr, path: Path) -> tuple[Expr, Exact, Exact]:
+        """The tree, its value with the parameters as symbols, and its value with those given."""
+        if (known := self._cache.get(id(expr))) is None:
+            with at(path, _show(expr)):
+                general = self._general(expr)
+                names = names_in(expr)
+                value = value_of(expr, self.symbols | self.given) if names else general
+            if parameters_of(bottom := denominator(value)):
+                self.conditions.setdefault(Condition(bottom, "≠"), path)
+            known = self._cache[id(expr)] = (expr, general, value)
+        return known
+
+    def _general(self, expr: Expr) -> Exact:
+        try:
+            return value_of(expr, self.symbols | self.pinned)
+        except NeedsValueError as error:
+            if missing := [name for name in error.names if name not in self.given]:
+                raise NeedsValueError(missing) from None
+            self.pinned.update((name, self.given[name]) for name in error.names)
+            return self._general(expr)
+
+    def value(self, expr: Expr, path: Path) -> Exact:
+        return self._both(expr, path)[2]
+
+    def _setting(self, *exprs: Expr) -> str:
+        """`, with p = 1.2`, to show which given values are to blame."""
+        names = dict.fromkeys(name for expr in exprs for name in names_in(expr))
+        written = {name: self.mdp.parameters[name].value for name in names}
+        shown = [f"{name} = {_show(value)}" for name, value in written.items() if value]
+        return f" with {' and '.join(shown)}" if shown else ""
+
+    def require(self, value: Exact, relation: str, path: Path, problem: str) -> None:
+        condition = Condition(value, relation)
+        if parameters_of(value):
+            self.conditions.setdefault(condition, path)
+        elif not condition.holds_at({}):
+            raise ModelError(path, problem)
+
+    def row(self, chances: list[Expr], path: Path) -> list[Exact]:
+        """The values of probabilities that must sum to 1 whatever the parameters are."""
+        key = tuple(map(id, chances))
+        if key not in self._rows:
+            found = [self._both(chance, path) for chance in chances]
+            for chance, _, value in found:
+                text = f"{excerpt(_show(chance))} is negative{self._setting(chance)}"
+                self.require(value, "≥", path, f"the probability {text}. It must be 0 to 1.")
+            total = sum((general for _, general, _ in found), ZERO)
+            if total != 1 and sum(map(self._general, chances), ZERO) != 1:
+                raise ModelError(path, _bad_sum(total, [general for _, general, _ in found]))
+            self._rows[key] = [value for _, _, value in found]
+        return self._rows[key]
+
+    def dynamics(self) -> Dynamics:
+        mdp = self.mdp
+        self._check_ranges()
+        discount = self._discount()
+        terminal = {s: self.value(value, ("terminal", s)) for s, value in mdp.terminal.items()}
+        for state in terminal.keys() & mdp.transitions.keys():
+            problem = "a terminal state has no actions. Remove them, or take it out of 'terminal'."
+            raise ModelError(("transitions", state), problem)
+        for state, reward in mdp.state_rewards.items():
+            path = ("state_rewards", state)
+            self.known_state(state, path)
+            if state in terminal and self.value(reward, path):
+                problem = (
+                    f"it is never left. Give it a value: terminal: {{{state}: {_show(reward)}}}."
+                )
+                raise ModelError(path, problem)
+        moves = {
+            state: {
+                action: self._move(state, outcomes, ("transitions", state, action))
+                for action, outcomes in actions.items()
+            }
+            for state, actions in mdp.transitions.items()
+        }
+        return Dynamics(discount, terminal, moves, 1 if mdp.objective == "max" else -1)
+
+    def known_state(self, state: str, path: Path) -> None:
+        if state not in self.mdp.transitions and state not in self.mdp.terminal:
+            advice = suggestion(state, self.mdp.states)
+            hint = "A state needs an entry under 'transitions' or 'terminal'."
+            raise ModelError(path, f"unknown state '{excerpt(state)}'. {advice} {hint}")
+
+    def _move(self, state: str, outcomes: tuple[Outcome, ...], path: Path) -> Move[Exact]:
+        if not outcomes:
+            raise ModelError(path, "it leads nowhere. Name a next state with 'to'.")
+        targets, written, rewards = zip(*outcomes, strict=True)
+        for index, target in enumerate(targets):
+            if target not in self.mdp.transitions:
+                self.known_state(target, (*path, index))
+        chances = self.row(list(written), path)
+        key = (id(chances), *map(id, rewards))
+        if key not in self._rewards:
+            paid = (p * self.value(r, path) for p, r in zip(chances, rewards, strict=True))
+            self._rewards[key] = sum(paid, ZERO)
+        reward = self._rewards[key]
+        if state in self.mdp.state_rewards:
+            reward += self.value(self.mdp.state_rewards[state], ("state_rewards", state))
+        successors: dict[str, Exact] = {}
+        for target, chance in zip(targets, chances, strict=True):
+            if chance:
+                successors[target] = successors[target] + chance if target in successors else chance
+        return Move(reward, successors)
+
+    def _discount(self) -> Exact:
+        written, path = self.mdp.discount, ("discount",)
+        value = self.value(written, path)
+        problem = (
+            f"it must be from 0 to 1, and is not{self._setting(written) or ': ' + _show(written)}."
+        )
+        self.require(value, "≥", path, problem)
+        self.require(ONE - value, ">" if parameters_of(value) else "≥", path, problem)
+        return value
+
+    def _check_ranges(self) -> None:
+        for name, parameter in self.mdp.parameters.items():
+            for end, relation in ((parameter.low, "≥"), (parameter.high, "≤")):
+                if end is not None:
+                    stated = Chain((Name(name), end), (relation,))
+                    self._assume(stated, ("parameters", name), "its range")
+        for index, stated in enumerate(self.mdp.assumptions):
+            self._assume(stated, ("assume", index), "the assumption")
+
+    def _assume(self, stated: Chain, path: Path, source: str) -> None:
+        problem = f"{source} {_show(stated)} fails{self._setting(stated)}. Change one of them."
+        for left, relation, right in stated.links():
+            gap = self.value(left, path) - self.value(right, path)
+            flipped = {"<": ">", "≤": "≥"}.get(relation)
+            self.require(-gap if flipped else gap, flipped or relation, path, problem)
+
+    def policy(self, written: WrittenPolicy, path: Path) -> tuple[Policy, list[Condition]]:
+        """A policy's exact chances, and the conditions that they add to the model's."""
+        transitions = self.mdp.transitions
+        for state, choice in written.items():
+            self.known_state(state, (*path, state))
+            if state not in transitions:
+                raise ModelError((*path, state), "a terminal state takes no action. Remove it.")
+            for action in choice.keys() - transitions[state].keys():
+                advice = suggestion(action, transitions[state])
+                raise ModelError((*path, state), f"unknown action '{excerpt(action)}'. {advice}")
+        for state, actions in transitions.items():
+            if state not in written:
+                advice = f"Add one of: {', '.join(list(actions)[:12])}."
+                raise ModelError(path, f"it has no action for state '{state}'. {advice}")
+        chances: dict[str, Mapping[str, Exact]] = {}
+        for state in transitions:
+            row = self.row(list(written[state].values()), (*path, state))
+            chances[state] = {a: p for a, p in zip(written[state], row, strict=True) if p}
+        symbolic = {p: None for row in chances.values() for p in row.values() if parameters_of(p)}
+        return chances, [Condition(chance, "≥") for chance in symbolic]
+
+    def domain(self, conditions: Iterable[Condition]) -> Domain:
+        """The domain, or a refusal at the first condition that leaves no values at all."""
+        listed = list(conditions)
+        domain = Domain(listed)
+        if domain.is_empty():
+            count = next(n for n in range(len(listed)) if Domain(listed[: n + 1]).is_empty())
+            needed = _show(Style(True).condition(listed[count]))
+            problem = f"this needs {needed}, which the model's other conditions rule out."
+            raise ModelError(self.conditions.get(listed[count], ()), problem)
+        return domain
+
+
+def _bad_sum(total: Exact, chances: list[Exact]) -> str:
+    shown = excerpt(_show(Style(decimals=True)(total)))
+    if parameters_of(total):
+        return (
+            f"the probabilities sum to {shown}, which is not 1 for every value of "
+            f"{' and '.join(parameters_of(total))}. Write the last as 1 minus the others."
+        )
+    near = sign(absolute(total - 1) - Rational(1, 50)) <= 0
+    if near and len(chances) > 1 and len(set(chances)) == 1:
+        advice = f"Write each as 1/{len(chances)}."
+    else:
+        advice = "Correct one of them" + (", or write rounded ones as fractions." if near else ".")
+    return f"the probabilities sum to {shown}, not 1. {advice}"
+
+
+def check_declared(used: Mapping[str, Path], declared: Iterable[str]) -> None:
+    known = list(declared)
+    for name, path in used.items():
+        if name not in known:
+            problem = f"'{name}' is not declared under 'parameters'. {suggestion(name, known)}"
+            raise ModelError(path, problem)
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    return InputError(f"the model has no {kind} '{excerpt(name)}'. {suggestion(name, known)}")

@@ -1,0 +1,1 @@
+"""Files, grids, matrices and other libraries' objects into a model."""
