@@ -1,8 +1,15 @@
 from .bellman.control import optimize as optimize
 from .bellman.evaluation import evaluate as evaluate
+from .derivations.answers import answers as answers
+from .derivations.solution import derive as derive
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import ProofError as ProofError
+from .examples import example_path as example_path
+from .examples import list_examples as list_examples
 from .model.mdp import MDP as MDP
 from .readers.model_file import load as load
 from .readers.model_file import loads as loads
+from .render.document import Document as Document
+from .steps.records import Step as Step
+from .steps.verifier import verify as verify

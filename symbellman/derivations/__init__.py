@@ -1,0 +1,1 @@
+"""Mathematics into steps: a module for each kind of derivation."""

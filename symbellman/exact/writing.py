@@ -79,7 +79,15 @@ class Style:
             return self.rational(value)
         if value.bottom.is_constant():
             return self.polynomial(value)
+        if len(value.top) + len(value.bottom) > _FACTORED_TERMS:
+            return self.unfactored(value)
         return self.factored(value)
+
+    def unfactored(self, value: Exact) -> Expr:
+        if not isinstance(value, RationalFunction):
+            return self.rational(value)
+        side = -1 if value.bottom.coefficient(len(value.bottom) - 1) < 0 else 1
+        return self.polynomial(numerator(value) * side) / self.polynomial(denominator(value) * side)
 
     def rational(self, value: Rational) -> Expr:
         places = decimal_places(value) if self.decimals else None
@@ -195,11 +203,7 @@ class Style:
             return value.value
         if not isinstance(value, RationalFunction):
             return str(value)
-        plain = Style(False, self.domain, self.order)
-        if len(value.top) + len(value.bottom) > _FACTORED_TERMS:
-            expr = plain.polynomial(numerator(value)) / plain.polynomial(denominator(value))
-            return PythonPrinter()(expr)
-        return PythonPrinter()(plain(value))
+        return PythonPrinter()(Style(False, self.domain, self.order)(value))
 
 
 _REVERSED = {">": "<", "≥": "≤", "≠": "≠"}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from symbellman.model.places import ModelError
 from symbellman.syntax.notation import Notation
+from symbellman.syntax.tree import Name
 
 if TYPE_CHECKING:
     from symbellman.model.mdp import MDP
@@ -31,4 +32,7 @@ def notation_of(mdp: MDP) -> Notation:
         for name in names
         if "_" in name and name.replace("_", "", 1) in names
     }
-    return Notation(mdp.aliases, frozenset(alike))
+    taken = {*mdp.parameters, *mdp.aliases.values()}
+    spare = next((name for name in ("gamma", "beta", "delta") if name not in taken), "Gamma")
+    discount = mdp.discount.text if isinstance(mdp.discount, Name) else spare
+    return Notation(mdp.aliases, frozenset(alike), discount)

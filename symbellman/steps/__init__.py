@@ -1,0 +1,1 @@
+"""Step records and their verifier, which never calls the solver."""

@@ -32,6 +32,7 @@ _SIGNS = {
     "oo": Piece(r"\infty", 1),
     "nan": Piece(r"\text{undefined}", 4.3),
     "...": Piece(r"\cdots", 1.4),
+    "aside": Piece(r" \quad ", 1),
     "E": Piece(r"\mathbb{E}", 0.7),
 }
 _DELIMITERS = {
@@ -51,6 +52,11 @@ def text_width(text: str) -> float:
         0.33 if c in "iljtfr .,:;'!()" else 0.85 if c.isupper() or c in "mw%&#@" else 0.55
         for c in text
     ) + sum(3.5 for c in text if c >= "ƀ" and c not in greek.NAMES)
+
+
+def is_symbolic_label(text: str) -> bool:
+    """Whether a state or action is named like a symbol, as `A` and `s1` are."""
+    return bool(re.fullmatch(r"[A-Za-z](_?[0-9]+)?", text))
 
 
 def _is_word(expr: Expr) -> bool:
@@ -102,7 +108,7 @@ class LatexPrinter(Printer):
         return Piece(f"\\{font}{{{escape_latex(text)}}}", text_width(text))
 
     def label(self, text: str) -> Piece:
-        if re.fullmatch(r"[A-Za-z](_?[0-9]+)?", text) and text not in self.notation.verbatim:
+        if is_symbolic_label(text) and text not in self.notation.verbatim:
             return self.name(text)
         return Piece(rf"\text{{{escape_latex(text)}}}", text_width(text))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from symbellman.syntax.tree import Expr, Label, Name, Quantity
+from symbellman.syntax.tree import Expr, Label, Quantity
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,16 @@ class Notation:
     verbatim: frozenset[str] = frozenset()
     """Names printed as typed, because two would otherwise look alike (`s1` and `s_1`)."""
 
+    discount: str = "gamma"
+    """The letter that general formulas use for the discount."""
+
     def restyle(self, quantity: Quantity) -> Quantity:
         """The quantity as this notation writes it."""
         match quantity:
             case Quantity("V", (Label(state),)) if state in self.aliases:
                 return Quantity(self.aliases[state], sub=quantity.sub, sup=quantity.sup)
+            case Quantity("gamma", ()):
+                return Quantity(self.discount)
         return quantity
 
 
@@ -31,7 +36,7 @@ REWARD, SWEEP, TIME = map(Quantity, ("r", "k", "t"))
 V, Q, ADVANTAGE = map(Quantity, ("V", "Q", "A"))
 V_STAR, Q_STAR = Quantity("V", sup=STAR), Quantity("Q", sup=STAR)
 IDENTITY, TRANSITIONS = Quantity("I"), Quantity("P")
-GAMMA = Name("gamma")
+DISCOUNT = Quantity("gamma")
 
 
 def subscripted(quantity: Quantity, sub: Expr) -> Quantity:

@@ -148,6 +148,11 @@ class Printer(ABC):
         pair = "{}" if function in _CHOICES else "()"
         return [self.function(function), *self.fence(pair, self.listed(args))]
 
+    def remark(self, expr: Expr) -> Pieces:
+        """An aside at the end of a line: `(fast)`, or `(fast, slow)` for a set."""
+        items = expr.args if isinstance(expr, Call) and expr.function == "set" else (expr,)
+        return [self.sign("aside"), *self.fence("()", self.listed(items))]
+
     def term(self, expr: Expr) -> Pieces:
         """A part of something larger, which a dialect may set more compactly."""
         return self.pieces(expr)

@@ -23,7 +23,7 @@ from symbellman.syntax.tree import (
 )
 
 _SIGNS = {"neg": "-", "*": " · ", ",": ", ", "given": " | ", "oo": "∞", "nan": "undefined"}
-_SIGNS |= {"...": "…", "E": "E"}
+_SIGNS |= {"...": "…", "E": "E", "aside": "  "}
 _OPERATORS = {"sum": "Σ"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?")

@@ -1,0 +1,77 @@
+"""The `symbellman` command, and the exit status of each kind of failure."""
+
+from __future__ import annotations
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from symbellman import progress
+from symbellman.cli.progress_bar import DelayedBar
+from symbellman.errors import InputError, ProofError
+
+# Each is the `command` of the module with its name, imported only when it is wanted.
+COMMANDS = (
+    "derive",
+    "solve",
+    "iterate",
+    "bounds",
+    "regions",
+    "check",
+    "learn",
+    "exam",
+    "mark",
+    "figure",
+    "convert",
+    "examples",
+    "templates",
+)
+REFUSED, OUR_FAULT, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"symbellman.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            with DelayedBar() as bar, progress.listening(bar.update):
+                ctx.obj = bar
+                return super().invoke(ctx)
+        except InputError as error:
+            status, message = REFUSED, f"Error: {error}"
+        except MemoryError:
+            status, message = REFUSED, "Error: out of memory. Give more parameters a value."
+        except ProofError as error:
+            status, message = (
+                OUR_FAULT,
+                f"This is a bug in symbellman, which wrote nothing: {error}",
+            )
+        except KeyboardInterrupt:
+            status, message = INTERRUPTED, "Stopped."
+        click.echo(message, err=True)
+        raise click.exceptions.Exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="symbellman")
+def main() -> None:
+    """Exact, symbolic work on Markov decision processes. Every printed step is proved first.
+
+    \b
+    To start:
+      symbellman examples study-break
+      symbellman derive study-break.yaml --policy given
+    """

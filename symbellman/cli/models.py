@@ -1,0 +1,79 @@
+"""The MODEL argument, and the options that adjust the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+import click
+
+from symbellman.errors import InputError, excerpt
+from symbellman.model.mdp import MDP
+from symbellman.readers.model_file import load
+
+Command = Callable[..., Any]
+
+policy_option = click.option(
+    "--policy",
+    metavar="NAME",
+    help="Work with this policy's values ('uniform' is built in). Without it: the optimal values.",
+)
+initial_option = click.option(
+    "--initial",
+    multiple=True,
+    metavar="[STATE=]VALUE",
+    help="Starting or candidate values (default 0). Repeatable.",
+)
+horizon_option = click.option(
+    "--horizon", type=click.IntRange(0), metavar="N", help="Stop after N steps. Overrides the file."
+)
+set_option = click.option(
+    "--set",
+    "given",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Give a parameter a value. Repeatable.",
+)
+free_option = click.option(
+    "--free", multiple=True, metavar="NAME", help="Make a parameter symbolic again. Repeatable."
+)
+
+
+def read_model(model: str, given: Iterable[str], free: Iterable[str]) -> MDP:
+    values: dict[str, str | None] = {}
+    for setting in given:
+        name, equals, value = setting.partition("=")
+        if not (name and equals and value):
+            raise InputError(f"--set {excerpt(setting)}: write NAME=VALUE, as in --set gamma=0.9.")
+        values[name.strip()] = value
+    return load(model, values | dict.fromkeys(free))
+
+
+def model_argument(command: Command) -> Command:
+    """Adds MODEL, --set and --free, and passes the command `mdp`, with any --horizon applied."""
+
+    @click.argument("model")
+    @set_option
+    @free_option
+    @wraps(command)
+    def with_model(model: str, given: list[str], free: list[str], **rest: Any) -> Any:
+        mdp = read_model(model, given, free)
+        if (horizon := rest.pop("horizon", None)) is not None:
+            mdp = mdp.with_horizon(horizon)
+        return command(mdp=mdp, **rest)
+
+    return with_model
+
+
+def initial_values(mdp: MDP, settings: Iterable[str]) -> dict[str, str] | None:
+    """`--initial 1 --initial s2=5` starts s2 at 5 and the other states at 1."""
+    everywhere: dict[str, str] = {}
+    named: dict[str, str] = {}
+    for setting in settings:
+        state, equals, value = setting.rpartition("=")
+        if equals:
+            named[mdp.state(state.strip())] = value
+        else:
+            everywhere = dict.fromkeys(mdp.transitions, value)
+    return everywhere | named or None

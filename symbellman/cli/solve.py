@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import click
+
+import symbellman
+from symbellman.cli.models import horizon_option, model_argument, policy_option
+from symbellman.cli.output import Output, output_options
+from symbellman.model.mdp import MDP
+
+
+@click.command("solve")
+@output_options
+@model_argument
+@policy_option
+@click.option("--q", is_flag=True, help="Give the action values too.")
+@horizon_option
+def command(mdp: MDP, policy: str | None, q: bool, output: Output) -> None:
+    """The answers alone: exact values, and optimal actions.
+
+    \b
+    Examples:
+      symbellman solve chain.yaml --policy fast --free gamma
+      symbellman solve chain.yaml --set p=0.6 --q --json
+    """
+    result = symbellman.optimize(mdp) if policy is None else symbellman.evaluate(mdp, policy)
+    output.deliver(
+        lambda: result.as_json(q), lambda: symbellman.answers(result, q=q, **output.writing)
+    )

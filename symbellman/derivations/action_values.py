@@ -1,0 +1,143 @@
+"""Action values, and how they relate to the values of states."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symbellman.bellman.written import weighted_by_policy
+from symbellman.derivations.equations import typical_states
+from symbellman.derivations.formulas import over_outcomes, over_policy
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Fact, fits
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import digits_in, parameters_of
+from symbellman.render.blocks import (
+    Block,
+    Display,
+    Inline,
+    Section,
+    Substeps,
+    Table,
+    paragraph,
+    say,
+)
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.records import Step
+from symbellman.steps.unfolding import Unfolding
+from symbellman.syntax.notation import ACTION, ADVANTAGE, NEXT_ACTION, NEXT_STATE, STATE, Q, V
+from symbellman.syntax.tree import Label, Quantity
+
+_ALL_STATES = {"brief": 3, "normal": 4, "full": 12}
+_MOST_ACTIONS = 8
+_LARGEST_VALUE = 600
+
+
+def q_step(solved: Solved, state: str, action: str, show_formula: bool = True) -> Step:
+    """Q(s, a) = its backup = the same with the values put in = the result."""
+    work, value = solved.work, solved.solution.exact_q[state][action]
+    quantity = work.q(state, action)
+    if isinstance(value, Divergent):
+        return solved.statement(quantity, value)
+    known = solved.known(work.mdp.dynamics.moves[state][action].successors)
+    formula = work.backup(state, action)
+    return work.worked(quantity, formula, known, value, using=[quantity], show_formula=show_formula)
+
+
+def states_worth_expanding(solved: Solved) -> list[str]:
+    """The states whose action values are written out in full."""
+    work = solved.work
+    states = typical_states(work, _ALL_STATES)
+    if len(states) < len(work.mdp.transitions):
+        states = [s for s in states if len(work.mdp.transitions[s]) > 1][:1]
+
+    def readable(state: str) -> bool:
+        row = solved.solution.exact_q[state].values()
+        sizes = (digits_in(q) for q in row if not isinstance(q, Divergent) and parameters_of(q))
+        return len(row) <= _MOST_ACTIONS and max(sizes, default=0) <= _LARGEST_VALUE
+
+    return [s for s in states if readable(s) and fits(q_steps(solved, [s]), 2500)]
+
+
+def q_steps(solved: Solved, states: Sequence[str]) -> list[Step]:
+    transitions = solved.work.mdp.transitions
+    return [q_step(solved, state, action) for state in states for action in transitions[state]]
+
+
+def _average(solved: Solved, state: str) -> list[Step]:
+    """V(s) as the policy's average of Q(s, a)."""
+    work, value = solved.work, solved.values[state]
+    policy, row = work.scope.policy, solved.solution.exact_q[state]
+    if policy is None or isinstance(value, Divergent):
+        return []
+    known: dict[Quantity, Fact] = {
+        Q(state, action): work.fact(Q(state, action), q, by=solved.rule)
+        for action in policy.chances[state]
+        if not isinstance(q := row[action], Divergent)
+    }
+    formula = weighted_by_policy(work.mdp, policy.written[state], {a: Q(state, a) for a in row})
+    given = [fact.step for fact in solved.known([state]).values()]
+    return [work.worked(V(state), formula, known, value, given=given)]
+
+
+def _advantages(solved: Solved, states: Sequence[str]) -> list[Block]:
+    q, values = solved.solution.exact_q, solved.values
+    pairs = [(s, a) for s in states for a in q[s] if not isinstance(values[s], Divergent)]
+    definition = solved.work.step(
+        ADVANTAGE(STATE, ACTION),
+        Q(STATE, ACTION) - V(STATE),
+        by=Algebra((ADVANTAGE(STATE, ACTION), Q(STATE, ACTION))),
+    )
+    lead = paragraph(
+        say(
+            "action_values.advantage",
+            definition=definition,
+            costs=solved.work.mdp.objective == "min",
+        )
+    )
+    if any(parameters_of(q[s][a] - values[s]) for s, a in pairs):
+        steps = [solved.statement(ADVANTAGE(s, a), q[s][a] - values[s]) for s, a in pairs]
+        return [lead, Display(steps)] if fits(steps, 3000) else []
+    rows: list[list[Inline]] = [
+        [
+            Label(s),
+            Label(a),
+            solved.cell(Q(s, a), q[s][a]),
+            solved.cell(ADVANTAGE(s, a), q[s][a] - values[s]),
+        ]
+        for s, a in pairs
+    ]
+    header: list[Inline] = [
+        say("words.state"),
+        say("words.action"),
+        Q(STATE, ACTION),
+        ADVANTAGE(STATE, ACTION),
+    ]
+    return [lead, Table(header, rows, "llrr", keys=2)] if rows else []
+
+
+def action_values_section(solved: Solved) -> Section:
+    work = solved.work
+    mdp, pair = work.mdp, Q(STATE, ACTION)
+    definition = work.step(pair, over_outcomes(mdp, V(NEXT_STATE)), by=Algebra((pair,)))
+    average = work.step(V(STATE), over_policy(mdp, pair), by=Unfolding())
+    ahead = over_policy(mdp, Q(NEXT_STATE, NEXT_ACTION), NEXT_STATE, NEXT_ACTION)
+    recursion = work.step(pair, over_outcomes(mdp, ahead), by=Unfolding((pair,)))
+    blocks: list[Block] = [
+        paragraph(say("action_values.meaning")),
+        Display([definition, average]),
+        Substeps("normal", [paragraph(say("action_values.recursion")), Display([recursion])]),
+    ]
+    if states := states_worth_expanding(solved):
+        averages = [step for state in states for step in _average(solved, state)]
+        everywhere = len(states) == len(mdp.transitions)
+        blocks += [
+            paragraph(
+                say("action_values.here", states=[] if everywhere else list(map(Label, states)))
+            ),
+            Display(q_steps(solved, states)),
+        ]
+        if averages:
+            averaged: list[Block] = [paragraph(say("action_values.average")), Display(averages)]
+            blocks.append(Substeps("normal", averaged))
+        blocks.append(Substeps("normal", _advantages(solved, states)))
+    return Section("action-values", say("action_values.heading"), blocks)

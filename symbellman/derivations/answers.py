@@ -1,0 +1,82 @@
+"""The answers alone, as `solve` prints them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.evaluation import evaluate
+from symbellman.bellman.results import Solution
+from symbellman.bellman.written import best_of
+from symbellman.derivations.loops import loop_sentences
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options, is_printable
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import parameters_of
+from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
+from symbellman.render.document import Document
+from symbellman.steps.certified import Greedy
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import POLICY
+from symbellman.syntax.tree import Label
+
+_STEPS_IN_A_DISPLAY = 50
+
+
+def _displays(steps: list[Step]) -> list[Block]:
+    starts = range(0, len(steps), _STEPS_IN_A_DISPLAY)
+    return [Display(steps[start : start + _STEPS_IN_A_DISPLAY]) for start in starts]
+
+
+def _gap(solved: Solved, optimum: Optimum, state: str) -> Inline:
+    work, row = solved.work, optimum.exact_q[state]
+    if state not in optimum.exact_gaps or any(isinstance(q, Divergent) for q in row.values()):
+        return None
+    others = [work.q(state, a) for a in row if a not in optimum.optimal_actions[state]]
+    best, second = work.letter(state), best_of(work.mdp, list(others))
+    lead = best - second if work.mdp.objective == "max" else second - best
+    return solved.cell(lead, optimum.exact_gaps[state])
+
+
+def policy_table(solved: Solved, optimum: Optimum) -> list[Block]:
+    """Each state's best actions and their lead. At discount 1, also a choice that earns V*."""
+    work, best = solved.work, optimum.optimal_actions
+    header: list[Inline] = [say("words.state"), say("answers.best_actions")]
+    rows: list[list[Inline]] = [[Label(s), Shown(solved.greedy(s, best[s]))] for s in best]
+    must_choose = work.mdp.dynamics.discount == 1 and any(len(tied) > 1 for tied in best.values())
+    if must_choose:
+        rule = Greedy(work.q, solved.rule, among_others=True)
+        header.append(say("answers.chosen"))
+        for row, state in zip(rows, best, strict=True):
+            row.append(Shown(work.step(POLICY(state), Label(optimum.policy[state]), by=rule)))
+    align = "l" * len(header)
+    if not work.mdp.free_parameters:
+        header, align = [*header, say("answers.gap")], align + "r"
+        rows = [[*row, _gap(solved, optimum, s)] for row, s in zip(rows, best, strict=True)]
+    note = say("answers.must_choose") if must_choose else None
+    return [Table(header, rows, align), paragraph(note)]
+
+
+def answers(solution: Solution, q: bool = False, **options: Any) -> Document:
+    """The values, and for an optimum the best actions. `options`: digits, detail, precision."""
+    solved = Solved.of(solution, Options(**options))
+    work, mdp = solved.work, solution.mdp
+    if isinstance(solution, Optimum) and mdp.is_reward_process:
+        return answers(evaluate(mdp), q, **options)
+    blocks = _displays([solved.value(state) for state in mdp.states])
+    if q:
+        rows = solution.exact_q.items()
+        blocks += _displays(
+            [solved.statement(work.q(s, a), v) for s, r in rows for a, v in r.items()]
+        )
+    rounded = not all(parameters_of(v) or is_printable(v) for v in solution.exact.values())
+    blocks.append(
+        paragraph(
+            say("answers.conditions", conditions=work.conditions()),
+            *loop_sentences(solved),
+            say("answers.rounded") if rounded else None,
+        )
+    )
+    if isinstance(solution, Optimum):
+        blocks += policy_table(solved, solution)
+    return work.document(mdp.title, [Section("answers", None, blocks)])

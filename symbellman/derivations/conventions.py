@@ -1,0 +1,161 @@
+"""The opening section: the model, and the conventions on which its numbers depend."""
+
+from __future__ import annotations
+
+from symbellman.bellman.written import with_values
+from symbellman.derivations.pictures import model_diagram
+from symbellman.derivations.working import Working, labels
+from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.render.blocks import (
+    Block,
+    Inline,
+    Section,
+    Sentence,
+    Substeps,
+    Table,
+    paragraph,
+    say,
+)
+from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, chance_of
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import ZERO, Label, Name, Quantity
+
+_LISTED = 8
+_TABLE_ROWS = {"brief": 0, "normal": 28, "full": 120}
+_WIDEST_CELL = 40
+
+
+def title_of(work: Working, fallback: str) -> Inline:
+    return work.mdp.title or say(fallback)
+
+
+def model_section(work: Working) -> Section:
+    mdp = work.mdp
+    table = _transition_table(work)
+    blocks: list[Block] = [
+        paragraph(
+            _states(work),
+            _terminals(work),
+            _discount(work),
+            _parameters(work),
+            say(
+                "model.timing",
+                costs=mdp.objective == "min",
+                by_state=bool(mdp.state_rewards),
+                by_action=any(
+                    o.reward != ZERO
+                    for m in mdp.transitions.values()
+                    for a in m.values()
+                    for o in a
+                ),
+            ),
+            say("model.cells", naming=mdp.layout.naming) if mdp.layout else None,
+        ),
+        paragraph(_policy(work, tabled=table is not None), say("model.table") if table else None),
+    ]
+    blocks += [table] if table else []
+    return Section(
+        "model", say("model.heading"), [*blocks, Substeps("normal", model_diagram(work))]
+    )
+
+
+def _states(work: Working) -> Sentence:
+    mdp = work.mdp
+    return say(
+        "model.states",
+        total=len(mdp.transitions),
+        names=labels(mdp.transitions) if len(mdp.transitions) <= _LISTED else [],
+        acts=not mdp.is_reward_process,
+        ends=bool(mdp.terminal),
+    )
+
+
+def _terminals(work: Working) -> Sentence | None:
+    if not (terminal := work.mdp.terminal):
+        return None
+    worth = [with_values(work.mdp, value) for value in terminal.values()]
+    return say(
+        "model.terminals",
+        total=len(terminal),
+        names=labels(terminal) if len(terminal) <= _LISTED else [],
+        worth=worth[:1] if len(set(worth)) == 1 else worth[: _LISTED + 1],
+        pays=any(work.mdp.dynamics.terminal.values()),
+    )
+
+
+def _discount(work: Working) -> Sentence:
+    mdp = work.mdp
+    if isinstance(mdp.discount, Name) and mdp.discount.text not in mdp.values:
+        return say("model.discount", discount=DISCOUNT, horizon=mdp.horizon)
+    general = [] if isinstance(mdp.discount, Name) else [mdp.discount]
+    stated = work.step(DISCOUNT, *general, work.discount)
+    return say("model.discount", discount=stated, horizon=mdp.horizon)
+
+
+def _parameters(work: Working) -> Sentence:
+    given = [
+        work.step(Name(name), parameter.value)
+        for name, parameter in work.mdp.parameters.items()
+        if parameter.value is not None and Name(name) != work.mdp.discount
+    ]
+    return say("model.parameters", given=given, conditions=work.conditions())
+
+
+def _policy(work: Working, tabled: bool) -> Sentence | None:
+    policy = work.scope.policy
+    if policy is None or work.mdp.is_reward_process:
+        return None
+    if policy.name == UNIFORM and UNIFORM not in work.mdp.policies:
+        return say("model.uniform")
+    name = Label(policy.name) if policy.name else None
+    return say("model.policy", name=name, pairs=choices_of(policy), tabled=tabled)
+
+
+def choices_of(policy: CheckedPolicy) -> list[dict[str, Label]]:
+    """A small deterministic policy, for listing in a sentence."""
+    if len(policy.chances) > _LISTED or any(len(c) > 1 for c in policy.chances.values()):
+        return []
+    return [{"state": Label(s), "action": Label(next(iter(c)))} for s, c in policy.chances.items()]
+
+
+def _transition_table(work: Working) -> Table | None:
+    """The model as its author wrote it."""
+    mdp, policy = work.mdp, work.scope.policy
+    count = sum(len(o) for actions in mdp.transitions.values() for o in actions.values())
+    if count > _TABLE_ROWS[work.options.detail]:
+        return None
+    acts, costs = not mdp.is_reward_process, mdp.objective == "min"
+    mixed = acts and policy is not None and not choices_of(policy)
+    rows: list[list[Inline]] = []
+    for state, actions in mdp.transitions.items():
+        for place, (action, outcomes) in enumerate(actions.items()):
+            for index, (target, chance, reward) in enumerate(outcomes):
+                by_state = [Label(state), mdp.state_rewards.get(state, ZERO)]
+                by_action = [Label(action), policy and policy.written[state].get(action, ZERO)]
+                if any(len(TextPrinter()(expr)) > _WIDEST_CELL for expr in (chance, reward)):
+                    return None
+                rows.append(
+                    [
+                        *((None, None) if place or index else by_state),
+                        *((None, None) if index else by_action),
+                        Label(target),
+                        chance,
+                        reward,
+                    ]
+                )
+    columns: list[tuple[Inline, str, bool]] = [
+        (say("words.state"), "l", True),
+        (Quantity("R", (STATE,)), "r", bool(mdp.state_rewards)),
+        (say("words.action"), "l", acts),
+        (chance_of("pi", (ACTION,), (STATE,)), "r", mixed),
+        (say("model.next_state"), "l", True),
+        (say("model.probability"), "r", True),
+        (say("model.reward", costs=costs), "r", any(row[-1] != ZERO for row in rows)),
+    ]
+    kept = [index for index, (_, _, wanted) in enumerate(columns) if wanted]
+    return Table(
+        [columns[index][0] for index in kept],
+        [[row[index] for index in kept] for row in rows],
+        "".join(columns[index][1] for index in kept),
+        keys=len(kept),
+    )

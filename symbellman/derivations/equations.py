@@ -1,0 +1,164 @@
+"""The Bellman expectation equation: from the definition of the return, then one for each state."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from symbellman.bellman.backup import expectation
+from symbellman.derivations.formulas import over_outcomes, over_policy
+from symbellman.derivations.working import Working, fits
+from symbellman.exact.field import Exact
+from symbellman.model.dynamics import Move
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.records import Step
+from symbellman.steps.returns import Returns
+from symbellman.syntax.notation import DISCOUNT, NEXT_STATE, POLICY, STATE, SWEEP, TIME, V
+from symbellman.syntax.tree import (
+    INFINITY,
+    ONE,
+    ZERO,
+    BigOperator,
+    Expectation,
+    Expr,
+    Label,
+    Name,
+    Quantity,
+    add,
+    chain,
+    integer,
+    ungrouped,
+)
+
+_ALL_EQUATIONS = {"brief": 8, "normal": 12, "full": 60}
+_TYPICAL = 4
+
+
+class Equation(NamedTuple):
+    """V(state) = constant + Σ weights[t] V(t), and a step that says so."""
+
+    constant: Exact
+    weights: Mapping[str, Exact]
+    step: Step
+
+
+def bellman_section(work: Working) -> Section:
+    mdp = work.mdp
+    general = work.step(
+        V(STATE), over_policy(mdp, over_outcomes(mdp, V(NEXT_STATE))), by=Algebra((V(STATE),))
+    )
+    acts, costs = not mdp.is_reward_process, mdp.objective == "min"
+    if work.options.detail == "brief":
+        blocks: list[Block] = [paragraph(say("equations.general", acts=acts)), Display([general])]
+        return Section("bellman", say("equations.heading"), blocks)
+
+    def expected(body: Expr, time: Expr, state: Expr) -> Expr:
+        return Expectation(body, (chain(Quantity("S", sub=time), state),), POLICY if acts else None)
+
+    def series(offset: int) -> Expr:
+        reward = Quantity("R", sub=TIME + SWEEP + integer(offset))
+        return BigOperator("sum", (SWEEP,), DISCOUNT**SWEEP * reward, ZERO, INFINITY)
+
+    total, later = Quantity("G", sub=TIME), Quantity("G", sub=TIME + ONE)
+    first = Quantity("R", sub=TIME + ONE)
+    recursion = work.step(
+        total, series(1), first + DISCOUNT * series(2), first + DISCOUNT * later, by=Returns()
+    )
+    expansion = work.step(
+        V(STATE),
+        expected(total, TIME, STATE),
+        expected(first + DISCOUNT * later, TIME, STATE),
+        over_policy(mdp, over_outcomes(mdp, expected(later, TIME + ONE, NEXT_STATE))),
+        general.claim.terms[1],
+        by=Returns((V(STATE),)),
+    )
+    held = any(mdp.dynamics.terminal.values())
+    blocks = [
+        paragraph(say("equations.the_return", costs=costs, held=held)),
+        Display([recursion]),
+        paragraph(say("equations.expand", acts=acts)),
+        Display([expansion]),
+        paragraph(say("equations.reward_meaning", acts=acts, costs=costs)),
+    ]
+    return Section("bellman", say("equations.heading"), blocks)
+
+
+def typical_states(work: Working, most: Mapping[str, int] = _ALL_EQUATIONS) -> list[str]:
+    """Every state of a small model. Of a large one, the first of each shape of equation."""
+    mdp = work.mdp
+    if len(mdp.transitions) <= most[work.options.detail]:
+        return list(mdp.transitions)
+    shapes: dict[object, str] = {}
+    if mdp.layout and mdp.layout.start in mdp.transitions:
+        shapes[None] = mdp.layout.start or ""
+    for state, moves in mdp.dynamics.moves.items():
+        shapes.setdefault(_shape(mdp, state, list(moves.values())), state)
+    return list(dict.fromkeys(shapes.values()))[:_TYPICAL]
+
+
+def _shape(mdp: MDP, state: str, moves: Sequence[Move[Exact]]) -> object:
+    targets = {target for move in moves for target in move.successors}
+    rewards = frozenset(move.reward for move in moves)
+    return min(len(targets), 5), state in targets, targets.isdisjoint(mdp.terminal), rewards
+
+
+def aliases_sentence(work: Working) -> Sentence | None:
+    named = [
+        {"alias": Name(alias), "state": Label(state)} for state, alias in work.mdp.aliases.items()
+    ]
+    return say("equations.aliases", named=named) if named else None
+
+
+def policy_row(work: Working, state: str) -> Move[Exact]:
+    policy = work.scope.policy_of(work.letter.sup)
+    assert policy is not None
+    dynamics = work.mdp.dynamics
+    return dynamics._replace(moves={state: dynamics.moves[state]}).under(policy.chances)[state]
+
+
+def opening(work: Working, state: str) -> Step:
+    """A state's equation, outcome by outcome."""
+    unknown = work.letter(state)
+    formula = work.bellman(state)
+    return work.step(unknown, formula, by=Algebra((unknown,)))
+
+
+def collected(work: Working, state: str) -> Equation:
+    """`x = 1.4 + 0.9(0.7x + 0.3y)`: the expected reward, then the discounted expected value."""
+    dynamics, row = work.mdp.dynamics, policy_row(work, state)
+    live = {t: p for t, p in row.successors.items() if dynamics.terminal.get(t, 1)}
+    terms = [work.style(row.reward)] if row.reward else []
+    if live and dynamics.discount:
+        ahead = expectation((work.style(p), work.unknowns[t]) for t, p in live.items())
+        terms.append(work.discount * ahead)
+    weights = {t: dynamics.discount * p for t, p in live.items() if dynamics.discount}
+    constant = row.reward
+    for target in weights.keys() & dynamics.terminal.keys():
+        constant += weights.pop(target) * dynamics.terminal[target]
+    formula = ungrouped(work.holding_terminals(add(terms)))
+    return Equation(
+        constant, weights, work.step(work.letter(state), formula, given=[opening(work, state)])
+    )
+
+
+def system_blocks(work: Working, states: Sequence[str]) -> list[Block]:
+    """The equations of these states as first written, and collected where that changes them."""
+    tidy = [collected(work, state).step for state in states]
+    first = [step.premises[0] for step in tidy]
+    changed = [step for step in tidy if step.claim != step.premises[0].claim]
+    if not fits(first, 4000):
+        return [Display(tidy)] if fits(tidy, 6000) else [paragraph(say("equations.too_long"))]
+    blocks: list[Block] = [Display(first)]
+    if changed:
+        collect = say("equations.collect", costs=work.mdp.objective == "min")
+        blocks.append(Substeps("normal", [paragraph(collect), Display(changed)]))
+    return blocks
+
+
+def system_section(work: Working) -> Section:
+    states = typical_states(work)
+    lead = say("equations.one_each", shown=len(states), total=len(work.mdp.transitions))
+    blocks = [paragraph(aliases_sentence(work), lead), *system_blocks(work, states)]
+    return Section("system", say("equations.system_heading"), blocks)

@@ -1,0 +1,51 @@
+"""Discount 1: the loops that are never left, and what they do to the totals."""
+
+from __future__ import annotations
+
+from symbellman.bellman.evaluation import Evaluation
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import labels
+from symbellman.exact.extended import Divergent
+from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
+
+_LISTED = 8
+
+
+def loop_sentences(solved: Solved) -> list[Sentence]:
+    """A sentence that names each loop and says what it is worth."""
+    solution = solved.solution
+    loops = solution.loops if isinstance(solution, Evaluation) else ()
+    return [
+        say(
+            "loops.loop",
+            states=labels(loop.states[:_LISTED]),
+            more=max(len(loop.states) - _LISTED, 0),
+            worth=loop.worth.name if isinstance(loop.worth, Divergent) else "ZERO",
+            costs=solution.mdp.objective == "min",
+            proof=solved.value(loop.states[0]),
+        )
+        for loop in loops[:_LISTED]
+    ]
+
+
+def settled_states(solved: Solved) -> list[str]:
+    """The states whose totals the loops decide, with no equation to solve."""
+    solution = solved.solution
+    looping = (
+        {s for loop in solution.loops for s in loop.states}
+        if isinstance(solution, Evaluation)
+        else set()
+    )
+    return [s for s, value in solved.values.items() if isinstance(value, Divergent) or s in looping]
+
+
+def loop_blocks(solved: Solved) -> list[Block]:
+    if solved.work.mdp.dynamics.discount != 1:
+        return []
+    settled = settled_states(solved)
+    if not settled:
+        return [paragraph(say("loops.always_ends", proof=solved.value(solved.work.mdp.states[0])))]
+    return [
+        paragraph(say("loops.lead"), *loop_sentences(solved), say("loops.reached")),
+        Display([solved.value(state) for state in settled[: 2 * _LISTED]]),
+    ]

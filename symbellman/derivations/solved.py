@@ -1,0 +1,94 @@
+"""A solution together with its certificate, from which any derivation can quote values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from symbellman.bellman.control import Optimum, best_values
+from symbellman.bellman.evaluation import Evaluation
+from symbellman.bellman.results import Solution
+from symbellman.derivations.working import Fact, Options, Working, action_set
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.model.dynamics import Dynamics, Move
+from symbellman.render.blocks import Shown
+from symbellman.steps.certificates import Certificate
+from symbellman.steps.certified import Certified, Greedy
+from symbellman.steps.records import Scope, Step
+from symbellman.syntax.notation import POLICY, STAR
+from symbellman.syntax.tree import Expr, Quantity
+
+
+@dataclass(frozen=True)
+class Solved:
+    work: Working
+    solution: Solution
+
+    @classmethod
+    def of(cls, solution: Solution, options: Options) -> Solved:
+        policy = solution.policy if isinstance(solution, Evaluation) else None
+        scope = Scope(solution.mdp, solution.domain, policy)
+        return cls(Working(scope, options, solution.letter), solution)
+
+    @property
+    def values(self) -> Mapping[str, Total]:
+        return self.solution.exact
+
+    @cached_property
+    def rule(self) -> Certified:
+        """Algebra in which this working's V and Q stand for the solution's values."""
+        scope, symbol = self.work.scope, self.work.letter.sup
+        if isinstance(self.solution, Optimum):
+            policy, potential = self.solution.policy, _potential(self.solution)
+            return Certified(
+                certificates=(Certificate(scope, self.values, symbol, policy, potential),)
+            )
+        return Certified(certificates=(Certificate(scope, self.values, symbol),))
+
+    def statement(self, quantity: Expr, value: Total, remark: Step | None = None) -> Step:
+        """`quantity = exact ≈ rounded`."""
+        return self.work.step(quantity, *self.work.result(value), by=self.rule, remark=remark)
+
+    def value(self, state: str) -> Step:
+        return self.statement(self.work.letter(state), self.values[state])
+
+    def cell(self, quantity: Expr, value: Total) -> Shown:
+        return self.work.cell(quantity, value, by=self.rule)
+
+    def known(self, states: Iterable[str]) -> dict[Quantity, Fact]:
+        """The finite values of these states, as premises."""
+        letter, found = self.work.letter, {state: self.values[state] for state in states}
+        return {
+            letter(state): self.work.fact(letter(state), value, by=self.rule)
+            for state, value in found.items()
+            if not isinstance(value, Divergent) and state not in self.work.mdp.terminal
+        }
+
+    def known_after(self, state: str) -> dict[Quantity, Fact]:
+        """The values that any backup of this state needs."""
+        moves = self.work.mdp.dynamics.moves[state].values()
+        return self.known(target for move in moves for target in move.successors)
+
+    def greedy(self, state: str, actions: list[str], symbol: Quantity | None = None) -> Step:
+        """`π*(s) = fast`: these actions, and no others, have the best Q."""
+        chosen = (symbol or Quantity(POLICY.letter, sup=STAR))(state)
+        return self.work.step(chosen, *action_set(actions), by=Greedy(self.work.q, self.rule))
+
+
+def _potential(optimum: Optimum) -> dict[str, Exact]:
+    """For states that lose without limit, what they would be worth if one could stop for free."""
+    dynamics = optimum.mdp.dynamics
+    worst = Divergent.MINUS if dynamics.sense > 0 else Divergent.PLUS
+    lost = {state for state, value in optimum.exact.items() if value is worst}
+    if not lost:
+        return {}
+    moves = {
+        state: {"": Move(ZERO, {"": ONE})}
+        | {a: m for a, m in dynamics.moves[state].items() if m.successors.keys() <= lost}
+        for state in dynamics.moves
+        if state in lost
+    }
+    free = best_values(Dynamics(ONE, {"": ZERO}, moves, dynamics.sense), optimum.domain.sign).values
+    return {state: value for state, value in free.items() if not isinstance(value, Divergent)}

@@ -1,0 +1,80 @@
+"""All the values at once: a display, a table or a grid, whichever suits the model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symbellman.derivations.pictures import value_grid
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import fits, is_printable
+from symbellman.exact.field import RationalFunction, digits_in, parameters_of
+from symbellman.render.blocks import Block, Display, Inline, Shown, Table, paragraph, say
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import STATE
+from symbellman.syntax.tree import Label
+
+_DISPLAYED = 8
+_TABLED = {"brief": 30, "normal": 120, "full": 600}
+_SAMPLE = 20
+_FORMULA_CHARACTERS = {"brief": 2000, "normal": 5000, "full": 30_000}
+
+
+def value_blocks(solved: Solved, actions: Mapping[str, Step] | None = None) -> list[Block]:
+    """`actions` holds a step `π(s) = ...` for each state, to show beside its value."""
+    work = solved.work
+    states = list(work.mdp.transitions)
+    if any(parameters_of(solved.values[state]) for state in states):
+        return closed_forms(solved, actions)
+    exact = all(is_printable(solved.values[state]) for state in states)
+    if len(states) <= _DISPLAYED:
+        steps = [
+            solved.statement(work.letter(s), solved.values[s], (actions or {}).get(s))
+            for s in states
+        ]
+        return [paragraph(say("values.displayed", exact=exact)), Display(steps)]
+    most = _TABLED[work.options.detail]
+    shown = states if len(states) <= most or work.mdp.layout else states[:_SAMPLE]
+    cells = {s: solved.cell(work.letter(s), solved.values[s]) for s in (*shown, *work.mdp.terminal)}
+    lead = say("values.tabled", digits=work.options.digits, shown=len(states), total=len(states))
+    if grid := value_grid(work, cells, actions):
+        return [paragraph(lead), *grid]
+    shown = states if len(states) <= most else states[:_SAMPLE]
+    lead = say("values.tabled", digits=work.options.digits, shown=len(shown), total=len(states))
+    header: list[Inline] = [say("words.state"), work.letter(STATE)]
+    rows: list[list[Inline]] = [[Label(state), cells[state]] for state in shown]
+    if actions:
+        header.append(say("words.action"))
+        rows = [[*row, Shown(actions[state])] for row, state in zip(rows, shown, strict=True)]
+    return [paragraph(lead), _side_by_side(header, rows, "lrl"[: len(header)])]
+
+
+def _side_by_side(header: list[Inline], rows: list[list[Inline]], align: str) -> Table:
+    """A long, narrow table folded into columns."""
+    folds = 1 if len(rows) <= 12 or len(header) > 2 else 2 if len(rows) <= 20 else 3
+    height = -(-len(rows) // folds)
+    blank: list[Inline] = [None] * len(header)
+    padded = rows + [blank] * (height * folds - len(rows))
+    folded = [[cell for row in padded[i::height] for cell in row] for i in range(height)]
+    return Table(header * folds, folded, align * folds, keys=len(header) * folds)
+
+
+def closed_forms(solved: Solved, actions: Mapping[str, Step] | None = None) -> list[Block]:
+    """As many of the formulas as a reader could use."""
+    work = solved.work
+    budget = _FORMULA_CHARACTERS[work.options.detail]
+    steps: list[Step] = []
+    for state in work.mdp.transitions:
+        value = solved.values[state]
+        if isinstance(value, RationalFunction) and digits_in(value) > budget:
+            break
+        step = solved.statement(work.letter(state), value, (actions or {}).get(state))
+        if not fits([*steps, step], budget):
+            break
+        steps.append(step)
+    lead = say(
+        "values.closed_forms",
+        conditions=work.conditions(),
+        shown=len(steps),
+        total=len(work.mdp.transitions),
+    )
+    return [paragraph(lead), Display(steps)]

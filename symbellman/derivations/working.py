@@ -1,0 +1,265 @@
+"""The pen that every derivation writes with: it makes steps in the author's style."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symbellman.bellman import written
+from symbellman.errors import InputError
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
+from symbellman.exact.numbers import magnitude, rounded
+from symbellman.exact.writing import Style, fixed, scientific
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import DETAILS, Inline, Section, Shown, steps_in
+from symbellman.render.document import Document
+from symbellman.steps.algebra import Algebra, rounded_input
+from symbellman.steps.records import Rule, Scope, Step
+from symbellman.syntax.notation import V
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import (
+    Call,
+    Chain,
+    Expr,
+    Label,
+    Number,
+    Quantity,
+    chain,
+    names_in,
+    substitute,
+    walk,
+)
+
+LONGEST_NUMBER = 24
+"""An exact number with more digits than this above or below the line is only shown rounded."""
+_SHORT_NUMBER, _SHORT_FORMULA = 11, 70
+_SPARE_PLACES = 8
+_text = TextPrinter()
+
+
+@dataclass(frozen=True)
+class Options:
+    """What every function that makes a document accepts as keywords."""
+
+    digits: int = 3
+    detail: str = "normal"
+    precision: int = 50
+
+    def __post_init__(self) -> None:
+        if self.detail not in DETAILS:
+            raise InputError(f"detail must be one of {', '.join(DETAILS)}.")
+        if not 0 <= self.digits <= 40 or not 50 <= self.precision <= 10_000:
+            raise InputError("digits must be from 0 to 40, and precision from 50 to 10,000.")
+
+
+class Fact(NamedTuple):
+    """A value, and a step `quantity = value` that later steps can take as a premise."""
+
+    value: Exact
+    step: Step
+
+
+Known = Mapping[Quantity, Fact]
+
+
+@dataclass(frozen=True)
+class Working:
+    scope: Scope
+    options: Options
+    letter: Quantity = V
+    """The values in hand: V, V*, V_2 and so on."""
+
+    @property
+    def mdp(self) -> MDP:
+        return self.scope.mdp
+
+    @cached_property
+    def style(self) -> Style:
+        return replace(self.mdp.style, domain=self.scope.domain)
+
+    @property
+    def q(self) -> Quantity:
+        """Q, with the scripts of `letter`."""
+        return replace(self.letter, letter="Q")
+
+    @cached_property
+    def discount(self) -> Expr:
+        return written.with_values(self.mdp, self.mdp.discount)
+
+    def about(self, letter: Quantity) -> Working:
+        return replace(self, letter=letter)
+
+    def document(self, title: Inline, sections: Iterable[Section]) -> Document:
+        return Document(title, list(sections), self.mdp.notation, self.options.detail)
+
+    def step(
+        self,
+        first: Expr,
+        *rest: Expr | str,
+        by: Rule | None = None,
+        given: Iterable[Step] = (),
+        remark: Step | None = None,
+    ) -> Step:
+        """`first = ...`, by algebra from the steps `given` unless another rule is named."""
+        claim = first if isinstance(first, Chain) else chain(first, *rest)
+        return Step(claim, by or Algebra(), self.scope, tuple(given), remark)
+
+    def conditions(self) -> list[Step]:
+        """What the formulas assume of the parameters."""
+        return [self.step(c) for c in self.style.conditions(self.scope.domain.essential())]
+
+    @cached_property
+    def unknowns(self) -> dict[str, Expr]:
+        return {state: self.letter(state) for state in self.mdp.states}
+
+    def holding_terminals(self, formula: Expr) -> Expr:
+        """The formula with each terminal state's value put in."""
+
+        def held(node: Expr) -> Expr | None:
+            match node:
+                case Quantity("V", (Label(state),)) if state in self.mdp.terminal:
+                    return written.with_values(self.mdp, self.mdp.terminal[state])
+            return None
+
+        return substitute(formula, held)
+
+    def backup(self, state: str, action: str, values: Mapping[str, Expr] | None = None) -> Expr:
+        """One action's backup of `values`, which are this working's unknowns by default."""
+        formula = written.written_backup(self.mdp, state, action, values or self.unknowns)
+        return self.holding_terminals(formula)
+
+    def bellman(self, state: str, values: Mapping[str, Expr] | None = None) -> Expr:
+        """A state's whole right side: the policy's average, or the best of the actions."""
+        values = values or self.unknowns
+        if (policy := self.scope.policy_of(self.letter.sup)) is None:
+            return self.holding_terminals(written.written_best(self.mdp, state, values))
+        choice = policy.written[state]
+        return self.holding_terminals(written.written_average(self.mdp, state, choice, values))
+
+    def decimal(self, value: Exact) -> list[Expr | str]:
+        """`≈ 8.898`, or `= 2.75` if nothing is lost."""
+        places = self.options.digits
+        if value and (not rounded(value, places) or magnitude(value) >= LONGEST_NUMBER):
+            shown = scientific(value, max(places, 2))
+        else:
+            shown = rounded_input(value, places)
+        return ["=" if value_of(shown) == value else "≈", shown]
+
+    def result(self, value: Total) -> list[Expr | str]:
+        """The end of a chain: the exact value, then the rounded one."""
+        if isinstance(value, Divergent) or parameters_of(value):
+            return [self.style(value)]
+        if not is_printable(value):
+            return self.decimal(value)
+        exact = self.style(value)
+        if isinstance(value, Rational) and self.style.decimals:
+            literal = next(node for node in walk(exact) if isinstance(node, Number))
+            if 0 < literal.places <= self.options.digits + 2:
+                return [exact]
+        return [exact, *self.decimal(value)]
+
+    def cell(self, quantity: Expr, value: Total, **why: Any) -> Shown:
+        """A value for a table: rounded if it is a number. `why` is passed to `step`."""
+        if isinstance(value, Divergent) or parameters_of(value):
+            return Shown(self.step(quantity, self.style(value), **why))
+        if value and magnitude(value) >= LONGEST_NUMBER:
+            return Shown(self.step(quantity, *self.decimal(value), **why))
+        places = self.options.digits
+        relation = "=" if rounded(value, places) == value else "≈"
+        return Shown(self.step(quantity, relation, fixed(value, places), **why))
+
+    def fact(self, quantity: Expr, value: Exact, **why: Any) -> Fact:
+        return Fact(value, self.step(quantity, self.style.unfactored(value), **why))
+
+    def worked(
+        self,
+        first: Expr,
+        formula: Expr,
+        known: Known,
+        value: Exact,
+        *,
+        using: Sequence[Quantity] = (),
+        given: Iterable[Step] = (),
+        then: Sequence[Expr] = (),
+        show_formula: bool = True,
+        prefer_decimals: bool = False,
+        remark: Step | None = None,
+    ) -> Step:
+        """Formula, substitution, result. `then` holds exact stages between the last two.
+
+        Values too long to put in exactly are put in rounded, to enough places that redoing the
+        printed line gives the printed result.
+        """
+        inputs = {n: known[n] for n in walk(formula) if isinstance(n, Quantity) and n in known}
+        premises = [*given, *(fact.step for fact in inputs.values())]
+        lead: list[Expr | str] = [formula] if show_formula or not inputs else []
+        rule = Algebra(tuple(using))
+        numbers = [value, *(fact.value for fact in inputs.values())]
+        numeric = not names_in(formula) and not any(map(parameters_of, numbers))
+        short: dict[Expr, Expr | None] = {
+            node: self._short(fact.value, prefer_decimals and numeric)
+            for node, fact in inputs.items()
+        }
+        if all(short.values()):
+            stages = [substitute(formula, short.get), *then]
+            ending = [*stages, *self.result(value)]
+        elif numeric and (found := self._rounded_stage(formula, inputs, value)):
+            rule = Algebra(tuple(using), (formula, found[1]))
+            ending = ["≈", found[0], "≈", fixed(value, self.options.digits)]
+        else:
+            lead, ending = [formula], self.result(value)
+        return self.step(first, *lead, *ending, by=rule, given=premises, remark=remark)
+
+    def _short(self, value: Exact, decimal_only: bool) -> Expr | None:
+        if digits_in(value) > _SHORT_FORMULA:
+            return None
+        shown = self.style(value)
+        text = _text(shown)
+        if isinstance(value, Rational):
+            return (
+                shown
+                if len(text) <= (5 if decimal_only and "/" in text else _SHORT_NUMBER)
+                else None
+            )
+        return shown if len(text) <= _SHORT_FORMULA else None
+
+    def _rounded_stage(self, formula: Expr, inputs: Known, value: Exact) -> tuple[Expr, int] | None:
+        digits = self.options.digits
+        if any(v and magnitude(v) >= LONGEST_NUMBER for v, _ in inputs.values()):
+            return None
+        for places in range(digits, digits + _SPARE_PLACES):
+            near: dict[Expr, Expr] = {n: rounded_input(f.value, places) for n, f in inputs.items()}
+            stage = substitute(formula, near.get)
+            if rounded(value_of(stage), digits) == rounded(value, digits):
+                return stage, places
+        return None
+
+
+def is_printable(value: Total) -> bool:
+    """Whether a number is short enough to print exactly."""
+    if isinstance(value, Rational):
+        return int(value.height_bits()) * 0.302 <= LONGEST_NUMBER
+    return isinstance(value, Divergent) or digits_in(value) <= 4 * LONGEST_NUMBER
+
+
+def fits(blocks: Any, characters: int) -> bool:
+    """Whether the steps in these blocks are short enough to be worth reading."""
+    for step in steps_in(blocks):
+        if any(isinstance(n, Number) and len(n.digits) > LONGEST_NUMBER for n in walk(step.claim)):
+            return False
+        if (characters := characters - len(_text(step.claim))) < 0:
+            return False
+    return True
+
+
+def labels(names: Iterable[str]) -> list[Expr]:
+    return [Label(name) for name in names]
+
+
+def action_set(actions: Sequence[str]) -> list[Expr | str]:
+    """The end of `π(s) = fast` or `π(s) ∈ {fast, slow}`."""
+    return [Label(actions[0])] if len(actions) == 1 else ["∈", Call("set", tuple(labels(actions)))]

@@ -1,0 +1,36 @@
+"""The worked examples that ship with the package."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.files import PathLike, read_text, write_file
+from symbellman.resources import shipped
+
+_NOT_INPUTS = {".tex", ".txt", ".md", ".json"}
+
+
+def list_examples() -> dict[str, Path]:
+    """Each example's name, and its file."""
+    files = sorted(path for path in shipped("worked_examples").iterdir() if path.is_file())
+    return {path.stem: path for path in files if path.suffix not in _NOT_INPUTS}
+
+
+def example_path(name: str) -> Path:
+    """The file of an example, to pass to `load`."""
+    known = list_examples()
+    if Path(name).stem not in known:
+        raise InputError(f"there is no example '{excerpt(name)}'. {suggestion(name, known)}")
+    return known[Path(name).stem]
+
+
+def copy_example(name: str, target: PathLike = ".") -> Path:
+    """Copy an example to a file or into a folder. A different file there is never replaced."""
+    source = example_path(name)
+    path = Path(target) / source.name if Path(target).is_dir() else Path(target)
+    text = read_text(source)
+    if path.exists() and read_text(path) != text:
+        raise InputError(f"{path} exists already. Remove it, or name another file with -o.")
+    write_file(path, text)
+    return path

@@ -1,0 +1,141 @@
+"""What a document is made of. No format and no wording is decided here."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, TypeAlias
+
+from symbellman.errors import ProofError
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Chain, Expr
+
+DETAILS = ("brief", "normal", "full")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`key` is `topic.macro`, in `templates/prose/topic.j2`. `facts` are the macro's arguments."""
+
+    key: str
+    facts: Mapping[str, Any]
+
+
+def say(key: str, /, **facts: Any) -> Sentence:
+    return Sentence(key, facts)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One term of a step's claim, standing alone in a table or a sentence."""
+
+    step: Step
+    index: int = -1
+
+    @property
+    def term(self) -> Expr:
+        return self.step.claim.terms[self.index]
+
+
+Inline: TypeAlias = Sentence | Step | Shown | Expr | str | int | None
+"""A `str` is always plain text."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    sentences: Sequence[Inline]
+
+
+def paragraph(*sentences: Inline) -> Paragraph:
+    return Paragraph([sentence for sentence in sentences if sentence is not None])
+
+
+@dataclass(frozen=True)
+class Display:
+    """Steps, one under another, aligned at their first relation."""
+
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[Inline]
+    rows: Sequence[Sequence[Inline]]
+    align: str = ""
+    """l, c or r for each column. By default the first is left and the rest are right."""
+    keys: int = 1
+    """How many leading columns to repeat when a table is too wide and has to be split."""
+
+
+class Picture(ABC):
+    """One description of a figure, which each format draws in its own way."""
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        """The proofs of the numbers that it shows."""
+        return ()
+
+    @abstractmethod
+    def tikz(self, notation: Notation) -> str:
+        """A whole tikzpicture environment."""
+
+    @abstractmethod
+    def svg(self, notation: Notation) -> str:
+        """A whole svg element."""
+
+    def text(self, notation: Notation) -> str | None:
+        """The picture in characters, if it can be drawn so."""
+        return None
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    """Names its label and its file, such as `diagram`."""
+    picture: Picture
+    caption: Sentence
+
+
+@dataclass(frozen=True)
+class Substeps:
+    """Blocks that are shown from this level of detail upwards."""
+
+    level: str
+    blocks: Sequence[Block]
+
+
+Block: TypeAlias = Paragraph | Display | Table | Figure | Substeps
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    heading: Inline
+    blocks: Sequence[Block]
+
+
+def visible(blocks: Iterable[Block], detail: str) -> Iterator[Block]:
+    for block in blocks:
+        if not isinstance(block, Substeps):
+            yield block
+        elif DETAILS.index(block.level) <= DETAILS.index(detail):
+            yield from visible(block.blocks, detail)
+
+
+def steps_in(part: Any) -> Iterator[Step]:
+    """Every step that a part of a document shows. A relation may only be shown as a step."""
+    if isinstance(part, Step):
+        yield part
+    elif isinstance(part, Chain):
+        raise ProofError(f"{TextPrinter()(part)} was about to be printed without a proof")
+    elif isinstance(part, Picture):
+        yield from part.steps
+    elif isinstance(part, Mapping | list | tuple):
+        for item in part.values() if isinstance(part, Mapping) else part:
+            yield from steps_in(item)
+    elif is_dataclass(part) and not isinstance(part, Expr):
+        for field in fields(part):
+            yield from steps_in(getattr(part, field.name))

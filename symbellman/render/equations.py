@@ -1,0 +1,63 @@
+"""Laying out a display: which links share a line, and where long ones break."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symbellman.steps.records import Step
+from symbellman.syntax.lines import break_lines
+from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+
+
+class Row(NamedTuple):
+    left: str
+    right: str
+    """What follows the point of alignment. It starts with a relation, unless it is `continued`."""
+    continued: bool = False
+    opens: bool = False
+    """The first row of a step."""
+
+
+def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float) -> list[Row]:
+    firsts = [printer.pieces(step.claim.terms[0]) for step in steps]
+    widths = [joined(first).width for first in firsts]
+    links = [_links(step, printer) for step in steps]
+    rights = [sum(joined(link).width for link in chain) for chain in links]
+    margin = max(widths, default=0)
+    if margin + max(rights, default=0) > width:
+        margin = max((each for each in widths if each <= 0.35 * width), default=0)
+    room = width - margin
+    rows = []
+    for first, chain in zip(firsts, links, strict=True):
+        left = joined(first)
+        if left.width > margin:
+            # Too long for the left column, so it starts at the point of alignment.
+            left, chain = Piece("", 0), [first, *chain]
+        for index, (line, continued) in enumerate(_lines(chain, room, indent)):
+            rows.append(Row("" if index else left.text, line.text, continued, not index))
+    return rows
+
+
+def _links(step: Step, printer: Printer) -> list[Pieces]:
+    links = [[printer.sign(sign), *printer.pieces(term)] for _, sign, term in step.claim.links()]
+    if step.remark is not None:
+        links.append(printer.remark(step.remark.claim.terms[-1]))
+    return links
+
+
+def _lines(links: list[Pieces], width: float, indent: float) -> list[tuple[Piece, bool]]:
+    """All on one line if they fit. Otherwise a link shares a line only if it is short."""
+    whole = joined(piece for link in links for piece in link)
+    if whole.width <= width:
+        return [(whole, False)]
+    lines: list[tuple[Piece, bool]] = []
+    for link in links:
+        flat = joined(link)
+        if lines and flat.width < 0.3 * width:
+            last, continued = lines[-1]
+            if last.width + flat.width <= width - indent * continued:
+                lines[-1] = joined([last, flat]), continued
+                continue
+        lines += [(line, index > 0) for index, line in enumerate(break_lines(link, width, indent))]
+    return lines

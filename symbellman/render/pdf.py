@@ -1,0 +1,44 @@
+"""LaTeX into PDF, with the TeX engine on PATH and shell escape off."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from symbellman.errors import InputError
+
+_ENGINES = ("pdflatex", "lualatex", "xelatex")
+_SECONDS = 300
+_INSTALL = (
+    "Install TeX Live (on Debian or Ubuntu: apt install texlive-latex-extra texlive-pictures "
+    "lmodern), MacTeX or MiKTeX, or write a .tex file instead."
+)
+
+
+def compile_latex(source: str) -> bytes:
+    engine = next(filter(None, map(shutil.which, _ENGINES)), None)
+    if engine is None:
+        raise InputError(f"a PDF needs a TeX engine, and none is on PATH. {_INSTALL}")
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "document.tex").write_text(source, encoding="utf-8")
+        options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
+        try:
+            done = subprocess.run(
+                [engine, *options, "document.tex"],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise InputError(f"{Path(engine).name} did not finish in {_SECONDS} s.") from None
+        if done.returncode:
+            problem = "".join(re.findall(r"^! (.*)", done.stdout, re.MULTILINE)[:1])
+            advice = _INSTALL if "not found" in problem else "Write a .tex file to look into it."
+            raise InputError(f"{Path(engine).name} stopped: {problem} {advice}")
+        return (Path(folder) / "document.pdf").read_bytes()

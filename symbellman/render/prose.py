@@ -1,0 +1,77 @@
+"""Sentences from `templates/prose/` as runs of text and mathematics, which each format prints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from jinja2 import Environment
+
+from symbellman.render.blocks import Inline, Sentence, Shown
+from symbellman.steps.records import Step
+from symbellman.syntax.grammar import parse
+from symbellman.syntax.notation import STAR
+from symbellman.syntax.tree import Expr, Name, Quantity, integer, rewrite
+
+Run = str | Expr
+_MARK = "\x00"
+
+
+def theory(text: str) -> Expr:
+    """Fixed mathematics for a sentence: `I - gamma P`, `V_k`, and `V_star` for V*."""
+
+    def letter(node: Expr) -> Expr | None:
+        if not isinstance(node, Name):
+            return None
+        stem, _, script = node.text.partition("_")
+        if script == "star":
+            return Quantity(stem, sup=STAR)
+        return Quantity(stem, sub=theory(script) if script else None)
+
+    return rewrite(parse(text), letter)
+
+
+class Prose:
+    def __init__(self, templates: Environment) -> None:
+        self._templates = templates
+        self._topics: dict[str, Any] = {}
+        self._mathematics: list[Expr] = []
+
+    def runs(self, item: Inline) -> list[Run]:
+        if isinstance(item, int):
+            return [integer(item)]
+        parts = re.sub(r"[ \n]+", " ", self._fact(item) or "").strip(" ").split(_MARK)
+        return [self._mathematics[int(p)] if i % 2 else p for i, p in enumerate(parts) if p]
+
+    def _fact(self, fact: Any) -> Any:
+        """Mathematics becomes a marker, which the template places like any word."""
+        match fact:
+            case str():
+                return fact.replace(_MARK, "")
+            case Sentence(key, facts):
+                topic, _, macro = key.partition(".")
+                return str(getattr(self._topic(topic), macro)(**self._fact(facts))).strip()
+            case Step():
+                return self._fact(fact.claim)
+            case Shown():
+                return self._fact(fact.term)
+            case Expr():
+                self._mathematics.append(fact)
+                return f"{_MARK}{len(self._mathematics) - 1}{_MARK}"
+            case Mapping():
+                return {key: self._fact(value) for key, value in fact.items()}
+            case list() | tuple():
+                return [self._fact(item) for item in fact]
+        return fact
+
+    def _topic(self, name: str) -> Any:
+        if name not in self._topics:
+            shared = {"math": lambda text: self._fact(theory(text))}
+            if name != "words":
+                words = self._topic("words")
+                shared |= {key: value for key, value in vars(words).items() if key[0] != "_"}
+            self._topics[name] = self._templates.get_template(f"prose/{name}.j2").make_module(
+                shared
+            )
+        return self._topics[name]

@@ -1,0 +1,154 @@
+"""What a side of a claim denotes: an exact value, a form linear in unknowns, or a matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.steps.records import UnprovedError, require
+
+
+class Linear:
+    """constant + Σ weight · unknown, with at least one unknown."""
+
+    __slots__ = ("constant", "weights")
+
+    def __init__(self, weights: Mapping[Hashable, Exact], constant: Exact = ZERO) -> None:
+        self.weights, self.constant = weights, constant
+
+    def __add__(self, other: Scalar) -> Scalar:
+        if not isinstance(other, Linear):
+            return Linear(self.weights, self.constant + other)
+        weights = dict(self.weights)
+        for unknown, weight in other.weights.items():
+            if total := weights.pop(unknown, ZERO) + weight:
+                weights[unknown] = total
+        constant = self.constant + other.constant
+        return Linear(weights, constant) if weights else constant
+
+    def __mul__(self, factor: Exact) -> Scalar:
+        require(isinstance(factor, Exact), "it multiplies unknowns")
+        weights = {unknown: weight * factor for unknown, weight in self.weights.items()}
+        return Linear(weights, self.constant * factor) if factor else ZERO
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Scalar:
+        return self * -ONE
+
+    def __sub__(self, other: Scalar) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Scalar) -> Scalar:
+        return -self + other
+
+    def __rtruediv__(self, other: Exact) -> Scalar:
+        raise UnprovedError("it divides by an unknown")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Linear):
+            return False
+        return self.weights == other.weights and self.constant == other.constant
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.weights))
+
+
+Scalar: TypeAlias = Exact | Linear
+
+
+def unknown(key: Hashable) -> Linear:
+    return Linear({key: ONE})
+
+
+def total(terms: Iterable[Any]) -> Any:
+    return sum(terms, ZERO)
+
+
+class Array:
+    """A matrix of scalars. A vector is a matrix of one column."""
+
+    def __init__(self, rows: Iterable[Iterable[Any]]) -> None:
+        self.rows = [list(row) for row in rows]
+
+    @classmethod
+    def identity(cls, size: int) -> Array:
+        return cls([ONE if i == j else ZERO for j in range(size)] for i in range(size))
+
+    def entries(self) -> list[Any]:
+        return [entry for row in self.rows for entry in row]
+
+    def map(self, function: Callable[[Any], Any]) -> Array:
+        return Array(map(function, row) for row in self.rows)
+
+    def __add__(self, other: Array) -> Array:
+        shapes = isinstance(other, Array) and list(map(len, self.rows)) == list(
+            map(len, other.rows)
+        )
+        require(shapes, "the shapes differ")
+        pairs = zip(self.rows, other.rows, strict=True)
+        return Array([a + b for a, b in zip(*pair, strict=True)] for pair in pairs)
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Array:
+        return self.map(lambda entry: -entry)
+
+    def __mul__(self, other: Any) -> Array:
+        if not isinstance(other, Array):
+            return self.map(lambda entry: entry * other)
+        require(len(self.rows[0]) == len(other.rows), "the shapes do not fit")
+        columns = list(zip(*other.rows, strict=True))
+        return Array(
+            [
+                total(a * b for a, b in zip(row, column, strict=True) if a and b)
+                for column in columns
+            ]
+            for row in self.rows
+        )
+
+    __rmul__ = __mul__
+
+    def determinant_and_adjugate(self) -> tuple[Exact, Array]:
+        """By Faddeev-LeVerrier, which shares nothing with the elimination that it checks."""
+        size = len(self.rows)
+        adjugate = identity = Array.identity(size)
+        for k in range(1, size + 1):
+            product = self * adjugate
+            coefficient = total(product.rows[i][i] for i in range(size)) / k
+            if k < size:
+                adjugate = identity * coefficient + -product
+        return coefficient, adjugate
+
+
+class Facts:
+    """Linear equations that are taken as true, kept solved for one unknown each."""
+
+    def __init__(self) -> None:
+        self._solved: dict[Hashable, Scalar] = {}
+
+    def reduce(self, value: Any) -> Any:
+        """The same value with every solved unknown replaced: zero if the facts imply that."""
+        if isinstance(value, Array):
+            return value.map(self.reduce)
+        while isinstance(value, Linear) and any(key in self._solved for key in value.weights):
+            value = value.constant + total(
+                weight * self._solved.get(key, unknown(key))
+                for key, weight in value.weights.items()
+            )
+        return value
+
+    def assume_zero(self, value: Any) -> None:
+        for entry in value.entries() if isinstance(value, Array) else [value]:
+            entry = self.reduce(entry)
+            if isinstance(entry, Linear):
+                key, weight = next(iter(entry.weights.items()))
+                self._solved[key] = unknown(key) - entry * (ONE / weight)
+            else:
+                require(not entry, "its premises contradict each other")
+
+    def imply_zero(self, value: Any) -> bool:
+        value = self.reduce(value)
+        return not (any(value.entries()) if isinstance(value, Array) else value)
