@@ -1,0 +1,146 @@
+"""CSV and TSV as spreadsheets save them, into rows of text that know their lines."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from symbellman import limits
+from symbellman.errors import InputError, excerpt
+from symbellman.files import PathLike, read_text
+from symbellman.readers.numerals import Numerals
+
+Columns = Mapping[str, Sequence[str]]
+"""Each wanted column, with the other headings that mean it."""
+
+_DELIMITERS = "\t;|,"  # On a tie the comma loses, since it may be a decimal mark.
+_DECLARED = re.compile(r'"?sep=(.)"?$', re.MULTILINE)
+_HEADER_WITHIN = 100
+
+
+class Row(NamedTuple):
+    line: int
+    cells: tuple[str, ...]
+
+
+class Record(NamedTuple):
+    line: int
+    cells: Mapping[str, str]
+    """By wanted column. A column that the file lacks is absent; an empty cell is ''."""
+
+
+def heading(text: str) -> str:
+    """`Next State`, `next_state` and `next-state` are one heading."""
+    return re.sub(r"[^\w'%]|_", "", re.sub("[’′]", "'", text).casefold())
+
+
+class Sheet:
+    """`rows` leaves out empty rows, and empty cells at the end of a row. Cells are stripped."""
+
+    def __init__(self, text: str, name: str = "<table>", columns: Columns | None = None) -> None:
+        self.name, self.columns = name, columns or {}
+        self._meanings = {
+            heading(spelling): column
+            for column, others in self.columns.items()
+            for spelling in (column, *others)
+        }
+        text = text.removeprefix("\ufeff")
+        if declared := _DECLARED.match(text):
+            self.delimiter, text = declared[1], text[declared.end() :]
+        else:
+            self.delimiter = max(_DELIMITERS, key=lambda mark: self._fit(text, mark))
+        limits.FILE_ITEMS.check(text.count(self.delimiter), f"{name}: the file")
+        self.rows = list(self._split(text, self.delimiter, strict=True))
+        self._numerals = Numerals((c for row in self.rows for c in row.cells), self.delimiter)
+
+    def _split(self, text: str, delimiter: str, strict: bool) -> Iterator[Row]:
+        stream = io.StringIO(text, newline=None)
+        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for raw in reader:
+                cells = [cell.strip() for cell in raw]
+                while cells and not cells[-1]:
+                    cells.pop()
+                if cells:
+                    yield Row(line, tuple(cells))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            if strict:
+                raise self.error(line, f"{error}. Check the quotation marks.") from None
+
+    def _fit(self, text: str, delimiter: str) -> tuple[int, int]:
+        """How well a delimiter does: the headings it finds, then the cuts in rows of one width."""
+        rows = list(islice(self._split(text[:1_000_000], delimiter, False), _HEADER_WITHIN))
+        widths = Counter(len(row.cells) for row in rows)
+        return (
+            max(map(self._headings_in, rows), default=0),
+            max((count * (width - 1) for width, count in widths.items()), default=0),
+        )
+
+    def meaning(self, cell: str) -> str | None:
+        """The wanted column that a heading names. A note in brackets after it is passed over."""
+        bare = re.split(r"[(\[]", cell)[0].replace("%", "")
+        return self._meanings.get(heading(cell)) or self._meanings.get(heading(bare))
+
+    def _headings_in(self, row: Row) -> int:
+        return len(set(map(self.meaning, row.cells)) - {None})
+
+    @property
+    def header(self) -> Row | None:
+        """The first row with the most wanted headings. The rows above it are titles."""
+        best = max(self.rows[:_HEADER_WITHIN], key=self._headings_in, default=None)
+        return best if best and self._headings_in(best) else None
+
+    def records(self, optional: Collection[str] = ()) -> list[Record]:
+        """The rows below the header. Other columns, and repeats of the header, are passed over."""
+        if (header := self.header) is None:
+            line = self.rows[0].line if self.rows else 1
+            raise self.error(line, f"no header row was found. Add one: {', '.join(self.columns)}.")
+        positions = self._positions(header, optional)
+        found = []
+        for line, cells in self.rows:
+            if line <= header.line or cells == header.cells:
+                continue
+            if len(cells) > len(header.cells):
+                advice = "Put quotes around a decimal comma, or give the last column a heading."
+                problem = f"this row has {len(cells)} cells, and the header {len(header.cells)}."
+                raise self.error(line, f"{problem} {advice}")
+            cells += ("",) * (len(header.cells) - len(cells))
+            found.append(Record(line, {column: cells[i] for column, i in positions.items()}))
+        return found
+
+    def _positions(self, header: Row, optional: Collection[str]) -> dict[str, int]:
+        positions: dict[str, int] = {}
+        for index, cell in enumerate(header.cells):
+            if (column := self.meaning(cell)) and positions.setdefault(column, index) != index:
+                both = f"'{excerpt(header.cells[positions[column]])}' and '{excerpt(cell)}'"
+                raise self.error(header.line, f"{both} both mean '{column}'. Rename one.")
+        for column in self.columns:
+            if column not in positions and column not in optional:
+                present = excerpt(", ".join(header.cells), 120)
+                problem = f"the column '{column}' is missing. Add it, or rename one of: {present}."
+                raise self.error(header.line, problem)
+        return positions
+
+    def number(self, cell: str, line: int, *, grouping: bool = True) -> str:
+        """A cell as text for the grammar: `0,5` gives `0.5`, and an expression stays one.
+
+        Without `grouping`, a lone comma or point is always a decimal mark.
+        """
+        try:
+            return self._numerals.plain(cell, grouping)
+        except InputError as error:
+            raise self.error(line, str(error)) from None
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.name}:{line}: {problem}")
+
+
+def read_sheet(path: PathLike, columns: Columns | None = None) -> Sheet:
+    return Sheet(read_text(path), str(path), columns)
