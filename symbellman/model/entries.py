@@ -45,6 +45,15 @@ def sequence(data: Any, path: Path, example: str) -> list[Any]:
     raise ModelError(path, f"expected a list, such as {example}.")
 
 
+def frozen(data: Any) -> Any:
+    """A read-only copy, with every scalar as text."""
+    if isinstance(data, Mapping):
+        return MappingProxyType({str(key): frozen(entry) for key, entry in data.items()})
+    if isinstance(data, list | tuple):
+        return tuple(map(frozen, data))
+    return None if is_blank(data) else str(data)
+
+
 def check_keys(data: Iterable[Any], known: Iterable[str], path: Path) -> None:
     for key in data:
         if key not in known:

@@ -19,7 +19,6 @@ from symbellman.model.records import Layout, Parameter, Sample, Transitions, Wri
 from symbellman.model.validation import Validator, check_declared, unknown
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.grammar import parse
-from symbellman.syntax.notation import Notation
 from symbellman.syntax.tree import Chain, Expr, Name, Number, names_in, walk
 
 PolicyLike: TypeAlias = str | Mapping[Any, Any] | CheckedPolicy
@@ -47,6 +46,8 @@ class MDP:
     transitions: Transitions
     policies: Mapping[str, WrittenPolicy]
     episodes: tuple[tuple[Sample, ...], ...]
+    notation_entry: Any
+    """The `notation` key as plain read-only data: text, tuples and mappings. None if absent."""
     layout: Layout | None
     origin: Origin | None
     symbols: Mapping[str, Any]
@@ -68,6 +69,7 @@ class MDP:
         policies: Any = None,
         episodes: Any = None,
         title: Any = "",
+        notation: Any = None,
         layout: Layout | None = None,
         values: Mapping[Any, Any] | None = None,
         origin: Origin | None = None,
@@ -90,6 +92,7 @@ class MDP:
                 assumptions=read.assumptions(assume),
                 episodes=read.episodes(episodes),
                 aliases=named(aliases, ("aliases",), "{s1: x}", read.parameter_name),
+                notation_entry=entries.frozen(notation),
                 layout=layout,
                 origin=origin,
             )
@@ -122,13 +125,14 @@ class MDP:
             self.domain = validator.domain(validator.conditions)
             for state in self.aliases if self.transitions else ():
                 validator.known_state(state, ("aliases", state))
+            self.notation = notation_of(self)
             self._checked = {
                 name: self._check(name, written, ("policies", name))
                 for name, written in self.policies.items()
             }
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self) or name not in ("dynamics", "domain", "_checked"):
+        if name in vars(self) or name not in ("dynamics", "domain", "notation", "_checked"):
             self.__delattr__(name)
         vars(self)[name] = value
 
@@ -201,10 +205,6 @@ class MDP:
         given = (parameter.value for parameter in self.parameters.values() if parameter.value)
         order = tuple(dict.fromkeys([*names_in(self.discount), *self.parameters]))
         return Style(self._writes_decimals or _has_decimals(given), self.domain, order)
-
-    @cached_property
-    def notation(self) -> Notation:
-        return notation_of(self)
 
     def parameter(self, key: Any) -> str:
         """The name of the parameter that `γ`, `gamma` or a SymPy symbol stands for."""

@@ -21,6 +21,7 @@ KEYS = (
     "terminal",
     "state_rewards",
     "aliases",
+    "notation",
     "transitions",
     "policies",
     "episodes",
