@@ -1,0 +1,1 @@
+"""Hand calculations, judged line by line, and the catalogue of mistakes."""

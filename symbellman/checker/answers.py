@@ -1,0 +1,54 @@
+"""One typed answer, a number or a formula. Nothing in it is executed."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from symbellman.errors import InputError
+from symbellman.exact import numbers
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import Exact, Rational, parameters_of
+from symbellman.limits import Limit
+from symbellman.model.mdp import MDP
+from symbellman.syntax.grammar import parse
+from symbellman.syntax.tree import Expr, Negation, Number, ungrouped
+
+ANSWER_LENGTH = Limit("ANSWER_LENGTH", 2_000, "characters")
+
+_RELATION = re.compile(r"=|≈|≃|~|\\approx")
+_DECIMAL_COMMA = re.compile(r"([-+−]?\s*[0-9]+),([0-9]+)")
+
+
+class Answer(NamedTuple):
+    written: Expr
+    value: Exact
+    places: int | None
+    """The last decimal place shown, if the answer is one number and so may have been rounded."""
+
+    @property
+    def slack(self) -> Rational:
+        """The answer stands for everything within this distance of `value`, ends included."""
+        return Rational(0) if self.places is None else Rational(10) ** -self.places / 2
+
+    def covers(self, exact: Exact) -> bool:
+        """Whether the answer is this value, exactly or to the digits shown."""
+        gap = self.value - exact
+        return not parameters_of(gap) and numbers.sign(numbers.absolute(gap) - self.slack) <= 0
+
+
+def read_answer(text: str, mdp: MDP | None = None) -> Answer:
+    """Read `8.898`, `8,898`, `$\\frac{7}{2}$` or `V(s) = 35/(5 - γ)`, or raise InputError.
+
+    Parameters that have a value in `mdp` take it.
+    """
+    ANSWER_LENGTH.check(len(text), "the answer")
+    last = _RELATION.split(text)[-1].replace("$", "").replace("{,}", ",").strip().rstrip(".…")
+    if comma := _DECIMAL_COMMA.fullmatch(last):
+        last = f"{comma[1]}.{comma[2]}"
+    if not last:
+        raise InputError("the answer is empty")
+    written = ungrouped(parse(last))
+    size = written.operand if isinstance(written, Negation) else written
+    places = size.places if isinstance(size, Number) else None
+    return Answer(written, value_of(written, mdp.values if mdp else None), places)

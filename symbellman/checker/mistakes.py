@@ -1,0 +1,222 @@
+"""The catalogue of mistakes, which gives both diagnoses and distractors.
+
+    right = right_backup(mdp, "Study", policy=mdp.policy("given").chances)
+    wrong = mistaken_backups(mdp, "reward-not-weighted", right)[0]
+    wrong.written(mdp, unknowns)  # 2 + 0.9(0.7x + 0.3y)
+    wrong.value(values)
+
+`sweep-order` and `off-by-one` change which values a backup reads, so they show only in
+`mistaken_sweeps`. `truncated` and `arithmetic` change no backup.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from symbellman.bellman.backup import backup
+from symbellman.bellman.control import optimize
+from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.sweeps import start_values
+from symbellman.checker.drafts import Draft, Option, Slip, right_backup
+from symbellman.checker.variations import VARIATIONS
+from symbellman.errors import InputError, suggestion
+from symbellman.exact import numbers
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ONE, ZERO, Exact, Rational
+from symbellman.exact.matrices import invert
+from symbellman.model.dynamics import Move, mixture
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.render.blocks import Sentence, say
+from symbellman.syntax.tree import Label
+
+__all__ = [
+    "MISTAKES",
+    "Draft",
+    "feedback",
+    "mistaken_backups",
+    "mistaken_q",
+    "mistaken_sweeps",
+    "mistaken_values",
+    "right_backup",
+    "truncated",
+]
+
+MISTAKES = (
+    "no-discount",
+    "terminal-counted-twice",
+    "terminal-timing",
+    "last-step-free",
+    "terminal-pays-forever",
+    "reward-not-weighted",
+    "sweep-order",
+    "wrong-successor",
+    "stay-put-lost",
+    "reward-timing",
+    "off-by-one",
+    "reward-omitted",
+    "value-as-reward",
+    "no-expectation",
+    "discount-misplaced",
+    "wrong-aggregator",
+    "sign",
+    "truncated",
+    "arithmetic",
+)
+"""Every id, the commonest first."""
+
+_IMPROVEMENTS = 50
+_SYSTEMATIC = 3
+
+
+def _known(mistake: str) -> str:
+    if mistake not in MISTAKES:
+        raise InputError(f"there is no mistake '{mistake}'. {suggestion(mistake, MISTAKES)}")
+    return mistake
+
+
+def feedback(mistake: str, **facts: Any) -> Sentence:
+    """What to tell someone who made this mistake. Without facts it fits any model."""
+    shown = {key: Label(fact) if isinstance(fact, str) else fact for key, fact in facts.items()}
+    return say("mistakes." + _known(mistake).replace("-", "_"), **shown)
+
+
+def _aggregators(draft: Draft) -> Iterator[tuple[Draft, dict[str, Any]]]:
+    if len(draft.options) == 1:
+        return
+
+    def weighted(weight: Exact) -> tuple[Option, ...]:
+        return tuple(option._replace(weight=weight) for option in draft.options)
+
+    facts = {"best": bool(draft.sense)}
+    mean = Draft(draft.state, weighted(ONE / len(draft.options)))
+    extremes = [Draft(draft.state, weighted(ONE), sense) for sense in (1, -1)]
+    alone = [Draft(draft.state, (option,)) for option in weighted(ONE)]
+    usual = [mean, *extremes] if draft.sense else [*extremes, mean]
+    for changed in (*usual, Draft(draft.state, weighted(ONE)), *alone):
+        yield changed, facts
+
+
+def _variants(mdp: MDP, mistake: str, draft: Draft) -> Iterator[tuple[Draft, dict[str, Any]]]:
+    if mistake == "wrong-aggregator":
+        yield from _aggregators(draft)
+    if (vary := VARIATIONS.get(mistake)) is None:
+        return
+    options = draft.options
+    if mistake in ("reward-not-weighted", "no-expectation") and draft.flattened() is not draft:
+        yield from _variants(mdp, mistake, draft.flattened())
+    found = [list(vary(mdp, draft.state, option)) for option in options]
+    # The same slip in every action, and then in one action alone.
+    for index in range(_SYSTEMATIC if len(options) > 1 else 0):
+        picked = [
+            variants[index] if index < len(variants) else (option, {})
+            for variants, option in zip(found, options, strict=True)
+        ]
+        made = [facts for (new, facts), old in zip(picked, options, strict=True) if new != old]
+        if made:
+            yield draft._replace(options=tuple(option for option, _ in picked)), made[0]
+    for index, variants in enumerate(found):
+        for option, facts in variants:
+            yield draft._replace(options=(*options[:index], option, *options[index + 1 :])), facts
+    if mistake == "stay-put-lost" and draft.flattened() is not draft:
+        yield from _variants(mdp, mistake, draft.flattened())
+
+
+def mistaken_backups(mdp: MDP, mistake: str, draft: Draft) -> list[Draft]:
+    """Each form that a mistake can take in this backup, the most usual first. There may be none."""
+    found: dict[tuple[Any, ...], Draft] = {}
+    for changed, facts in _variants(mdp, _known(mistake), draft):
+        if (key := (changed.options, changed.sense)) != (draft.options, draft.sense):
+            slips = (*draft.slips, Slip(mistake, feedback(mistake, **facts)))
+            found.setdefault(key, changed._replace(slips=slips))
+    return list(found.values())
+
+
+def _usual(mdp: MDP, mistake: str, draft: Draft) -> Draft:
+    return next(iter(mistaken_backups(mdp, mistake, draft)), draft)
+
+
+def _drafts(mdp: MDP, mistake: str, policy: PolicyLike | None) -> dict[str, Draft]:
+    checked = followed_policy(mdp, policy)
+    chances = checked.chances if checked else None
+    return {s: _usual(mdp, mistake, right_backup(mdp, s, None, chances)) for s in mdp.transitions}
+
+
+def _solved(mdp: MDP, rows: Mapping[str, Move[Exact]]) -> dict[str, Exact] | None:
+    """Mistaken equations need not be a contraction, so they are inverted."""
+    held = dict.fromkeys(rows, ZERO) | dict(mdp.dynamics.terminal)
+    rewards = [backup(m, ONE, held) if m.successors else m.reward for m in rows.values()]
+    matrix = [[ONE * int(s == t) - rows[s].successors.get(t, ZERO) for t in rows] for s in rows]
+    if (inverse := invert(matrix)[1]) is None:
+        return None
+    return held | {
+        state: sum((entry * reward for entry, reward in zip(row, rewards, strict=True)), ZERO)
+        for state, row in zip(rows, inverse, strict=True)
+    }
+
+
+def mistaken_values(
+    mdp: MDP, mistake: str, policy: PolicyLike | None = None
+) -> dict[str, Exact] | None:
+    """The values found by making the mistake wherever it can be made, optimal without a policy.
+
+    None if it cannot be made in this model, or if the mistaken equations have no one solution.
+    """
+    if mdp.horizon is not None:
+        stages = mistaken_sweeps(mdp, mistake, mdp.horizon, policy)
+        return stages[-1] if stages else None
+    drafts = _drafts(mdp, mistake, policy)
+    if not any(draft.slips for draft in drafts.values()):
+        return None
+    values: dict[str, Exact] | None = start_values(mdp)
+    for _ in range(_IMPROVEMENTS):
+        if values is None:
+            break
+        rows = {
+            state: mixture((o.weight, o.move()) for o in draft.chosen(values, mdp.domain.sign))
+            for state, draft in drafts.items()
+        }
+        values, previous = _solved(mdp, rows), values
+        if values == previous or not any(draft.sense for draft in drafts.values()):
+            return values
+    return None
+
+
+def mistaken_q(
+    mdp: MDP, mistake: str, state: str, action: str, policy: PolicyLike | None = None
+) -> Exact | None:
+    """Q(state, action) from the right values, with the mistake made in that one backup."""
+    ahead = (optimize(mdp) if policy is None else evaluate(mdp, policy)).ahead
+    draft = _usual(mdp, mistake, right_backup(mdp, state, action))
+    if not draft.slips or ahead is None or any(isinstance(v, Divergent) for v in ahead.values()):
+        return None
+    value: Exact = draft.value(ahead)
+    return value
+
+
+def mistaken_sweeps(
+    mdp: MDP,
+    mistake: str,
+    count: int,
+    policy: PolicyLike | None = None,
+    initial: Any = None,
+    in_place: bool = False,
+) -> list[dict[str, Exact]] | None:
+    """V_0 to V_count with the mistake made in every sweep. None if it cannot be made."""
+    drafts = _drafts(mdp, mistake, policy)
+    if mistake not in ("sweep-order", "off-by-one") and not any(d.slips for d in drafts.values()):
+        return None
+    found = [start_values(mdp, initial)]
+    for _ in range(count):
+        values = dict(found[-1])
+        seen = values if in_place != (mistake == "sweep-order") else found[-1]
+        for state, draft in drafts.items():
+            values[state] = draft.value(seen, mdp.domain.sign)
+        found.append(values)
+    return [found[0], *found[:-1]] if mistake == "off-by-one" else found
+
+
+def truncated(value: Exact, places: int) -> Rational:
+    """The digits cut off after so many places, instead of rounded."""
+    scale = Rational(10) ** places
+    return numbers.sign(value) * numbers.floor(numbers.absolute(value) * scale) / scale
