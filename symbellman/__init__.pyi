@@ -13,3 +13,9 @@ from .readers.model_file import loads as loads
 from .render.document import Document as Document
 from .steps.records import Step as Step
 from .steps.verifier import verify as verify
+from .bellman.improvement import improve as improve
+from .bellman.improvement import policy_iteration as policy_iteration
+from .bellman.occupancy import occupancies as occupancies
+from .bellman.episodes import sample_episodes as sample_episodes
+from .bellman.learning import learn as learn
+from .derivations.learning import derive_learning as derive_learning

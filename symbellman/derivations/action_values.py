@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from symbellman.bellman.written import weighted_by_policy
 from symbellman.derivations.equations import typical_states
@@ -16,6 +16,7 @@ from symbellman.render.blocks import (
     Display,
     Inline,
     Section,
+    Shown,
     Substeps,
     Table,
     paragraph,
@@ -58,9 +59,25 @@ def states_worth_expanding(solved: Solved) -> list[str]:
     return [s for s in states if readable(s) and fits(q_steps(solved, [s]), 2500)]
 
 
-def q_steps(solved: Solved, states: Sequence[str]) -> list[Step]:
+def q_steps(solved: Solved, states: Sequence[str], show_formula: bool = True) -> list[Step]:
     transitions = solved.work.mdp.transitions
-    return [q_step(solved, state, action) for state in states for action in transitions[state]]
+    return [q_step(solved, s, action, show_formula) for s in states for action in transitions[s]]
+
+
+def q_table(
+    solved: Solved, states: Sequence[str], policy: Quantity, chosen: Mapping[str, Shown]
+) -> list[Block]:
+    """A row of action values for each state, and the action that `policy` takes there."""
+    work, q = solved.work, solved.solution.exact_q
+    actions = list(dict.fromkeys(action for state in states for action in q[state]))
+    cells = {(s, a): solved.cell(work.q(s, a), value) for s in states for a, value in q[s].items()}
+    if len(actions) > _MOST_ACTIONS or not all(fits(cell, 120) for cell in cells.values()):
+        return []
+    header: list[Inline] = [say("words.state"), *(work.q(STATE, a) for a in actions), policy(STATE)]
+    rows: list[list[Inline]] = [
+        [Label(s), *(cells.get((s, a)) for a in actions), chosen[s]] for s in states
+    ]
+    return [Table(header, rows, "l" + "r" * len(actions) + "l")]
 
 
 def _average(solved: Solved, state: str) -> list[Step]:

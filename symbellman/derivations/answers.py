@@ -8,7 +8,7 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
-from symbellman.derivations.loops import loop_sentences
+from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, is_printable
 from symbellman.exact.extended import Divergent
@@ -74,6 +74,7 @@ def answers(solution: Solution, q: bool = False, **options: Any) -> Document:
         paragraph(
             say("answers.conditions", conditions=work.conditions()),
             *loop_sentences(solved),
+            *(optimum_loop_sentences(solved) if mdp.horizon is None else ()),
             say("answers.rounded") if rounded else None,
         )
     )

@@ -44,11 +44,15 @@ class ByHand:
                 continue
             self._read_off(direct)
             direct = []
-            self._isolate_loop(members)
-            if method == "elimination" and len(members) > 1:
-                self._eliminate(members)
-            else:
-                self._substitute(members)
+            filled = self._put_in_known(members)
+            if len(members) == 1:
+                state = Label(members[0])
+                sentence = say("by_hand.own_loop", state=state, filled=bool(filled))
+                self._say(sentence, *filled, *self._solve_for(members[0]))
+                continue
+            if filled:
+                self._say(say("by_hand.put_in_known", states=labels(members)), *filled)
+            (self._eliminate if method == "elimination" else self._substitute)(members)
         self._read_off(direct)
         return self.blocks
 
@@ -69,7 +73,7 @@ class ByHand:
         self.known[unknown] = work.fact(unknown, value, given=shown.premises)
         return shown
 
-    def _isolate_loop(self, members: list[str]) -> None:
+    def _put_in_known(self, members: list[str]) -> list[Step]:
         """Put in the values that are known, so that the loop's equations stand alone."""
         work, steps = self.work, []
         for state in members:
@@ -84,8 +88,7 @@ class ByHand:
                 filled = substitute(step.claim.terms[-1], values.get)
                 given = [step, *(fact.step for fact in facts.values())]
                 steps.append(self._restate(state, constant, inner, given, filled))
-        if steps:
-            self._say(say("by_hand.put_in_known", states=labels(members)), *steps)
+        return steps
 
     def _terms(self, constant: Exact, weights: Mapping[str, Exact]) -> list[Expr]:
         terms = [self.work.style(constant)] if constant else []
@@ -129,8 +132,9 @@ class ByHand:
             steps = [self._put_in(pivot, state) for state in users]
             sentence = say("by_hand.substitute", state=Label(pivot), into=labels(users))
             self._say(sentence, *steps, level="normal")
-        self._solve_last(remaining[0], alone=not done)
-        self._back_substitute(done)
+        last = remaining[0]
+        self._say(say("by_hand.solve", unknown=self.work.letter(last)), *self._solve_for(last))
+        self._say(say("by_hand.back"), *map(self._finish, reversed(done)))
 
     def _gathered(self, state: str) -> tuple[Exact, dict[str, Exact], Step]:
         """`0.37x = 1.4 + 0.27y`: the state's own terms moved to the left."""
@@ -157,17 +161,9 @@ class ByHand:
         constant += weights[pivot] * source.constant
         return self._restate(state, constant, others, [step, source.step], stage)
 
-    def _solve_last(self, state: str, alone: bool) -> None:
+    def _solve_for(self, state: str) -> list[Step]:
         own, _, gathered = self._gathered(state)
-        lead = (
-            [self.equations[state].step]
-            if alone and not self.equations[state].step.premises[1:]
-            else []
-        )
-        sentence = say(
-            "by_hand.solve", unknown=self.work.letter(state), state=Label(state), alone=alone
-        )
-        self._say(sentence, *lead, gathered, self._divide(state, own, gathered))
+        return [gathered, self._divide(state, own, gathered)]
 
     def _divide(self, state: str, own: Exact, gathered: Step) -> Step:
         work, unknown = self.work, self.work.letter(state)
@@ -179,10 +175,6 @@ class ByHand:
         value = constant / own
         self.known[unknown] = work.fact(unknown, value, given=[gathered])
         return work.step(unknown, *stage, *work.result(value), given=[gathered])
-
-    def _back_substitute(self, done: list[str]) -> None:
-        if done:
-            self._say(say("by_hand.back"), *map(self._finish, reversed(done)))
 
     def _row(self, state: str, given: list[Step]) -> Step:
         """The state's equation with every unknown on the left."""

@@ -35,8 +35,8 @@ def model_section(work: Working) -> Section:
     blocks: list[Block] = [
         paragraph(
             _states(work),
-            _terminals(work),
-            _discount(work),
+            terminal_sentence(work),
+            discount_sentence(work),
             _parameters(work),
             say(
                 "model.timing",
@@ -70,7 +70,7 @@ def _states(work: Working) -> Sentence:
     )
 
 
-def _terminals(work: Working) -> Sentence | None:
+def terminal_sentence(work: Working) -> Sentence | None:
     if not (terminal := work.mdp.terminal):
         return None
     worth = [with_values(work.mdp, value) for value in terminal.values()]
@@ -83,7 +83,7 @@ def _terminals(work: Working) -> Sentence | None:
     )
 
 
-def _discount(work: Working) -> Sentence:
+def discount_sentence(work: Working) -> Sentence:
     mdp = work.mdp
     if isinstance(mdp.discount, Name) and mdp.discount.text not in mdp.values:
         return say("model.discount", discount=DISCOUNT, horizon=mdp.horizon)

@@ -130,7 +130,9 @@ def collected(work: Working, state: str) -> Equation:
     dynamics, row = work.mdp.dynamics, policy_row(work, state)
     live = {t: p for t, p in row.successors.items() if dynamics.terminal.get(t, 1)}
     terms = [work.style(row.reward)] if row.reward else []
-    if live and dynamics.discount:
+    if len(live) == 1 and dynamics.discount:
+        terms += [work.style(dynamics.discount * p) * work.unknowns[t] for t, p in live.items()]
+    elif live and dynamics.discount:
         ahead = expectation((work.style(p), work.unknowns[t]) for t, p in live.items())
         terms.append(work.discount * ahead)
     weights = {t: dynamics.discount * p for t, p in live.items() if dynamics.discount}

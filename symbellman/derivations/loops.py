@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from symbellman.bellman.evaluation import Evaluation
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
 from symbellman.exact.extended import Divergent
@@ -49,3 +50,13 @@ def loop_blocks(solved: Solved) -> list[Block]:
         paragraph(say("loops.lead"), *loop_sentences(solved), say("loops.reached")),
         Display([solved.value(state) for state in settled[: 2 * _LISTED]]),
     ]
+
+
+def optimum_loop_sentences(solved: Solved) -> list[Sentence]:
+    """At discount 1, the loops that the optimal policy never leaves."""
+    optimum = solved.solution
+    if not isinstance(optimum, Optimum) or optimum.mdp.dynamics.discount != 1:
+        return []
+    following = evaluate(optimum.mdp, optimum.policy)
+    named = loop_sentences(Solved.of(following, solved.work.options))
+    return [say("loops.optimal_policy"), *named] if named else []

@@ -10,7 +10,7 @@ from symbellman.derivations.by_hand import ByHand
 from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.matrix_form import MatrixWorking
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.value_tables import closed_forms, value_blocks
+from symbellman.derivations.value_tables import closed_forms, led_by, value_blocks
 from symbellman.derivations.working import Fact, fits
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
@@ -143,6 +143,8 @@ def solving_sections(solved: Solved, method: str | None) -> list[Section]:
         sections.append(Section("by-hand", say("by_hand.heading"), numbers or []))
         stated = numbers is not None
     if not stated or size > _INVERTED_BY_DEFAULT:
-        lead = [] if stated else [paragraph(say("values.left_out", size=size))]
-        sections.append(Section("values", say("values.heading"), [*lead, *value_blocks(solved)]))
+        lead = [] if stated else [say("values.left_out", size=size)]
+        sections.append(
+            Section("values", say("values.heading"), led_by(lead, value_blocks(solved)))
+        )
     return sections

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
+from symbellman.bellman.control import Optimum, optimize
 from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.improvement import improve
 from symbellman.derivations import policy_values
 from symbellman.derivations.action_values import action_values_section
 from symbellman.derivations.checking import check_section
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.equations import bellman_section, system_section
+from symbellman.derivations.improvement import Rounds
+from symbellman.derivations.linear_program import program_sections
+from symbellman.derivations.optimality import optimality_check, optimality_sections
+from symbellman.derivations.optimum import iteration_sections, optimum_section
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.errors import InputError, suggestion
 from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.model.policy import CheckedPolicy
+from symbellman.render.blocks import Section, say
 from symbellman.render.document import Document
 
-METHODS = policy_values.METHODS
+_FOR_A_POLICY = (*policy_values.METHODS, "improve")
+_FOR_THE_OPTIMUM = ("policy-iteration", "linear-program")
+METHODS = (*_FOR_A_POLICY, *_FOR_THE_OPTIMUM)
 
 
 def derive(
@@ -28,9 +38,24 @@ def derive(
     **options: Any,
 ) -> Document:
     """A worked solution, for a policy or for the optimum. `options`: digits, detail, precision."""
+    chosen = Options(**options)
     if method is not None and method not in METHODS:
         raise InputError(f"there is no method '{method}'. {suggestion(method, METHODS)}")
-    solved = Solved.of(evaluate(mdp, followed_policy(mdp, policy)), Options(**options))
+    followed = followed_policy(mdp, policy)
+    if followed is not None and (method in _FOR_THE_OPTIMUM or start_policy is not None):
+        if mdp.is_reward_process:
+            raise InputError("a reward process has no actions to choose. Leave out the method.")
+        raise InputError(
+            "that finds the optimal values, so leave out --policy. "
+            "The first policy of policy iteration is --start-policy."
+        )
+    if followed is None and method in _FOR_A_POLICY:
+        raise InputError(f"the method '{method}' works on one policy. Name it with --policy.")
+    if followed is None:
+        return _optimum(mdp, method, start_policy, chosen)
+    if method == "improve":
+        return _improvement(mdp, followed, chosen)
+    solved = Solved.of(evaluate(mdp, followed), chosen)
     work = solved.work
     sections = [
         model_section(work),
@@ -39,5 +64,42 @@ def derive(
         *policy_values.solving_sections(solved, method),
         check_section(solved),
         *([] if mdp.is_reward_process else [action_values_section(solved)]),
+        *_convergence(solved),
     ]
     return work.document(title_of(work, "values.title"), sections)
+
+
+def _convergence(solved: Solved) -> list[Section]:
+    return []
+
+
+def _improvement(mdp: MDP, policy: CheckedPolicy, options: Options) -> Document:
+    rounds = Rounds([improve(mdp, policy)], options)
+    work = rounds.solved[0].work
+    sections = [
+        model_section(work),
+        Section("evaluation", say("improvement.evaluation_heading"), rounds.evaluation(0)),
+        Section("improvement", say("improvement.improvement_heading"), rounds.improvement(0)),
+        rounds.theorem(),
+    ]
+    return work.document(title_of(work, "improvement.title"), sections)
+
+
+def _optimum(mdp: MDP, method: str | None, start: PolicyLike | None, options: Options) -> Document:
+    optimum = optimize(mdp)
+    assert isinstance(optimum, Optimum)
+    solved = Solved.of(optimum, options)
+    work = solved.work
+    if method == "linear-program":
+        finding, ending = program_sections(solved, optimum), say("program.ending")
+    else:
+        finding, ending = iteration_sections(solved, optimum, start, asked=method is not None)
+    sections = [
+        model_section(work),
+        *optimality_sections(work),
+        *finding,
+        optimum_section(solved, optimum, ending),
+        optimality_check(solved, optimum),
+        *_convergence(solved),
+    ]
+    return work.document(title_of(work, "optimality.title"), sections)

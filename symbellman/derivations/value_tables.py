@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from symbellman.derivations.pictures import value_grid
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import fits, is_printable
 from symbellman.exact.field import RationalFunction, digits_in, parameters_of
-from symbellman.render.blocks import Block, Display, Inline, Shown, Table, paragraph, say
+from symbellman.render.blocks import Block, Display, Inline, Paragraph, Shown, Table, paragraph, say
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import Label
@@ -78,3 +78,11 @@ def closed_forms(solved: Solved, actions: Mapping[str, Step] | None = None) -> l
         total=len(work.mdp.transitions),
     )
     return [paragraph(lead), Display(steps)]
+
+
+def led_by(sentences: Sequence[Inline], blocks: list[Block]) -> list[Block]:
+    """The blocks, with these sentences at the start of their first paragraph."""
+    first, *rest = blocks
+    if isinstance(first, Paragraph):
+        return [paragraph(*sentences, *first.sentences), *rest]
+    return [paragraph(*sentences), *blocks]

@@ -72,6 +72,8 @@ class Working:
     options: Options
     letter: Quantity = V
     """The values in hand: V, V*, V_2 and so on."""
+    decimals: bool = False
+    """Whether a number given apart from the model, such as a step size, was a decimal."""
 
     @property
     def mdp(self) -> MDP:
@@ -79,7 +81,11 @@ class Working:
 
     @cached_property
     def style(self) -> Style:
-        return replace(self.mdp.style, domain=self.scope.domain)
+        return replace(
+            self.mdp.style,
+            domain=self.scope.domain,
+            decimals=self.decimals or self.mdp.style.decimals,
+        )
 
     @property
     def q(self) -> Quantity:

@@ -97,7 +97,7 @@ class Style:
         return -size if value < 0 else size
 
     def polynomial(self, value: Exact) -> Expr:
-        """Expanded, in rising powers, and starting with a positive term if it has one."""
+        """Expanded, in rising powers, unless another order lets it start with a positive term."""
         if not isinstance(value, RationalFunction):
             return self.rational(value)
         names, scale = value.ring.names, value.bottom.leading_coefficient()
@@ -105,7 +105,10 @@ class Style:
         places = sorted(range(len(names)), key=lambda i: rank.get(names[i], len(rank)))
         terms = [([int(p[i]) for i in places], fmpq(c, scale)) for p, c in value.top.terms()]
         terms.sort(key=lambda term: (sum(term[0]), [-power for power in term[0]]))
-        terms.insert(0, terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0)))
+        if len(value.generators) > 1:
+            terms.insert(0, terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0)))
+        elif terms[0][1] < 0 < terms[-1][1]:
+            terms.reverse()
         ordered = [names[i] for i in places]
         return add(self._term(c, zip(ordered, powers, strict=True)) for powers, c in terms)
 

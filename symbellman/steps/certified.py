@@ -126,3 +126,14 @@ class Chosen(Rule):
                 require(list(chances[state]) == [action], "the policy acts otherwise")
             case _:
                 raise UnprovedError("it does not name a state's action")
+
+
+@dataclass(frozen=True)
+class Improves(Greedy):
+    """`π_1(s) = fast`: that policy takes this action, and none has a better `q`."""
+
+    among_others: bool = True
+
+    def prove(self, step: Step) -> None:
+        Chosen().prove(step)
+        super().prove(step)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.steps.records import UnprovedError, require
@@ -27,8 +27,8 @@ class Linear:
         constant = self.constant + other.constant
         return Linear(weights, constant) if weights else constant
 
-    def __mul__(self, factor: Exact) -> Scalar:
-        require(isinstance(factor, Exact), "it multiplies unknowns")
+    def __mul__(self, factor: Exact | int) -> Scalar:
+        require(isinstance(factor, Exact | int), "it multiplies unknowns")
         weights = {unknown: weight * factor for unknown, weight in self.weights.items()}
         return Linear(weights, self.constant * factor) if factor else ZERO
 
@@ -57,6 +57,13 @@ class Linear:
 
 
 Scalar: TypeAlias = Exact | Linear
+
+
+class Extreme(NamedTuple):
+    """The key of a max or min that is not decided, and so is an unknown of its own."""
+
+    function: str
+    options: frozenset[Scalar]
 
 
 def unknown(key: Hashable) -> Linear:
@@ -144,8 +151,9 @@ class Facts:
         for entry in value.entries() if isinstance(value, Array) else [value]:
             entry = self.reduce(entry)
             if isinstance(entry, Linear):
-                key, weight = next(iter(entry.weights.items()))
-                self._solved[key] = unknown(key) - entry * (ONE / weight)
+                # Solving for a maximum leaves its options, and so its identity, as they were.
+                key = max(entry.weights, key=lambda each: isinstance(each, Extreme))
+                self._solved[key] = unknown(key) - entry * (ONE / entry.weights[key])
             else:
                 require(not entry, "its premises contradict each other")
 

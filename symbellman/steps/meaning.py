@@ -11,7 +11,7 @@ from typing import Any
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.model.dynamics import Move, Policy
-from symbellman.steps.forms import Array, Facts, Linear, Scalar, total, unknown
+from symbellman.steps.forms import Array, Extreme, Facts, Linear, Scalar, total, unknown
 from symbellman.steps.records import Scope, UnprovedError, require
 from symbellman.syntax.notation import (
     ACTION,
@@ -219,7 +219,7 @@ class Meaning(Evaluator):
             if not any(self.at_least(other * sense, option * sense) for other in kept):
                 kept = [other for other in kept if not self.at_least(option * sense, other * sense)]
                 kept.append(option)
-        return kept[0] if len(kept) == 1 else unknown((function, frozenset(kept)))
+        return kept[0] if len(kept) == 1 else unknown(Extreme(function, frozenset(kept)))
 
     def at_least(self, left: Any, right: Any) -> bool:
         gap = left - right

@@ -259,8 +259,14 @@ def substitute(expr: Expr, values: Callable[[Expr], Expr | None]) -> Expr:
     """Put values in for names or quantities, keeping each one in sight as a unit."""
 
     def rule(node: Expr) -> Expr | None:
-        value = values(node)
-        return None if value is None else bracketed(value)
+        if (value := values(node)) is not None:
+            return bracketed(value)
+        match node:  # Where a value stands alone, it needs no brackets.
+            case Call(function, args):
+                return Call(function, tuple(substitute(arg, values) for arg in args))
+            case Quotient(top, bottom):
+                return Quotient(substitute(top, values), substitute(bottom, values))
+        return None
 
     return ungrouped(rewrite(expr, rule))
 

@@ -1,0 +1,70 @@
+"""Policy iteration as it is taught: from any first policy, with every round kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from symbellman import progress
+from symbellman.bellman.chains import name_loop
+from symbellman.bellman.evaluation import Evaluation, evaluate
+from symbellman.bellman.greedy import greedy
+from symbellman.bellman.policy_iteration import improved
+from symbellman.errors import InputError
+from symbellman.exact.extended import Divergent
+from symbellman.model.mdp import MDP, PolicyLike
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """One round: a policy's values, and the policy that is greedy for them."""
+
+    evaluation: Evaluation
+    greedy: Mapping[str, list[str]]
+    policy: Mapping[str, str]
+    """A state keeps its action unless another is strictly better."""
+
+    @property
+    def changed(self) -> list[str]:
+        old = self.evaluation.policy.chances
+        return [state for state, action in self.policy.items() if list(old[state]) != [action]]
+
+    def _repr_latex_(self) -> str:
+        return self.evaluation._repr_latex_()
+
+
+def improve(mdp: MDP, policy: PolicyLike) -> Improvement:
+    """Evaluate a policy exactly, and make one improvement step."""
+    if mdp.horizon is not None:
+        raise InputError("policy improvement is for a model with no horizon. Remove the horizon.")
+    evaluation = evaluate(mdp, policy)
+    if unknown := [
+        s for s, row in evaluation.exact_q.items() if Divergent.NO_LIMIT in row.values()
+    ]:
+        raise InputError(
+            f"under this policy an action in {name_loop(unknown)} has no total to compare. "
+            "Start from a policy that ends."
+        )
+    best = {
+        state: greedy(row, mdp.dynamics.sense, evaluation.domain.sign)
+        for state, row in evaluation.exact_q.items()
+    }
+    old = {state: next(iter(choice)) for state, choice in evaluation.policy.chances.items()}
+    return Improvement(evaluation, best, improved(old, best))
+
+
+def improvements(mdp: MDP, policy: PolicyLike) -> Iterator[Improvement]:
+    """Each round in turn, up to the one that changes nothing."""
+    seen: list[Mapping[str, str]] = []
+    while True:
+        yield (last := improve(mdp, policy))
+        if not last.changed or last.policy in seen:
+            return
+        seen.append(policy := last.policy)
+        progress.report("Improving the policy", len(seen))
+
+
+def policy_iteration(mdp: MDP, start: PolicyLike | None = None) -> list[Improvement]:
+    """Every round, from `start` or else from each state's first action."""
+    first = {state: next(iter(actions)) for state, actions in mdp.transitions.items()}
+    return list(improvements(mdp, first if start is None else start))

@@ -1,0 +1,43 @@
+"""Occupancies: the discounted expected visits to each state and action, which solve the dual LP."""
+
+from __future__ import annotations
+
+from symbellman.bellman.chains import closed_classes, name_loop
+from symbellman.bellman.control import optimize
+from symbellman.bellman.evaluation import followed_policy
+from symbellman.bellman.results import Values
+from symbellman.errors import InputError
+from symbellman.exact import linear
+from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.syntax.tree import Quantity
+
+
+def occupancies(mdp: MDP, policy: PolicyLike | None = None) -> dict[str, Values]:
+    """μ(s, a) with one start in each state that acts, for a policy or else for an optimal one."""
+    if mdp.horizon is not None:
+        raise InputError("occupancies are for a model with no horizon. Remove the horizon.")
+    followed = followed_policy(mdp, policy) or mdp.policy(optimize(mdp).policy)
+    dynamics = mdp.dynamics
+    rows = dynamics.under(followed.chances)
+    if dynamics.discount == 1 and (loops := closed_classes(rows)):
+        raise InputError(
+            f"at discount 1 the loop through {name_loop(loops[0])} is never left, so the visits to "
+            "it are endless and the linear program does not apply. Use a discount below 1."
+        )
+    inflow: dict[str, dict[str, Exact]] = {state: {} for state in rows}
+    for source, move in rows.items():
+        for target in move.successors.keys() & rows.keys():
+            inflow[target][source] = dynamics.discount * move.successors[target]
+    visits = linear.solve(inflow, dict.fromkeys(rows, ONE))
+    return {
+        state: Values(
+            mdp,
+            {
+                action: visits[state] * followed.chances[state].get(action, ZERO)
+                for action in actions
+            },
+            Quantity("mu")(state),
+        )
+        for state, actions in dynamics.moves.items()
+    }

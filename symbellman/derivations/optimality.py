@@ -1,0 +1,81 @@
+"""The Bellman optimality equations, and the optimal values put back into them."""
+
+from __future__ import annotations
+
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.written import best_of
+from symbellman.derivations.equations import aliases_sentence, opening, typical_states
+from symbellman.derivations.formulas import over_best, over_outcomes
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Working, fits, is_printable
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import Exact
+from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.records import Step
+from symbellman.steps.unfolding import Unfolding
+from symbellman.syntax.notation import ACTION, NEXT_ACTION, NEXT_STATE, STATE
+
+_ALL_EQUATIONS = {"brief": 4, "normal": 7, "full": 30}
+_ALL_CHECKS = {"brief": 2, "normal": 4, "full": 12}
+
+
+def optimality_sections(work: Working) -> list[Section]:
+    mdp, value, pair = work.mdp, work.letter(STATE), work.q(STATE, ACTION)
+    general = over_best(mdp, over_outcomes(mdp, work.letter(NEXT_STATE)))
+    ahead = over_best(mdp, work.q(NEXT_STATE, NEXT_ACTION), NEXT_ACTION)
+    in_q = [
+        work.step(pair, over_outcomes(mdp, ahead), by=Unfolding((pair,))),
+        work.step(value, over_best(mdp, pair), by=Unfolding()),
+    ]
+    costs = mdp.objective == "min"
+    theory: list[Block] = [
+        paragraph(say("optimality.general", costs=costs)),
+        Display([work.step(value, general, by=Algebra((value,)))]),
+        Substeps("normal", [paragraph(say("optimality.in_q", costs=costs)), Display(in_q)]),
+    ]
+    states = typical_states(work, _ALL_EQUATIONS)
+    steps = [step for state in states if fits(step := opening(work, state), 1200)]
+    lead = say("equations.one_each", shown=len(steps), total=len(mdp.transitions))
+    system: list[Block] = [paragraph(aliases_sentence(work), lead), Display(steps)] if steps else []
+    return [
+        Section("bellman", say("optimality.heading"), theory),
+        Section("system", say("equations.system_heading"), system),
+    ]
+
+
+def best_backup(solved: Solved, state: str, winners: list[str]) -> Step | None:
+    """Every action's expansion, then the numbers, then the winner and any tie."""
+    work, value = solved.work, solved.values[state]
+    row: list[Exact] = [
+        q for q in solved.solution.exact_q[state].values() if not isinstance(q, Divergent)
+    ]
+    if isinstance(value, Divergent) or len(row) < len(work.mdp.transitions[state]):
+        return None
+    unknown = work.letter(state)
+    numbers = (
+        [best_of(work.mdp, [work.style(q) for q in row])] if all(map(is_printable, row)) else []
+    )
+    step = work.worked(
+        unknown,
+        work.bellman(state),
+        solved.known_after(state),
+        value,
+        given=[solved.known([state])[unknown].step],
+        then=numbers,
+        show_formula=False,
+        remark=solved.greedy(state, winners) if len(row) > 1 else None,
+    )
+    return step if fits(step, 1200) else None
+
+
+def optimality_check(solved: Solved, optimum: Optimum) -> Section:
+    work = solved.work
+    states = typical_states(work, _ALL_CHECKS)
+    if not (complete := len(states) == len(work.mdp.transitions)):
+        states = states[:1]
+    found = (best_backup(solved, state, optimum.optimal_actions[state]) for state in states)
+    steps = [step for step in found if step is not None]
+    lead = say("optimality.check", complete=complete, discounted=work.mdp.dynamics.discount != 1)
+    blocks: list[Block] = [paragraph(lead), Display(steps)] if steps else []
+    return Section("check", say("values.check_heading"), blocks)
