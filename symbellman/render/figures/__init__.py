@@ -1,0 +1,1 @@
+"""Figures. Each lays itself out once, as a scene that TikZ and SVG both draw."""

@@ -1,0 +1,175 @@
+"""Labels: mathematics on one line, as styled spans of text, and how wide it will be."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from symbellman.render.blocks import Inline, Sentence, Shown
+from symbellman.render.figures.scene import BLACK, Colour, Run, Words
+from symbellman.render.prose import Prose
+from symbellman.render.templates import environment
+from symbellman.steps.records import Step
+from symbellman.syntax import greek
+from symbellman.syntax.latex import is_symbolic_label
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.printer import Piece, Pieces
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Expr, integer
+
+LARGE, NORMAL, SMALL = 10, 9, 8
+SCRIPT = 0.72
+"""The size of a subscript, as a share of its base's."""
+
+
+@dataclass(frozen=True)
+class Coloured:
+    content: Content
+    colour: Colour
+
+
+Content: TypeAlias = "Inline | Coloured | tuple[Content, ...]"
+"""A label. The parts of a tuple stand side by side."""
+
+
+class Span(NamedTuple):
+    text: str
+    italic: bool
+    scale: float
+    drop: float
+    """How far below the baseline it stands, in ems."""
+
+
+# Control characters mark the styles, because no printable text can hold them.
+_ITALIC, _BELOW, _ABOVE, _END = "\x01", "\x02", "\x03", "\x04"
+_INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
+
+# Widths in ems of Computer Modern, which is wider than the Times that may stand in for it.
+_WIDTHS = {
+    character: width
+    for characters, width in {
+        "il.,:;!'|[]·′": 0.28,
+        "fj -": 0.335,
+        "rst()I": 0.395,
+        "cez": 0.445,
+        'ago0123456789/*?$"{}\\‖J': 0.505,
+        "bdhknpquvxyS": 0.555,
+        "w": 0.725,
+        "m%#": 0.835,
+        "M": 0.92,
+        "W∞…—←→↑↓": 1.03,
+    }.items()
+    for character in characters
+}
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+
+
+def _width(character: str) -> float:
+    base = unicodedata.normalize("NFD", character)[0]
+    if base in _WIDTHS:
+        return _WIDTHS[base]
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.05
+    return 0.6 if character.islower() else 0.78
+
+
+def _marked(mark: str, text: str) -> str:
+    return f"{mark}{text}{_END}"
+
+
+class _SpanPrinter(TextPrinter):
+    def number(self, digits: str) -> Piece:
+        mantissa, _, exponent = digits.partition("e")
+        if not exponent:
+            return super().number(digits)
+        lead = "" if mantissa == "1" else f"{super().number(mantissa).text} × "
+        return Piece(f"{lead}10{_marked(_ABOVE, exponent.replace('-', '−'))}", 0)
+
+    def name(self, text: str) -> Piece:
+        match = _INDEXED.fullmatch(text)
+        if not match or text in self.notation.verbatim:
+            return Piece(text if text == "*" else _marked(_ITALIC, printable(text)), 0)
+        stem, index, primes = match[1], match[2] or match[3], match[4]
+        head = _marked(_ITALIC, greek.LETTERS.get(stem, stem)) + "′" * len(primes)
+        return Piece(head + (_marked(_BELOW, greek.LETTERS.get(index, index)) if index else ""), 0)
+
+    def label(self, text: str) -> Piece:
+        if is_symbolic_label(text) and text not in self.notation.verbatim:
+            return self.name(text)
+        return Piece(printable(super().label(text).text), 0)
+
+    def sign(self, text: str) -> Piece:
+        return Piece(super().sign(text).text.replace("-", "−"), 0)
+
+    def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece:
+        below = "" if sub is None else _marked(_BELOW, self(sub))
+        above = "" if sup is None else self(sup)
+        # The asterisk of a text font is raised already.
+        return Piece(base.text + below + (above if above in "*" else _marked(_ABOVE, above)), 0)
+
+    def power(self, base: Pieces, exponent: Expr) -> Pieces:
+        return [*base, Piece(_marked(_ABOVE, self(exponent)), 0)]
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        pieces = super().call(function, args)
+        return [*pieces, Piece(_marked(_BELOW, "∞"), 0)] if function == "norm" else pieces
+
+
+class Lettering:
+    def __init__(self, notation: Notation) -> None:
+        self.notation = notation
+        self._printer = _SpanPrinter(notation)
+
+    @property
+    def comma(self) -> str:
+        """What separates the items of a list."""
+        return self._printer.sign(",").text
+
+    def __call__(self, content: Content, size: float = NORMAL, colour: Colour = BLACK) -> Words:
+        runs = tuple(self._runs(content, colour))
+        width = sum(
+            # TeX sets scripts in a wider face, and gives italics more room.
+            span.scale**0.6 * (sum(map(_width, span.text)) + 0.06 * span.italic * len(span.text))
+            for run in runs
+            for span in self.spans(run.content)
+        )
+        return Words(runs, size, width * size)
+
+    def _runs(self, content: Content, colour: Colour) -> Iterator[Run]:
+        match content:
+            case tuple():
+                for part in content:
+                    yield from self._runs(part, colour)
+            case Coloured():
+                yield from self._runs(content.content, content.colour)
+            case Sentence():
+                yield from self._runs(tuple(Prose(environment()).runs(content)), colour)
+            case Step():
+                yield Run(content.claim, colour)
+            case Shown():
+                yield Run(content.term, colour)
+            case int():
+                yield Run(integer(content), colour)
+            case str() | Expr():
+                yield Run(content, colour)
+
+    def spans(self, content: str | Expr) -> Iterator[Span]:
+        marked = printable(content) if isinstance(content, str) else self._printer(content)
+        styles = [Span("", False, 1, 0)]
+        for part in filter(None, re.split(f"([{_ITALIC}-{_END}])", marked)):
+            style = styles[-1]
+            if part == _END:
+                styles.pop()
+            elif part == _ITALIC:
+                styles.append(style._replace(italic=True))
+            elif part in (_BELOW, _ABOVE):
+                drop = style.drop + style.scale * (0.17 if part == _BELOW else -0.38)
+                styles.append(Span("", False, style.scale * SCRIPT, drop))
+            else:
+                yield style._replace(text=part)

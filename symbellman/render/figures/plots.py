@@ -1,0 +1,207 @@
+"""Line plots: values against a parameter, and errors against the sweep on a log scale."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, pairwise
+from typing import NamedTuple
+
+from symbellman.render.figures.axes import Axes, Tick, decade_ticks, flowed, round_ticks, widened
+from symbellman.render.figures.drawing import Drawing
+from symbellman.render.figures.lettering import LARGE, SMALL, Content, Lettering
+from symbellman.render.figures.scene import (
+    ACCENT,
+    BLACK,
+    DARK,
+    FAINT,
+    GREY,
+    PALE,
+    THICK,
+    THIN,
+    Box,
+    Line,
+    Scene,
+    Stroke,
+    Text,
+    Tile,
+    dot,
+)
+from symbellman.syntax.notation import SWEEP
+
+_FRAME = Box(0, 0, 290, 165)
+_RUST = (170, 70, 20)
+_STROKES = (
+    Stroke(ACCENT, THICK),
+    Stroke(BLACK, 0.9, (5, 2.5)),
+    Stroke(_RUST, THICK, (1.2, 1.8)),
+    Stroke(DARK, 0.9, (6, 2, 1.2, 2)),
+    Stroke(GREY, 1.8),
+    Stroke(ACCENT, 0.9, (10, 3)),
+    Stroke(BLACK, 0.5),
+    Stroke(_RUST, 0.9, (6, 2, 1.2, 2, 1.2, 2)),
+)
+_SAMPLE = 24
+"""The length of a line in the key."""
+_KEY_DROP = 42
+_MOST_DOTS = 45
+_FINEST_STEP = 0.7
+
+Points = Sequence[tuple[float, float]]
+
+
+class Curve(NamedTuple):
+    label: Content
+    points: Points
+
+
+class Band(NamedTuple):
+    """A stretch of the x axis. Without a label it is numbered."""
+
+    low: float
+    high: float
+    label: Content = None
+
+
+Mark = Tick
+
+
+@dataclass(frozen=True, eq=False)
+class ParameterPlot(Drawing):
+    x_label: Content
+    y_label: Content
+    curves: Sequence[Curve]
+    bands: Sequence[Band] = ()
+    marks: Sequence[Mark] = ()
+
+    def scene(self, letter: Lettering) -> Scene:
+        xs = [x for curve in self.curves for x, _ in curve.points]
+        xs += [x for band in self.bands for x in (band.low, band.high)]
+        xs = [x for x in xs if math.isfinite(x)] or [0.0, 1.0]
+        x_range = widened(min(xs), max(xs))
+        axes = Axes(_FRAME, x_range, self._y_range(x_range))
+        edges = [
+            [axes.x(min(max(x, x_range[0]), x_range[1])) for x in (band.low, band.high)]
+            for band in self.bands
+        ]
+        scene: Scene = [
+            Tile(Box(left, _FRAME.top, right, _FRAME.bottom), PALE, None)
+            for left, right in edges[1::2]
+        ]
+        for mark in self.marks:
+            ends = [axes.point(mark.at, y) for y in axes.y_range]
+            scene.append(Line(ends, Stroke(DARK, THIN)))
+        for curve, stroke in zip(self.curves, cycle(_STROKES)):
+            scene += (Line(part, stroke) for part in _visible(curve.points, axes))
+        scene += axes.frame(letter, round_ticks(*x_range), round_ticks(*axes.y_range), self.marks)
+        raised = 13 if self.bands else 0
+        scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE), raised)
+        scene += _key(self.curves, letter)
+        below = max(shape.box.bottom for shape in scene) + 11
+        return scene + self._band_labels(letter, axes, edges, below)
+
+    def _y_range(self, x_range: tuple[float, float]) -> tuple[float, float]:
+        """All of the curves, unless a pole at an end would flatten the rest."""
+        points = [(x, y) for curve in self.curves for x, y in curve.points if math.isfinite(y)]
+        low, high = x_range
+        margin = (high - low) / 12
+        marked = [mark.at for mark in self.marks]
+        start, stop = min([low + margin, *marked]), max([high - margin, *marked])
+        every = [y for _, y in points] or [0.0]
+        inner = [y for x, y in points if start <= x <= stop] or every
+        bottom, top = min(inner), max(inner)
+        reach = (top - bottom) or math.inf
+        bottom = min(every) if min(every) >= bottom - reach else bottom - reach / 4
+        top = max(every) if max(every) <= top + reach else top + reach / 4
+        bottom, top = widened(bottom, top)
+        return bottom - (top - bottom) / 20, top + (top - bottom) / 20
+
+    def _band_labels(
+        self, letter: Lettering, axes: Axes, edges: Sequence[Sequence[float]], below: float
+    ) -> Scene:
+        """Each band's label stands above it. If one does not fit, all are numbered and keyed."""
+        middles = [(left + right) / 2 for left, right in edges]
+        names = [letter(band.label, SMALL) for band in self.bands]
+        if all(0 < n.width < b - a - 4 for n, (a, b) in zip(names, edges, strict=True)):
+            return axes.row(list(zip(middles, names, strict=True)), below=False)
+        numbers = [(x, letter(n, SMALL)) for n, x in enumerate(middles, 1)]
+        entries = [
+            letter((n, ": ", band.label), SMALL)
+            for n, band in enumerate(self.bands, 1)
+            if band.label is not None
+        ]
+        places = flowed([entry.width for entry in entries], below * 1j, _FRAME.width)
+        key = [Text(place, entry, 0) for place, entry in zip(places, entries, strict=True)]
+        return [*axes.row(numbers, below=False), *key]
+
+
+@dataclass(frozen=True, eq=False)
+class ConvergencePlot(Drawing):
+    """The first curve gets a dot at each sweep. A log scale has no place for an error of 0."""
+
+    curves: Sequence[Curve]
+    tolerance: Mark | None = None
+    x_label: Content = SWEEP
+    y_label: Content = None
+
+    def scene(self, letter: Lettering) -> Scene:
+        last = max((k for curve in self.curves for k, _ in curve.points), default=0) or 1
+        curves = list(self.curves)
+        if self.tolerance:
+            level = self.tolerance.at
+            curves.append(Curve(self.tolerance.label, [(0, level), (last, level)]))
+        logs = [[(k, math.log10(y) if y > 0 else math.nan) for k, y in c.points] for c in curves]
+        heights = [y for points in logs for _, y in points if math.isfinite(y)] or [0.0]
+        y_range = (math.floor(min(heights) - 0.02), math.ceil(max(heights) + 0.02))
+        axes = Axes(_FRAME, (-last / 50, last + last / 50), y_range)
+        y_ticks = decade_ticks(*y_range)
+        scene: Scene = [
+            Line([axes.point(x, tick.at) for x in axes.x_range], Stroke(FAINT, THIN))
+            for tick in y_ticks
+        ]
+        for points, stroke in zip(logs, cycle(_STROKES)):
+            scene += (Line(part, stroke) for part in _visible(points, axes))
+        dotted = bool(logs) and len(logs[0]) <= _MOST_DOTS
+        if dotted:
+            scene += (dot(axes.point(k, y), 1.7, ACCENT) for k, y in logs[0] if math.isfinite(y))
+        scene += axes.frame(letter, round_ticks(0, last, 8, whole=True), y_ticks)
+        scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE))
+        return [s for s in scene if not isinstance(s, Text) or s.words.runs] + _key(
+            curves, letter, dotted
+        )
+
+
+def _key(curves: Sequence[Curve], letter: Lettering, dotted: bool = False) -> Scene:
+    named = [(letter(c.label), s) for c, s in zip(curves, cycle(_STROKES)) if c.label is not None]
+    widths = [_SAMPLE + 4 + words.width for words, _ in named]
+    places = flowed(widths, 1j * (_FRAME.bottom + _KEY_DROP), _FRAME.width)
+    scene: Scene = []
+    for place, (words, stroke) in zip(places, named, strict=True):
+        scene += [Line([place, place + _SAMPLE], stroke), Text(place + _SAMPLE + 4, words, 0)]
+        if dotted and stroke is _STROKES[0]:
+            scene.append(dot(place + _SAMPLE / 2, 1.7, ACCENT))
+    return scene
+
+
+def _visible(points: Points, axes: Axes) -> Iterator[list[complex]]:
+    """The parts of a curve that lie inside the frame, without points too close to tell apart."""
+    low, high = axes.y_range
+    part: list[complex] = []
+    for (x0, y0), (x1, y1) in pairwise(points):
+        if not math.isfinite(x0 + y0 + x1 + y1) or max(y0, y1) < low or min(y0, y1) > high:
+            yield from [part] if part else []
+            part = []
+            continue
+        start, end = (
+            axes.point(x if y == edge else x0 + (x1 - x0) * (edge - y0) / (y1 - y0), edge)
+            for x, y in ((x0, y0), (x1, y1))
+            for edge in [min(max(y, low), high)]
+        )
+        if part and abs(part[-1] - start) > 1e-6:
+            yield part
+            part = []
+        if len(part) > 1 and abs(part[-1] - part[-2]) < _FINEST_STEP:
+            part.pop()
+        part += [end] if part else [start, end]
+    yield from [part] if part else []

@@ -1,0 +1,167 @@
+"""A rectangle of two parameters, divided into the regions where each policy is optimal."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+
+from symbellman.render.figures.axes import Axes, flowed, round_ticks
+from symbellman.render.figures.drawing import Drawing
+from symbellman.render.figures.lettering import LARGE, SMALL, Content, Lettering
+from symbellman.render.figures.scene import (
+    GREY,
+    THIN,
+    WHITE,
+    Area,
+    Box,
+    Colour,
+    Line,
+    Scene,
+    Stroke,
+    Text,
+    Tile,
+    Words,
+    blend,
+)
+
+_FRAME = Box(0, 0, 216, 216)
+_CELLS = 54
+_PITCH = _FRAME.width / _CELLS
+_HALVINGS = 6
+_INSET = 1e-4
+"""The share of each range that is left out at its ends, where formulas may have poles."""
+_DEEPEST = (125, 160, 205)
+_SWATCH = 9
+
+Region = int | None
+Ring = list[complex]
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyMap(Drawing):
+    x_label: Content
+    y_label: Content
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    region_at: Callable[[float, float], Region]
+    """An index into `labels`, or None where the model is not defined."""
+    labels: Sequence[Content]
+
+    def _region(self, point: complex) -> Region:
+        (left, right), (bottom, top) = self.x_range, self.y_range
+        x, y = (min(max(c / _FRAME.width, _INSET), 1 - _INSET) for c in (point.real, point.imag))
+        return self.region_at(left + x * (right - left), top + y * (bottom - top))
+
+    @cached_property
+    def _samples(self) -> dict[complex, Region]:
+        points = (complex(i, j) * _PITCH for i, j in product(range(_CELLS + 1), repeat=2))
+        return {point: self._region(point) for point in points}
+
+    @cached_property
+    def _outlines(self) -> dict[Region, list[Ring]]:
+        """Each cell is shared out among the regions at its corners. Shared edges then cancel."""
+        samples = self._samples
+        edges: dict[Region, dict[tuple[complex, complex], None]] = defaultdict(dict)
+
+        @cache
+        def border(inside: complex, outside: complex) -> complex:
+            if (inside.real, inside.imag) > (outside.real, outside.imag):
+                return border(outside, inside)
+            own = samples[inside]
+            for _ in range(_HALVINGS):
+                middle = (inside + outside) / 2
+                same = self._region(middle) == own
+                inside, outside = (middle, outside) if same else (inside, middle)
+            return (inside + outside) / 2
+
+        def add(region: Region, start: complex, end: complex) -> None:
+            if edges[region].pop((end, start), True):
+                edges[region][start, end] = None
+
+        for i, j in product(range(_CELLS), repeat=2):
+            corners = Box(i * _PITCH, j * _PITCH, (i + 1) * _PITCH, (j + 1) * _PITCH).corners
+            sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
+            cuts = {(a, b): border(a, b) for a, b in sides if samples[a] != samples[b]}
+            hub = sum(cuts.values()) / (len(cuts) or 1)
+            for a, b in sides:
+                if (cut := cuts.get((a, b))) is None:
+                    add(samples[a], a, b)
+                    continue
+                for region, path in ((samples[a], (a, cut, hub)), (samples[b], (hub, cut, b))):
+                    add(region, *path[:2])
+                    add(region, *path[1:])
+        return {region: list(_rings(list(found))) for region, found in edges.items()}
+
+    def scene(self, letter: Lettering) -> Scene:
+        axes, outlines = Axes(_FRAME, self.x_range, self.y_range), self._outlines
+        present = sorted(region for region in outlines if region is not None)
+        shades = dict(zip(present, _shades(len(present)), strict=True))
+        scene: Scene = list(self._hatching()) if None in outlines else []
+        scene += (Area(outlines[region], shades[region], Stroke()) for region in present)
+        scene += axes.frame(letter, round_ticks(*self.x_range), round_ticks(*self.y_range))
+        scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE))
+        named = [self._inside(region, letter(self.labels[region])) for region in present]
+        if all(named):
+            return [*scene, *filter(None, named)]
+        scene += filter(None, (self._inside(region, letter(region + 1)) for region in present))
+        entries = [letter((region + 1, ": ", self.labels[region]), SMALL) for region in present]
+        widths = [_SWATCH + 4 + entry.width for entry in entries]
+        places = flowed(widths, complex(-20, _FRAME.bottom + 42), _FRAME.width + 40)
+        for region, place, entry in zip(present, places, entries, strict=True):
+            swatch = Box.about(place + _SWATCH / 2, _SWATCH, _SWATCH)
+            scene.append(Tile(swatch, shades[region], Stroke(width=THIN)))
+            scene.append(Text(place + _SWATCH + 4, entry, 0))
+        return scene
+
+    def _inside(self, region: int, words: Words) -> Text | None:
+        """The label, as deep inside its region as it can go, if it fits there at all."""
+        core = {point for point, found in self._samples.items() if found == region}
+        across, down = (int(size / 2 / _PITCH) + 1 for size in (words.width, words.height))
+        for step in [_PITCH] * across + [_PITCH * 1j] * down:
+            core = _eroded(core, step)
+        while deeper := _eroded(_eroded(core, _PITCH), _PITCH * 1j):
+            core = deeper
+        if not core or not words.runs:
+            return None
+        middle = sum(core) / len(core)
+        return Text(min(core, key=lambda p: (abs(p - middle), p.real, p.imag)), words)
+
+    def _hatching(self) -> Iterator[Line]:
+        side = _FRAME.width
+        for offset in range(6, 2 * int(side), 6):
+            low, high = max(0, offset - side), min(offset, side)
+            yield Line([complex(low, high), complex(high, low)], Stroke(GREY, THIN))
+
+
+def _eroded(points: set[complex], step: complex) -> set[complex]:
+    return {point for point in points if point + step in points and point - step in points}
+
+
+def _shades(count: int) -> list[Colour]:
+    """Even steps of lightness, dealt so that consecutive regions differ most."""
+    half = (count + 1) // 2
+    ranks = (i // 2 + half * (i % 2) for i in range(count))
+    return [blend(WHITE, _DEEPEST, 0.08 + 0.92 * rank / max(count - 1, 2)) for rank in ranks]
+
+
+def _rings(edges: Sequence[tuple[complex, complex]]) -> Iterator[Ring]:
+    """Directed edges joined end to end, without the points in the middle of straight stretches."""
+    onward: dict[complex, list[complex]] = defaultdict(list)
+    for start, end in edges:
+        onward[start].append(end)
+    for start, _ in edges:
+        ring, point = [], start
+        while onward[point]:
+            ring.append(point)
+            point = onward[point].pop()
+        corners = [
+            here
+            for i, here in enumerate(ring)
+            if abs(((here - ring[i - 1]).conjugate() * (ring[(i + 1) % len(ring)] - here)).imag)
+            > 1e-6
+        ]
+        if len(corners) > 2:
+            yield corners
