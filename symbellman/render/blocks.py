@@ -115,13 +115,19 @@ class Section:
     key: str
     heading: Inline
     blocks: Sequence[Block]
+    notation: Notation | None = None
+    """For a section about another model than the document's."""
+
+
+def is_shown(substeps: Substeps, detail: str) -> bool:
+    return DETAILS.index(substeps.level) <= DETAILS.index(detail)
 
 
 def visible(blocks: Iterable[Block], detail: str) -> Iterator[Block]:
     for block in blocks:
         if not isinstance(block, Substeps):
             yield block
-        elif DETAILS.index(block.level) <= DETAILS.index(detail):
+        elif is_shown(block, detail):
             yield from visible(block.blocks, detail)
 
 

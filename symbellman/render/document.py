@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any
 
-from symbellman.errors import InputError, suggestion
-from symbellman.files import PathLike, write_file
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.files import PathLike
 from symbellman.render.blocks import Inline, Section, steps_in
-from symbellman.render.latex import Latex
-from symbellman.render.layout import Format, Settings
+from symbellman.render.formats import format_for, layout_for
+from symbellman.render.layout import Settings
 from symbellman.render.templates import blaming
-from symbellman.render.text import Terminal, Text
 from symbellman.steps.records import Step
 from symbellman.steps.verifier import verify
 from symbellman.syntax.notation import Notation
 
-FORMATS: dict[str, type[Format]] = {"latex": Latex, "text": Text, "terminal": Terminal}
-SUFFIXES = {".tex": "latex", ".pdf": "latex", ".txt": "text"}
+if TYPE_CHECKING:
+    from symbellman.render.slider import Slider
 
-
-def format_for(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path}: the file's ending must be one of {', '.join(SUFFIXES)}.")
-    return SUFFIXES[suffix]
+__all__ = ["Document", "format_for"]
 
 
 class Document:
@@ -37,27 +31,48 @@ class Document:
         self.steps: tuple[Step, ...] = tuple(dict.fromkeys(steps_in([title, self.sections])))
         """Every step that is shown, in order."""
         verify(self.steps)
+        # These two are made, and proved, only by the format that shows them.
+        self.slider: Callable[[], Slider | None] = lambda: None
+        self.results: Callable[[], Iterable[Step]] = lambda: self.steps
+        """The steps whose results are exported as LaTeX macros."""
 
-    def render(self, format: str = "text", **settings: Any) -> str:
-        """The document as a string. The keywords are the fields of `Settings`."""
-        if format not in FORMATS:
-            raise InputError(f"there is no format '{format}'. {suggestion(format, FORMATS)}")
+    def only(self, keys: Iterable[str] | str) -> Document:
+        """A copy with just these sections, in the order given."""
+        wanted = [key.strip() for key in (keys.split(",") if isinstance(keys, str) else keys)]
+        known = list(dict.fromkeys(section.key for section in self.sections if section.blocks))
+        for key in wanted:
+            if key not in known:
+                raise InputError(f"there is no section '{excerpt(key)}'. {suggestion(key, known)}")
+        chosen = copy(self)
+        chosen.sections = tuple(
+            s for k in dict.fromkeys(wanted) for s in self.sections if s.key == k
+        )
+        chosen.steps = tuple(dict.fromkeys(steps_in([self.title, chosen.sections])))
+        return chosen
+
+    def render(
+        self, format: str = "text", *, sections: Iterable[str] | str | None = None, **settings: Any
+    ) -> str:
+        """The document as a string. The other keywords are the fields of `Settings`."""
         chosen = Settings(**settings)
+        document = self.only(sections) if sections else self
         with blaming(chosen.templates):
-            layout = FORMATS[format](self.notation, self.detail, chosen)
-            return layout.render(self.title, self.sections)
+            return layout_for(format, self.notation, self.detail, chosen).render(document)
 
-    def save(self, path: PathLike, **settings: Any) -> None:
+    def save(self, path: PathLike, format: str | None = None, **settings: Any) -> None:
         """Write the format that the file's ending names. A failure leaves an old file as it was."""
-        source = self.render(format_for(path), **settings)
-        if Path(path).suffix.lower() != ".pdf":
-            write_file(path, source)
-            return
-        if settings.get("fragment"):
-            raise InputError("a fragment cannot be compiled alone. Write it to a .tex file.")
-        from symbellman.render.pdf import compile_latex
+        from symbellman.render.saving import save
 
-        write_file(path, compile_latex(source))
+        save(self, path, format, **settings)
 
     def __str__(self) -> str:
         return self.render()
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(self.render())
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
+
+    def _repr_html_(self) -> str:
+        return self.render("html", fragment=True)

@@ -22,7 +22,7 @@ class Row(NamedTuple):
 def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float) -> list[Row]:
     firsts = [printer.pieces(step.claim.terms[0]) for step in steps]
     widths = [joined(first).width for first in firsts]
-    links = [_links(step, printer) for step in steps]
+    links = [links_of(step, printer) for step in steps]
     rights = [sum(joined(link).width for link in chain) for chain in links]
     margin = max(widths, default=0)
     if margin + max(rights, default=0) > width:
@@ -39,7 +39,8 @@ def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float
     return rows
 
 
-def _links(step: Step, printer: Printer) -> list[Pieces]:
+def links_of(step: Step, printer: Printer) -> list[Pieces]:
+    """Each relation with the term that follows it, and then any remark."""
     links = [[printer.sign(sign), *printer.pieces(term)] for _, sign, term in step.claim.links()]
     if step.remark is not None:
         links.append(printer.remark(step.remark.claim.terms[-1]))

@@ -21,6 +21,7 @@ _ROWS_ON_A_PAGE = 30
 
 class Latex(Format):
     template = "latex/document.tex.j2"
+    body_template = "latex/body.tex.j2"
 
     def template_name(self) -> str:
         return "latex/fragment.tex.j2" if self.settings.fragment else self.template

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from symbellman.errors import InputError, excerpt
 from symbellman.files import PathLike
 from symbellman.render.blocks import (
     Block,
@@ -23,6 +27,9 @@ from symbellman.render.templates import environment
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, joined
 
+if TYPE_CHECKING:
+    from symbellman.render.document import Document
+
 View = dict[str, Any]
 
 
@@ -33,30 +40,80 @@ class Settings:
     fragment: bool = False
     templates: PathLike | None = None
     width: float | None = None
-    """The width of a line: in ems for LaTeX, in characters for text."""
+    """The width of a line: in characters for text, and otherwise in ems."""
+    prefix: str = ""
+    """Starts every label, so that several fragments can live in one document."""
+    image: Callable[[Figure, Notation], str] | None = None
+    """Gives a figure's address in HTML and Markdown. Without it, figures are embedded."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9:.-]*", self.prefix):
+            raise InputError(
+                f"the prefix '{excerpt(self.prefix)}' may hold only letters, digits and - : ."
+            )
+        if self.width is not None and not 10 <= self.width <= 10_000:
+            raise InputError("the width must be from 10 to 10,000.")
 
 
 class Format(ABC):
     template: ClassVar[str]
+    body_template: ClassVar[str]
+    """Lays out `sections` alone, to stand inside someone else's document."""
+    default_width: ClassVar[float]
 
     def __init__(self, notation: Notation, detail: str, settings: Settings) -> None:
         self.notation, self.detail, self.settings = notation, detail, settings
-        self.templates = environment(
-            None if settings.templates is None else str(settings.templates)
-        )
+        self.templates = environment(settings.templates)
         self.prose = Prose(self.templates)
+        self._uses: Counter[str] = Counter()
 
-    def render(self, title: Inline, sections: Sequence[Section]) -> str:
-        views = [
-            {"key": s.key, "heading": self.heading(s.heading), "blocks": blocks}
-            for s in sections
-            if (blocks := self.blocks(s.blocks))
-        ]
-        template = self.templates.get_template(self.template_name())
-        return template.render(title=self.heading(title), sections=views)
+    @cached_property
+    def width(self) -> float:
+        return self.settings.width or self.default_width
+
+    def render(self, document: Document) -> str:
+        return self.fill(
+            self.template_name(),
+            title=self.heading(document.title),
+            sections=self.sections(document.sections),
+            **self.extras(document),
+        )
+
+    def fill(self, template: str, **variables: Any) -> str:
+        shared = {"prefix": self.settings.prefix, "fragment": self.settings.fragment}
+        return self.templates.get_template(template).render(shared | variables)
 
     def template_name(self) -> str:
         return self.template
+
+    def extras(self, document: Document) -> View:
+        """Further variables for the template."""
+        return {}
+
+    def label(self, *parts: str) -> str:
+        """A name for cross-references, which no other part of the document has."""
+        name = "-".join(filter(None, (self.settings.prefix, *parts)))
+        self._uses[name] += 1
+        return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
+
+    def sections(self, sections: Iterable[Section]) -> list[View]:
+        views = (self._writing(section.notation).section(section) for section in sections)
+        return [view for view in views if view["blocks"]]
+
+    def _writing(self, notation: Notation | None) -> Format:
+        if notation is None:
+            return self
+        other = type(self)(notation, self.detail, self.settings)
+        other.prose, other._uses = self.prose, self._uses
+        return other
+
+    def section(self, section: Section) -> View:
+        return {
+            "key": section.key,
+            "label": self.label(section.key),
+            "heading": self.heading(section.heading),
+            "blocks": self.blocks(section.blocks),
+        }
 
     def blocks(self, blocks: Iterable[Block]) -> list[View]:
         views = (self.block(block) for block in visible(blocks, self.detail))
@@ -72,7 +129,8 @@ class Format(ABC):
                 return {"kind": "table", **self.table(block)}
             case Figure(name) if drawn := self.figure(block):
                 caption = self.paragraph([block.caption])
-                return {"kind": "figure", "name": name, "caption": caption, **drawn}
+                names = {"name": name, "label": self.label("figure", name)}
+                return {"kind": "figure", "caption": caption, **names, **drawn}
         return None
 
     def inline(self, item: Inline) -> Piece:

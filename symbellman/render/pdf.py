@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
@@ -12,16 +13,25 @@ from symbellman.errors import InputError
 
 _ENGINES = ("pdflatex", "lualatex", "xelatex")
 _SECONDS = 300
+REPRODUCIBLE = {"SOURCE_DATE_EPOCH": os.environ.get("SOURCE_DATE_EPOCH", "946684800")}
+"""A fixed date, so that the same input gives the same bytes."""
 _INSTALL = (
     "Install TeX Live (on Debian or Ubuntu: apt install texlive-latex-extra texlive-pictures "
     "lmodern), MacTeX or MiKTeX, or write a .tex file instead."
 )
 
 
+def tex_engine() -> str | None:
+    return next(filter(None, map(shutil.which, _ENGINES)), None)
+
+
+def no_engine(alternative: str = "") -> InputError:
+    return InputError(f"a PDF needs a TeX engine, and none is on PATH. {_INSTALL}{alternative}")
+
+
 def compile_latex(source: str) -> bytes:
-    engine = next(filter(None, map(shutil.which, _ENGINES)), None)
-    if engine is None:
-        raise InputError(f"a PDF needs a TeX engine, and none is on PATH. {_INSTALL}")
+    if (engine := tex_engine()) is None:
+        raise no_engine()
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "document.tex").write_text(source, encoding="utf-8")
         options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
@@ -29,6 +39,7 @@ def compile_latex(source: str) -> bytes:
             done = subprocess.run(
                 [engine, *options, "document.tex"],
                 cwd=folder,
+                env=os.environ | REPRODUCIBLE,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",

@@ -17,7 +17,7 @@ from symbellman.resources import shipped
 
 
 @cache
-def environment(folder: str | None = None) -> SandboxedEnvironment:
+def environment(folder: PathLike | None = None) -> SandboxedEnvironment:
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"{folder}: there is no such folder of templates.")
     return SandboxedEnvironment(

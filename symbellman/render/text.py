@@ -22,10 +22,8 @@ _JUSTIFY = {"l": str.ljust, "c": str.center, "r": str.rjust}
 
 class Text(Format):
     template = "text/document.txt.j2"
-
-    @cached_property
-    def width(self) -> int:
-        return int(self.settings.width or 100)
+    body_template = template
+    default_width = 100
 
     @cached_property
     def printer(self) -> TextPrinter:
@@ -44,7 +42,7 @@ class Text(Format):
 
     def paragraph(self, sentences: Sequence[Inline]) -> str:
         text = super().paragraph(sentences)
-        lines = textwrap.wrap(text, self.width, break_long_words=False, break_on_hyphens=False)
+        lines = textwrap.wrap(text, int(self.width), break_long_words=False, break_on_hyphens=False)
         return "\n".join(lines).replace(_UNBREAKABLE_SPACE, " ")
 
     def cell(self, item: Inline) -> Piece:
@@ -67,7 +65,7 @@ class Text(Format):
                 lines.append((row.left.rjust(margin) + right).rstrip())
         return {"lines": lines}
 
-    def _grid(self, step: Step, row: Row, margin: int, room: int) -> list[str]:
+    def _grid(self, step: Step, row: Row, margin: int, room: float) -> list[str]:
         """A matrix that is a whole right side, with its rows under one another."""
         _, matrix, *more = step.claim.terms
         if more or not row.left or not isinstance(matrix, Matrix) or len(matrix.rows[0]) == 1:

@@ -36,13 +36,13 @@ _SIGNS = {
     "E": Piece(r"\mathbb{E}", 0.7),
 }
 _DELIMITERS = {
-    "{}": (r"\{", r"\}"),
     "||": (r"\lvert ", r"\rvert "),
     "‖‖": (r"\lVert ", r"\rVert "),
     "⌈⌉": (r"\lceil ", r"\rceil "),
     "⌊⌋": (r"\lfloor ", r"\rfloor "),
 }
-_BUILT_IN = {"max", "min", "exp", "det", "sum", "lim"}
+_BUILT_IN = {name: "\\" + name for name in ("max", "min", "exp", "det", "sum", "lim")}
+_BUILT_IN["log"] = r"\ln"
 _INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 _SCRIPT = 0.75
 
@@ -69,6 +69,12 @@ def _is_spelt_out(stem: str) -> bool:
 
 
 class LatexPrinter(Printer):
+    roomy_row_end = r" \\[3pt] "
+    thin_space = r"\,"
+    braces = (r"\{", r"\}")
+    star = "*"
+    matrix_environment = "bmatrix"
+
     def __init__(self, notation: Notation | None = None, width: float = float("inf")) -> None:
         """A fraction wider than `width` is written with a slash, so that lines can break in it."""
         super().__init__(notation)
@@ -83,7 +89,7 @@ class LatexPrinter(Printer):
 
     def name(self, text: str) -> Piece:
         if text == "*":
-            return Piece("*", 0.5)
+            return Piece(self.star, 0.5)
         match = _INDEXED.fullmatch(text)
         if not match or text in self.notation.verbatim:
             return self._word(text, "mathit")
@@ -104,13 +110,20 @@ class LatexPrinter(Printer):
 
     def _word(self, text: str, font: str) -> Piece:
         if not (text.isascii() and text.isalnum()):
-            font = {"mathit": "textit", "mathrm": "textrm"}[font]
+            return self.text(text, {"mathit": "textit", "mathrm": "textrm"}[font])
+        return Piece(f"\\{font}{{{text}}}", text_width(text))
+
+    def text(self, text: str, font: str = "text") -> Piece:
         return Piece(f"\\{font}{{{escape_latex(text)}}}", text_width(text))
 
     def label(self, text: str) -> Piece:
         if is_symbolic_label(text) and text not in self.notation.verbatim:
             return self.name(text)
-        return Piece(rf"\text{{{escape_latex(text)}}}", text_width(text))
+        return self.text(text)
+
+    def is_prose(self, label: str) -> bool:
+        """Whether a sentence should set this name as words, not as mathematics."""
+        return not is_symbolic_label(label)
 
     def sign(self, text: str) -> Piece:
         return _SIGNS.get(text) or Piece(f" {_RELATIONS.get(text, text)} ", 1.34)
@@ -118,23 +131,27 @@ class LatexPrinter(Printer):
     def function(self, name: str) -> Piece:
         if name in greek.LETTERS:
             return self.name(name)
-        spelt = {"log": r"\ln", "argmax": r"\operatorname*{arg\,max}"}
-        spelt["argmin"] = r"\operatorname*{arg\,min}"
-        command = f"\\{name}" if name in _BUILT_IN else rf"\operatorname{{{name}}}"
-        return Piece(spelt.get(name, command), text_width(name) + 0.2)
+        if name in ("argmax", "argmin"):
+            command = self.operator(["arg", name[3:]], limits=True)
+        else:
+            command = _BUILT_IN.get(name) or self.operator([name])
+        return Piece(command, text_width(name) + 0.2)
+
+    def operator(self, words: list[str], limits: bool = False) -> str:
+        return rf"\operatorname{'*' * limits}{{{self.thin_space.join(words)}}}"
 
     def gap(self, left: Expr, right: Expr) -> Piece:
         applied = isinstance(left, Quantity) and bool(left.args) and isinstance(right, Quantity)
         if _is_word(left) or _is_word(right) or applied:
-            return Piece(r"\,", 0.17)
+            return Piece(self.thin_space, 0.17)
         # The space ends a command such as \gamma, and TeX ignores it.
         return Piece("" if isinstance(left, Number) else " ", 0, cost=None)
 
     def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
         # Fixed sizes, unlike \left and \right, may be split across lines.
-        opening, closing = _DELIMITERS.get(pair, (pair[0], pair[1]))
+        opening, closing = self.braces if pair == "{}" else _DELIMITERS.get(pair, tuple(pair))
         size = ("", r"\big", r"\Big")[height]
-        width = (0.5 if pair in _DELIMITERS else 0.39) + 0.1 * height
+        width = (0.39 if pair in ("()", "[]") else 0.5) + 0.1 * height
         left, right = (f"{size}l", f"{size}r") if size else ("", "")
         return Piece(left + opening, width), Piece(right + closing, width)
 
@@ -195,10 +212,11 @@ class LatexPrinter(Printer):
         cells = [[joined(self.term(entry)) for entry in row] for row in rows]
         width = sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True))
         tall = any(cell.height for row in cells for cell in row)
-        body = (r" \\[3pt] " if tall else r" \\ ").join(
+        body = (self.roomy_row_end if tall else r" \\ ").join(
             " & ".join(cell.text for cell in row) for row in cells
         )
-        return [Piece(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width + 0.4, height=2)]
+        name = self.matrix_environment
+        return [Piece(rf"\begin{{{name}}} {body} \end{{{name}}}", width + 0.4, height=2)]
 
     def big_operator(self, expr: BigOperator) -> Piece:
         below = ",".join(map(self, expr.indices))

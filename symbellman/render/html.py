@@ -1,0 +1,100 @@
+"""HTML: one page that needs nothing else, or a body for a site that runs MathJax."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING
+
+from symbellman.render.blocks import Block, Display, Figure, Substeps, is_shown
+from symbellman.render.equations import links_of
+from symbellman.render.layout import View
+from symbellman.render.web import Web
+from symbellman.syntax.lines import break_lines
+from symbellman.syntax.printer import Pieces, joined
+
+if TYPE_CHECKING:
+    from symbellman.render.document import Document
+    from symbellman.render.mathml import MathMLPrinter
+
+_CHUNK = 13
+"""In ems. A browser cannot break a formula, so it gets parts that fit a phone."""
+_WIDEST_LEFT = 12
+
+
+class MathJaxHtml(Web):
+    """Mathematics in \\( \\) and \\[ \\], and no style sheet: what Moodle and Canvas take."""
+
+    template = body_template = "html/body.html.j2"
+
+    def escape(self, text: str) -> str:
+        # MathJax finds no delimiter that spans an element.
+        safe = escape("".join(c if c.isprintable() else " " for c in text), quote=False)
+        return re.sub(r"[\\$]", r"<span>\g<0></span>", safe)
+
+    def emphasise(self, escaped: str) -> str:
+        return f"<em>{escaped}</em>"
+
+    def mathematics(self, pieces: Pieces) -> str:
+        return rf"\({escape(joined(pieces).text.strip(), quote=False)}\)"
+
+    def display(self, display: Display) -> View:
+        return {"latex": escape(super().display(display)["latex"], quote=False)}
+
+
+class Html(MathJaxHtml):
+    """MathML, which browsers set themselves."""
+
+    template = "html/page.html.j2"
+
+    def template_name(self) -> str:
+        return "html/fragment.html.j2" if self.settings.fragment else self.template
+
+    @cached_property
+    def printer(self) -> MathMLPrinter:
+        from symbellman.render.mathml import MathMLPrinter
+
+        return MathMLPrinter(self.notation, self.width * 0.55)
+
+    def extras(self, document: Document) -> View:
+        if slider := document.slider():
+            from symbellman.render.slider import slider_view
+
+            return {"slider": slider_view(slider, self)}
+        return {"slider": None}
+
+    def mathematics(self, pieces: Pieces, tall: bool = False, follows: bool = False) -> str:
+        chunks = [chunk.text for chunk in break_lines(pieces, _CHUNK)]
+        # An empty group keeps a leading sign spaced as one between two terms.
+        return "<wbr>".join(
+            self.printer.markup("{}" * bool(follows or index) + chunk, tall)
+            for index, chunk in enumerate(chunks)
+        )
+
+    def blocks(self, blocks: Iterable[Block]) -> list[View]:
+        views = []
+        for block in blocks:
+            if not isinstance(block, Substeps):
+                views += super().blocks([block])
+            elif inner := self.blocks(block.blocks):
+                shown = is_shown(block, self.detail)
+                views.append({"kind": "substeps", "open": shown, "blocks": inner})
+        return views
+
+    def display(self, display: Display) -> View:
+        steps = []
+        for step in display.steps:
+            first = self.printer.pieces(step.claim.terms[0])
+            left = self.mathematics(first, tall=True)
+            links = [self.mathematics(link, True, True) for link in links_of(step, self.printer)]
+            if joined(first).width > _WIDEST_LEFT:
+                left, links = "", [left, *links]
+            steps.append({"left": left, "links": links})
+        return {"steps": steps}
+
+    def figure(self, figure: Figure) -> View:
+        if self.settings.image:
+            return super().figure(figure)
+        return {"svg": figure.picture.svg(self.notation)}

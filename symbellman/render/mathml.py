@@ -1,0 +1,38 @@
+"""Mathematics as MathML, by way of LaTeX."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from html import escape
+
+from math_core import LatexToMathML
+
+from symbellman.syntax.latex import LatexPrinter, text_width
+from symbellman.syntax.latex_web import WebPrinter
+from symbellman.syntax.printer import Piece
+
+_converter = LatexToMathML(fancy_error=False)
+_CODED = re.compile(r"⟦([0-9a-f]*)⟧")
+
+
+@lru_cache(maxsize=4096)
+def _convert(latex: str, tall: bool) -> str:
+    markup = _converter.convert_with_local_state(latex, displaystyle=tall)
+    markup = markup.replace('<math display="block">', '<math displaystyle="true">', 1)
+    return _CODED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), markup)
+
+
+class MathMLPrinter(WebPrinter):
+    thin_space = LatexPrinter.thin_space
+    operator = LatexPrinter.operator
+    # The style sheet draws the brackets, which would not stretch without a mathematical font.
+    matrix_environment = "matrix"
+
+    def text(self, text: str, font: str = "text") -> Piece:
+        """A name passes through the converter in code, and so comes out just as it was typed."""
+        clean = "".join(c if c.isprintable() else " " for c in text)
+        return Piece(f"\\{font}{{⟦{clean.encode().hex()}⟧}}", text_width(text))
+
+    def markup(self, latex: str, tall: bool) -> str:
+        return _convert(latex, tall)

@@ -1,0 +1,76 @@
+"""Word, and PDF with no TeX: Markdown through pandoc, from the `publish` extra."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from symbellman.errors import InputError
+from symbellman.files import PathLike
+from symbellman.render.blocks import Figure
+from symbellman.render.extras import publishing_library
+from symbellman.render.layout import View
+from symbellman.render.markdown import Markdown
+from symbellman.render.pdf import REPRODUCIBLE
+from symbellman.render.templates import blaming, environment
+from symbellman.render.web import data_address
+
+_READER = "commonmark+pipe_tables+tex_math_dollars+implicit_figures+attributes"
+
+
+def _pandoc(markdown: str, purpose: str, *options: str, folder: str | None = None) -> bytes:
+    program = publishing_library("pypandoc", purpose).get_pandoc_path()
+    done = subprocess.run(
+        [program, f"--from={_READER}", *options, "-o-"],
+        input=markdown.encode(),
+        capture_output=True,
+        cwd=folder,
+        env=os.environ | REPRODUCIBLE,
+    )
+    problem = done.stderr.decode(errors="replace")
+    if done.returncode or "Could not convert TeX math" in problem:
+        raise InputError(f"pandoc stopped: {problem[:300]}")
+    return done.stdout
+
+
+def word_file(markdown: str) -> bytes:
+    """A .docx with native equations, from what the format `word` renders."""
+    return _pandoc(markdown, "a Word file", "--to=docx")
+
+
+class Word(Markdown):
+    """The Markdown that pandoc reads."""
+
+    flavour = "pandoc"
+    default_width = 32
+    widest_table = 38
+
+    def figure(self, figure: Figure) -> View:
+        from symbellman.render.figures.export import png
+
+        return {"address": data_address("png", png(figure.picture.svg(self.notation)))}
+
+
+class Typst(Markdown):
+    flavour = "pandoc"
+    default_width = 38
+    widest_table = 42
+
+
+def typst_pdf(markdown: str, templates: PathLike | None = None) -> bytes:
+    """A PDF from what the format `typst` renders."""
+    purpose = "a PDF with no TeX"
+    typst = publishing_library("typst", purpose)
+    with tempfile.TemporaryDirectory() as folder:
+        body = _pandoc(markdown, purpose, "--to=typst", "--extract-media=.", folder=folder)
+        with blaming(templates):
+            frame = environment(templates).get_template("typst/document.typ.j2")
+            text = frame.render(body=body.decode())
+        source = Path(folder) / "document.typ"
+        source.write_text(text, encoding="utf-8")
+        try:
+            return bytes(typst.compile(str(source), root=folder))
+        except typst.TypstError as error:
+            raise InputError(f"typst stopped: {error}") from None

@@ -1,0 +1,70 @@
+"""Writing a document to a file, through an engine if the format needs one."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from symbellman.errors import InputError
+from symbellman.files import PathLike, write_file
+from symbellman.render.blocks import Figure
+from symbellman.render.extras import INSTALL_EXTRA
+from symbellman.render.formats import format_for
+from symbellman.syntax.notation import Notation
+
+if TYPE_CHECKING:
+    from symbellman.render.document import Document
+
+
+def save(document: Document, path: PathLike, format: str | None, **settings: Any) -> None:
+    chosen, suffix = format_for(path, format), Path(path).suffix.lower()
+    if suffix == ".pdf":
+        write_file(path, _pdf(document, format, settings))
+    elif suffix == ".docx":
+        from symbellman.render.publish import word_file
+
+        write_file(path, word_file(document.render(chosen, **settings)))
+    elif suffix in (".md", ".qmd"):
+        _markdown(document, Path(path), chosen, settings)
+    else:
+        write_file(path, document.render(chosen, **settings))
+
+
+def _pdf(document: Document, format: str | None, settings: dict[str, Any]) -> bytes:
+    from symbellman.render import pdf
+
+    if settings.get("fragment"):
+        raise InputError("a fragment cannot be compiled alone. Write it to a .tex file.")
+    if format is None and not pdf.tex_engine():
+        if not find_spec("typst"):
+            raise pdf.no_engine(f" Or do without TeX. {INSTALL_EXTRA}")
+        format = "typst"
+    source = document.render(format or "latex", **settings)
+    if format != "typst":
+        return pdf.compile_latex(source)
+    from symbellman.render.publish import typst_pdf
+
+    return typst_pdf(source, settings.get("templates"))
+
+
+def _markdown(document: Document, path: Path, format: str, settings: dict[str, Any]) -> None:
+    """Figures go in a folder beside the file, since GitHub shows no embedded image."""
+    folder = path.with_name(f"{path.stem}-figures")
+    drawings: dict[str, str] = {}
+
+    def image(figure: Figure, notation: Notation) -> str:
+        name = f"{len(drawings) + 1}-{quote(figure.name, safe='')}.svg"
+        drawings[name] = figure.picture.svg(notation)
+        return quote(f"{folder.name}/{name}")
+
+    source = document.render(format, **{"image": image, **settings})
+    try:
+        if drawings:
+            folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
+    for name, drawing in drawings.items():
+        write_file(folder / name, drawing)
+    write_file(path, source)

@@ -1,0 +1,70 @@
+"""What Markdown and HTML have in common: LaTeX for the web, and figures as images."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from base64 import b64encode
+from functools import cached_property
+
+from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
+from symbellman.render.equations import lay_out
+from symbellman.render.layout import Format, View
+from symbellman.render.prose import Run
+from symbellman.syntax.latex import text_width
+from symbellman.syntax.latex_web import WebPrinter
+from symbellman.syntax.printer import Piece, Pieces, joined
+from symbellman.syntax.tree import Label
+
+_INDENT = 1.5
+
+
+def data_address(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+
+
+class Web(Format):
+    default_width = 36
+    widest_table = float("inf")
+
+    @cached_property
+    def printer(self) -> WebPrinter:
+        return WebPrinter(self.notation, self.width * 0.65)
+
+    def run(self, run: Run) -> Piece:
+        if isinstance(run, str):
+            return Piece(self.escape(run), text_width(run))
+        if isinstance(run, Label) and self.printer.is_prose(run.text):
+            return Piece(self.emphasise(self.escape(run.text)), text_width(run.text))
+        pieces = self.printer.term(run)
+        return Piece(self.mathematics(pieces), joined(pieces).width)
+
+    def cell(self, item: Inline) -> Piece:
+        item = item.term if isinstance(item, Shown) else item
+        plain = isinstance(item, Label) and self.printer.is_prose(item.text)
+        return self.inline(item.text if plain and isinstance(item, Label) else item)
+
+    def display(self, display: Display) -> View:
+        rows = [
+            f"{row.left} &" + "\\quad {}" * row.continued + row.right.strip()
+            for row in lay_out(display.steps, self.printer, self.width, _INDENT)
+        ]
+        body = " \\\\\n".join(row.lstrip() for row in rows)
+        return {"latex": f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"}
+
+    def table(self, table: Table) -> View:
+        return {"parts": self.parts_of(table, self.widest_table, padding=1.2)}
+
+    def figure(self, figure: Figure) -> View:
+        if self.settings.image:
+            return {"address": self.settings.image(figure, self.notation)}
+        return {"address": data_address("svg+xml", figure.picture.svg(self.notation).encode())}
+
+    @abstractmethod
+    def escape(self, text: str) -> str: ...
+
+    @abstractmethod
+    def emphasise(self, escaped: str) -> str: ...
+
+    @abstractmethod
+    def mathematics(self, pieces: Pieces) -> str:
+        """A formula inside a line of text."""
