@@ -5,13 +5,13 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from symbellman.errors import excerpt, suggestion
 from symbellman.model.places import ModelError, Path, at
-from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter, Sample
+from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter, Sample, Transitions
 from symbellman.syntax.from_python import expression
-from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, Name, integer, names_in
+from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, Name, Number, integer, names_in, walk
 
 T = TypeVar("T")
 _UNBOUNDED = {"", "oo", "inf", ".inf", "∞", "null", "none", "~"}
@@ -63,6 +63,20 @@ def check_keys(data: Iterable[Any], known: Iterable[str], path: Path) -> None:
             raise ModelError((*path, key), f"unknown key '{excerpt(str(key))}'. {advice}")
 
 
+def choice(data: Any, known: Iterable[str], path: Path) -> str:
+    if (text := str(data)) not in known:
+        raise ModelError(path, f"'{excerpt(text)}' is not known here. {suggestion(text, known)}")
+    return text
+
+
+def flag(data: Any, path: Path) -> bool:
+    return choice(str(data).lower(), ("true", "false", "yes", "no"), path) in ("true", "yes")
+
+
+def has_decimals(exprs: Iterable[Expr]) -> bool:
+    return any(isinstance(node, Number) and node.places > 0 for e in exprs for node in walk(e))
+
+
 def name(data: Any, path: Path) -> str:
     if isinstance(data, Mapping | list) or is_blank(data):
         raise ModelError(path, "expected a name here.")
@@ -83,6 +97,13 @@ def named(data: Any, path: Path, example: str, read: Callable[[Any, Path], T]) -
     return MappingProxyType(found)
 
 
+class Built(NamedTuple):
+    """Transitions that a reader has put in their final shape. `read` has seen every scalar."""
+
+    transitions: Transitions
+    read: Entries
+
+
 class Entries:
     """Reads the entries of one model, noting each parameter and SymPy symbol that it meets."""
 
@@ -90,6 +111,7 @@ class Entries:
         self.symbols: dict[str, Any] = {}
         self.first_use: dict[str, Path] = {}
         self.expressions: dict[Any, Expr] = {}
+        self._trees: set[int] = set()
 
     def scalar(self, data: Any, path: Path) -> Expr:
         if type(data) is str:
@@ -104,8 +126,13 @@ class Entries:
                 raise ModelError(
                     path, f"expected a value, not the relation '{excerpt(str(data))}'."
                 )
-            self.expressions[key] = expr
+            self.expressions[object() if key is None else key] = expr
+            self._trees.add(id(expr))
         return expr
+
+    def has(self, expr: Expr) -> bool:
+        """Whether this very tree has been read."""
+        return id(expr) in self._trees
 
     def _written(self, data: Any, path: Path) -> Expr:
         if isinstance(data, Mapping | list) or is_blank(data):
@@ -168,6 +195,11 @@ class Entries:
         return named(
             data, path, "", lambda v, place: ZERO if is_blank(v) else self.scalar(v, place)
         )
+
+    def end_payoffs(self, data: Any, states: Iterable[str]) -> Mapping[str, Expr]:
+        if not isinstance(data, Mapping) and not is_blank(data):
+            return MappingProxyType(dict.fromkeys(states, self.scalar(data, ("end_payoffs",))))
+        return named(data, ("end_payoffs",), "", self.scalar)
 
     def parameters(self, data: Any) -> dict[str, Parameter]:
         if isinstance(data, list | tuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NoReturn, TypeAlias
 
@@ -12,6 +12,7 @@ from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.writing import Style
 from symbellman.model import entries
+from symbellman.model.layout import drawn_policy, layout_of
 from symbellman.model.notation import check_aliases, notation_of
 from symbellman.model.places import ModelError, Origin, Path, at, located
 from symbellman.model.policy import UNIFORM, CheckedPolicy
@@ -19,7 +20,7 @@ from symbellman.model.records import Layout, Parameter, Sample, Transitions, Wri
 from symbellman.model.validation import Validator, check_declared, unknown
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.grammar import parse
-from symbellman.syntax.tree import Chain, Expr, Name, Number, names_in, walk
+from symbellman.syntax.tree import Chain, Expr, Name, names_in
 
 PolicyLike: TypeAlias = str | Mapping[Any, Any] | CheckedPolicy
 """The name of one of the model's policies, or a mapping as in a model file."""
@@ -42,6 +43,8 @@ class MDP:
     horizon: int | None
     terminal: Mapping[str, Expr]
     state_rewards: Mapping[str, Expr]
+    end_payoffs: Mapping[str, Expr]
+    """What a non-terminal state pays when the horizon runs out. One that is absent pays 0."""
     aliases: Mapping[str, str]
     transitions: Transitions
     policies: Mapping[str, WrittenPolicy]
@@ -49,6 +52,10 @@ class MDP:
     notation_entry: Any
     """The `notation` key as plain read-only data: text, tuples and mappings. None if absent."""
     layout: Layout | None
+    equations: tuple[Chain, ...]
+    """The author's own equations in V, if the model was given as nothing else."""
+    notes: tuple[str, ...]
+    """What a reader assumed or changed, for the user to see."""
     origin: Origin | None
     symbols: Mapping[str, Any]
     """The caller's own SymPy symbols, by name."""
@@ -65,16 +72,20 @@ class MDP:
         assume: Any = None,
         objective: Any = "max",
         horizon: Any = None,
+        end_payoffs: Any = None,
         aliases: Any = None,
         policies: Any = None,
         episodes: Any = None,
         title: Any = "",
         notation: Any = None,
-        layout: Layout | None = None,
+        layout: Any = None,
+        equations: Iterable[Chain] = (),
+        notes: Iterable[str] = (),
         values: Mapping[Any, Any] | None = None,
         origin: Origin | None = None,
     ) -> None:
-        read, named = entries.Entries(), entries.named
+        built = transitions if isinstance(transitions, entries.Built) else None
+        read, named = built.read if built else entries.Entries(), entries.named
         with located(origin):
             if objective not in ("max", "min"):
                 raise ModelError(("objective",), "write max for rewards, or min for costs.")
@@ -87,13 +98,22 @@ class MDP:
                 horizon=None if horizon is None else entries.whole_number(horizon, ("horizon",)),
                 terminal=read.terminal(terminal),
                 state_rewards=named(state_rewards, ("state_rewards",), "{s1: 2}", read.scalar),
-                transitions=named(transitions, ("transitions",), "{s1: {to: s2}}", read.actions),
-                policies=named(policies, ("policies",), "{safe: {s1: slow}}", read.policy),
+                transitions=built.transitions
+                if built
+                else named(transitions, ("transitions",), "{s1: {to: s2}}", read.actions),
+            )
+            vars(self)["layout"] = layout_of(layout, self.transitions, self.terminal)
+            vars(self).update(
+                policies=named(
+                    policies, ("policies",), "{safe: {s1: slow}}", partial(self._written, read)
+                ),
+                end_payoffs=read.end_payoffs(end_payoffs, self.transitions),
                 assumptions=read.assumptions(assume),
                 episodes=read.episodes(episodes),
                 aliases=named(aliases, ("aliases",), "{s1: x}", read.parameter_name),
                 notation_entry=entries.frozen(notation),
-                layout=layout,
+                equations=tuple(equations),
+                notes=tuple(notes),
                 origin=origin,
             )
             if not self.transitions and not self.episodes:
@@ -107,9 +127,17 @@ class MDP:
                 parameters=declared,
                 symbols=read.symbols,
                 assumptions=(*self.assumptions, *_facts_of(read.symbols, declared)),
-                _writes_decimals=_has_decimals(read.expressions.values()),
+                _writes_decimals=entries.has_decimals([*read.expressions.values(), *equations]),
             )
         self._settle(values or {})
+
+    def _written(self, read: entries.Entries, policy: Any, path: Path) -> WrittenPolicy:
+        """A policy may also be one action for every state, or arrows on the model's layout."""
+        if isinstance(policy, str) and any(policy in a for a in self.transitions.values()):
+            policy = {s: policy if len(a) > 1 else list(a) for s, a in self.transitions.items()}
+        elif self.layout and isinstance(policy, str | list):
+            policy = drawn_policy(policy, path, self.layout, self.transitions)
+        return read.policy(policy, path)
 
     def _settle(self, values: Mapping[Any, Any]) -> None:
         parameters = dict(self.parameters)
@@ -153,14 +181,23 @@ class MDP:
         changes = {**(values or {}), **named}
         return self._copy(changes) if changes else self
 
-    def with_horizon(self, horizon: int | None) -> MDP:
+    def with_horizon(self, horizon: int | None, end_payoffs: Any = None) -> MDP:
+        """A copy with this horizon, and with these end payoffs if any are given."""
         steps = None if horizon is None else entries.whole_number(horizon, ("horizon",))
-        return self._copy({}, horizon=steps)
+        if end_payoffs is None:
+            return self._copy({}, horizon=steps)
+        read = entries.Entries()
+        payoffs = read.end_payoffs(end_payoffs, self.transitions)
+        check_declared(read.first_use, self.parameters)
+        return self._copy({}, horizon=steps, end_payoffs=payoffs)
 
     def with_discount(self, discount: Any) -> MDP:
         written = entries.Entries().scalar(discount, ("discount",))
         parameters = {name: Parameter() for name in names_in(written)} | dict(self.parameters)
         return self._copy({}, discount=written, parameters=parameters)
+
+    def with_notation(self, notation: Any) -> MDP:
+        return self._copy({}, notation_entry=entries.frozen(notation))
 
     def symbolic(self) -> MDP:
         """A copy with every parameter as a symbol again, unless it only makes sense as a number."""
@@ -204,7 +241,7 @@ class MDP:
         """How to write computed values so that they look like the author's own."""
         given = (parameter.value for parameter in self.parameters.values() if parameter.value)
         order = tuple(dict.fromkeys([*names_in(self.discount), *self.parameters]))
-        return Style(self._writes_decimals or _has_decimals(given), self.domain, order)
+        return Style(self._writes_decimals or entries.has_decimals(given), self.domain, order)
 
     def parameter(self, key: Any) -> str:
         """The name of the parameter that `γ`, `gamma` or a SymPy symbol stands for."""
@@ -259,7 +296,7 @@ class MDP:
                 )
 
     def _content(self) -> list[Any]:
-        """What equality compares: the same mathematics, however its numbers were typed."""
+        """What equality compares: the same mathematics, in whatever form it was given."""
         outcomes = {
             (state, action): _distribution(self, state, offered)
             for state, actions in self.transitions.items()
@@ -267,7 +304,8 @@ class MDP:
         }
         episodes = [[(*s[:2], self.value_of(s.reward), s.to) for s in e] for e in self.episodes]
         return [
-            (self.title, self.horizon, self.layout, self.notation, self.values, episodes),
+            (self.title, self.horizon, self.notation, self.values, episodes),
+            {s: value for s, paid in self.end_payoffs.items() if (value := self.value_of(paid))},
             (list(outcomes), outcomes, self.dynamics, set(self.domain.essential())),
             {name: self._checked[name].chances for name in self.policies},
         ]
@@ -291,10 +329,6 @@ def _distribution(mdp: MDP, state: str, outcomes: Iterable[Any]) -> dict[tuple[s
         key = (target, mdp.value_of(reward) + bonus)
         found[key] = mdp.value_of(chance) + found.get(key, 0)
     return {key: chance for key, chance in found.items() if chance}
-
-
-def _has_decimals(exprs: Iterable[Expr]) -> bool:
-    return any(isinstance(node, Number) and node.places > 0 for e in exprs for node in walk(e))
 
 
 def _facts_of(symbols: Mapping[str, Any], declared: Mapping[str, Parameter]) -> list[Chain]:

@@ -18,6 +18,7 @@ _ROLES = {
     "policies": ("policy", "state"),
     "terminal": ("terminal state",),
     "state_rewards": ("reward of state",),
+    "end_payoffs": ("end payoff of state",),
     "parameters": ("parameter",),
     "aliases": ("alias of state",),
 }
@@ -32,7 +33,8 @@ class ModelError(InputError):
             for role, key in roles
             if isinstance(key, str) and (role != "action" or key not in ("to", "reward"))
         ]
-        place = ", ".join(named) or " ".join(map(str, path[:1]))
+        keys = [excerpt(key) for key in path[: 1 if named else 4] if isinstance(key, str)]
+        place = ", ".join(named) or " > ".join(keys)
         super().__init__(f"{place}: {problem}" if place else problem)
 
 

@@ -123,6 +123,10 @@ class Validator:
                     f"it is never left. Give it a value: terminal: {{{state}: {_show(reward)}}}."
                 )
                 raise ModelError(path, problem)
+        for state, payoff in mdp.end_payoffs.items():
+            self.known_state(state, path := ("end_payoffs", state))
+            if self.value(payoff, path) != terminal.get(state) and state in terminal:
+                raise ModelError(path, "a terminal state holds its own value. Remove this entry.")
         moves = {
             state: {
                 action: self._move(state, outcomes, ("transitions", state, action))

@@ -18,6 +18,7 @@ KEYS = (
     "assume",
     "objective",
     "horizon",
+    "end_payoffs",
     "terminal",
     "state_rewards",
     "aliases",
@@ -25,6 +26,8 @@ KEYS = (
     "transitions",
     "policies",
     "episodes",
+    "layout",
+    "grid",
 )
 
 
@@ -48,4 +51,9 @@ def from_data(
         check_keys(data, KEYS, ())
         if "discount" not in data:
             raise ModelError((), "'discount' is missing. Add a line such as 'discount: 0.9'.")
+        if "grid" in data:
+            from symbellman.readers.grid import grid_form
+
+            rest = {key: entry for key, entry in data.items() if key != "grid"}
+            return grid_form(data["grid"], rest).model(rest, values, origin)
     return MDP(**data, values=values, origin=origin)

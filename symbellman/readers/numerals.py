@@ -70,7 +70,6 @@ class Numerals:
 
     def _mark(self, written: str) -> str | None:
         """The decimal mark, where the one mark `written` could also be for thousands."""
-        usual = "," if self.delimiter == ";" else "."
-        if self.marks == {written} or (written == usual == "." and "," not in self.marks):
+        if self.marks == {written} or (written == "." and not self.marks and self.delimiter != ";"):
             return written
-        return usual if self.marks == {usual} else None
+        return "." if self.marks == {"."} and self.delimiter == "," else None

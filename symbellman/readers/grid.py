@@ -1,0 +1,237 @@
+"""Gridworlds from a map of characters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from symbellman.errors import excerpt
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.numbers import sign
+from symbellman.model import entries
+from symbellman.model.layout import DIRECTIONS, STAY, Cell
+from symbellman.model.mdp import MDP
+from symbellman.model.places import ModelError, Path, at
+from symbellman.model.records import Outcome
+from symbellman.progress import report
+from symbellman.readers.forms import Form, joined, total
+from symbellman.readers.grid_map import Map
+from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, add, bracketed, integer, names_in
+
+GRID_KEYS = (
+    *("map", "cells", "naming", "actions", "slip", "wind"),
+    *("step_reward", "bump_reward", "paid_on"),
+)
+SLIPS = ("sideways", "uniform", "others", "back", "stay")
+WINDS = ("up", "down", "left", "right")
+EXIT, AFTER_EXIT = "exit", "done"
+_SLIP = ("grid", "slip")
+
+Landing = tuple[str, Expr]
+"""The next state, and the reward for getting there."""
+
+
+def from_grid(map: Any, **keys: Any) -> MDP:
+    """A gridworld. The keywords are those of a model file and of its `grid` section."""
+    grid = {"map": map} | {key: keys.pop(key) for key in GRID_KEYS if key in keys}
+    return grid_form(grid, keys).model(keys)
+
+
+def grid_form(data: Any, rest: Mapping[str, Any]) -> Form:
+    fields = entries.mapping(data, ("grid",), "{map: [S.., .#G]}")
+    entries.check_keys(fields, GRID_KEYS, ("grid",))
+    grid = _Grid(fields)
+    read, stated = grid.read, grid.read.assumptions(rest.get("assume"))
+    by_state = entries.named(rest.get("state_rewards"), ("state_rewards",), "{s: 2}", read.scalar)
+    if rest.get("layout"):
+        raise ModelError(("layout",), "a grid has its own layout. Remove this one.")
+    if not grid.transitions:
+        raise ModelError(("grid", "map"), "it has no cell to move from. Add one, such as '.'.")
+    arguments = {
+        "transitions": entries.Built(MappingProxyType(grid.transitions), read),
+        "terminal": joined(grid.terminal, read.terminal(rest.get("terminal")), "terminal"),
+        "state_rewards": joined(grid.state_rewards, by_state, "state_rewards"),
+        "assume": [*stated, *grid.assumptions],
+        "layout": grid.map.layout(list(grid.actions)),
+    }
+
+    def place(path: Path) -> Path:
+        if path[:1] == ("assume",) and path[1:] >= (len(stated),):
+            return _SLIP
+        return ("grid",) if path[:1] == ("transitions",) else path
+
+    return Form(arguments, place)
+
+
+def _actions(data: Any) -> dict[str, Cell]:
+    path = ("grid", "actions")
+    found: dict[Cell, str] = {}
+    for entry in entries.sequence(data, path, "[up, down, left, right, stay]"):
+        name = entries.name(entry, path)
+        step = DIRECTIONS[entries.choice(name.lower(), DIRECTIONS, path)]
+        if step in found:
+            raise ModelError(path, f"'{found[step]}' and '{name}' are one move. Remove one.")
+        found[step] = name
+    if not found:
+        raise ModelError(path, "name at least one, as in [left, right].")
+    return {name: step for step, name in found.items()}
+
+
+def _wind(data: Any, grid: Map) -> tuple[Cell, list[int]] | None:
+    """Its direction, and its strength in each column that it blows along, or each row."""
+    if entries.is_blank(data):
+        return None
+    path = ("grid", "wind")
+    fields = data if isinstance(data, Mapping) else {"up": data}
+    entries.check_keys(fields, WINDS, path)
+    if len(fields) != 1:
+        raise ModelError(path, "give one direction, as in {up: [0, 1, 0]}.")
+    ((name, listed),) = fields.items()
+    strengths = [entries.whole_number(n, path) for n in entries.sequence(listed, path, "[0, 1, 0]")]
+    lanes, count = ("column", grid.columns) if DIRECTIONS[name][0] else ("row", grid.rows)
+    if len(strengths) != count:
+        raise ModelError(
+            path, f"give {count} strengths, one for each {lanes}, not {len(strengths)}."
+        )
+    return DIRECTIONS[name], strengths
+
+
+class _Grid:
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.read = read = entries.Entries()
+        self.map = Map(read, fields)
+        self.actions = _actions(fields.get("actions", WINDS))
+        self.wind = _wind(fields.get("wind"), self.map)
+        timing = fields.get("paid_on", "entering")
+        self.on_entering = (
+            entries.choice(timing, ("entering", "leaving"), ("grid", "paid_on")) == "entering"
+        )
+        self.step = read.scalar(fields.get("step_reward", ZERO), ("grid", "step_reward"))
+        self._sums: dict[tuple[int, ...], Expr] = {}
+        self.bump = None
+        if "bump_reward" in fields:
+            bump = read.scalar(fields["bump_reward"], ("grid", "bump_reward"))
+            self.bump = self._sum(self.step, bump) if self.on_entering else bump
+        self.assumptions: list[Chain] = []
+        slips = self._slips(fields.get("slip"))
+        self.spreads = {name: self._spread(step, slips) for name, step in self.actions.items()}
+        self.arrivals = {cell: self._arrival(cell) for cell in self.map.kinds}
+        self.transitions: dict[str, Mapping[str, tuple[Outcome, ...]]] = {}
+        self.terminal: dict[str, Expr] = {}
+        self.state_rewards: dict[str, Expr] = {}
+        for count, (cell, state) in enumerate(self.map.names.items()):
+            if count % 10_000 == 0:
+                report("Laying out the grid", count, len(self.map.names))
+            self._add(cell, state)
+        if any(kind.role == EXIT for kind in self.map.kinds.values()):
+            self.terminal[AFTER_EXIT] = ZERO
+
+    def _sum(self, *terms: Expr) -> Expr:
+        """One shared tree for each sum, since validation examines each tree once."""
+        if (key := tuple(map(id, terms))) not in self._sums:
+            self._sums[key] = total(self.read, list(terms), ("grid",))
+        return self._sums[key]
+
+    def _slips(self, data: Any) -> dict[str, Expr]:
+        if entries.is_blank(data):
+            return {}
+        fields = data if isinstance(data, Mapping) else {"sideways": data}
+        entries.check_keys(fields, SLIPS, _SLIP)
+        if isinstance(data, str) and data in SLIPS:
+            raise ModelError(_SLIP, f"give its chance too, as in {{{data}: 0.2}}.")
+        slips = {way: self.read.scalar(chance, (*_SLIP, way)) for way, chance in fields.items()}
+        # Once outcomes are merged, the rows alone would let a uniform slip pass 1.
+        for chance in dict.fromkeys([*slips.values(), add(slips.values())]):
+            if names_in(chance):
+                self.assumptions.append(Chain((ZERO, chance, ONE), ("≤", "≤")))
+                continue
+            with at(_SLIP):
+                if sign(size := value_of(chance)) < 0 or sign(size - 1) > 0:
+                    problem = f"the chance of slipping must be from 0 to 1: {excerpt(str(data))}."
+                    raise ModelError(_SLIP, problem)
+        return slips
+
+    def _spread(self, step: Cell, slips: Mapping[str, Expr]) -> list[tuple[Cell, Expr]]:
+        """The steps that an action may turn into, with their chances."""
+        if step == STAY or not slips:
+            return [(step, ONE)]
+        moves = [move for move in self.actions.values() if move != STAY]
+        down, across = step
+        ways = {
+            "sideways": [(-across, down), (across, -down)],
+            "uniform": moves,
+            "others": [move for move in moves if move != step] or [STAY],
+            "back": [(-down, -across)],
+            "stay": [STAY],
+        }
+        found = [(step, [ONE, *(-bracketed(chance) for chance in slips.values())])]
+        for way, chance in slips.items():
+            found += [(move, [chance / integer(len(ways[way]))]) for move in ways[way]]
+        chances = [(move, total(self.read, terms, _SLIP)) for move, terms in found]
+        return [(move, chance) for move, chance in chances if chance != ZERO]
+
+    def _arrival(self, cell: Cell) -> Landing:
+        kind = self.map.kinds[cell]
+        base = self.step if self.on_entering else ZERO
+        if kind.role == "sends_to":
+            return self.map.destination(cell), self._sum(base, kind.reward)
+        pays = self.on_entering and kind.role not in (EXIT, "teleport")
+        return self.map.names[cell], self._sum(base, kind.reward if pays else ZERO)
+
+    def _add(self, cell: Cell, state: str) -> None:
+        kind = self.map.kinds[cell]
+        if kind.role == "terminal":
+            held = kind.value if self.on_entering else self._sum(kind.value, kind.reward)
+            self.terminal[state] = held
+            return
+        if kind.role == EXIT:
+            self.transitions[state] = MappingProxyType(
+                {EXIT: (Outcome(AFTER_EXIT, ONE, kind.reward),)}
+            )
+            return
+        paid = self._sum(self.step, kind.reward)
+        if not self.on_entering and paid != ZERO:
+            self.state_rewards[state] = paid
+        if kind.role == "teleport":
+            jump = Outcome(self.map.destination(cell), ONE, paid if self.on_entering else ZERO)
+            self.transitions[state] = MappingProxyType(dict.fromkeys(self.actions, (jump,)))
+            return
+        landings: dict[Cell, Landing] = {}
+        offered = {}
+        for action, spread in self.spreads.items():
+            merged: dict[tuple[str, int], Outcome] = {}
+            for step, chance in spread:
+                if step not in landings:
+                    landings[step] = self._landing(cell, step)
+                target, reward = landings[step]
+                if (key := (target, id(reward))) in merged:
+                    chance = self._sum(merged[key].probability, chance)
+                merged[key] = Outcome(target, chance, reward)
+            offered[action] = tuple(merged.values())
+        self.transitions[state] = MappingProxyType(offered)
+
+    def _landing(self, cell: Cell, step: Cell) -> Landing:
+        end = (cell[0] + step[0], cell[1] + step[1])
+        if self.wind:
+            end, step = self._blown(cell, step, *self.wind)
+        if end != cell and end in self.arrivals:
+            return self.arrivals[end]
+        if step == STAY or self.bump is None:
+            return self.arrivals[cell]
+        return self.map.names[cell], self.bump
+
+    def _blown(self, cell: Cell, step: Cell, wind: Cell, strengths: list[int]) -> tuple[Cell, Cell]:
+        """The end of a move to which the wind of its first cell is added, and their sum."""
+        along = 0 if wind[0] else 1
+        if not (strength := strengths[cell[1 - along]]):
+            return (cell[0] + step[0], cell[1] + step[1]), step
+        net = (step[0] + wind[0] * strength, step[1] + wind[1] * strength)
+        for axis in (1 - along, along):
+            unit = 1 if net[axis] > 0 else -1
+            for _ in range(abs(net[axis])):
+                ahead = (cell[0], cell[1] + unit) if axis else (cell[0] + unit, cell[1])
+                if ahead not in self.arrivals:
+                    break
+                cell = ahead
+        return cell, net
