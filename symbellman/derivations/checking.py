@@ -9,7 +9,7 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in, parameters_of
 from symbellman.render.blocks import Display, Section, paragraph, say
 from symbellman.steps.records import Step
-from symbellman.syntax.tree import Quantity, walk
+from symbellman.syntax.tree import quantities_in
 
 _ALL_STATES = {"brief": 2, "normal": 4, "full": 12}
 
@@ -18,7 +18,7 @@ def _balance(solved: Solved, state: str) -> list[Step]:
     work, value = solved.work, solved.values[state]
     formula = work.bellman(state)
     known = solved.known([state]) | solved.known_after(state)
-    unknowns = [node for node in walk(formula) if isinstance(node, Quantity)]
+    unknowns = quantities_in(formula)
     if isinstance(value, Divergent) or not unknowns or not known.keys() >= set(unknowns):
         return []
     if parameters_of(value) and digits_in(value) > 200:

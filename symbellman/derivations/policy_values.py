@@ -76,11 +76,11 @@ def hand_working(solved: Solved, method: str | None) -> list[Block] | None:
 
 
 def _matrix_section(solved: Solved, invert: bool) -> tuple[Section, Mapping[Quantity, Fact]]:
+    if settled_states(solved):
+        return Section("matrix", say("matrix.heading"), [paragraph(say("matrix.singular"))]), {}
     matrices = MatrixWorking(solved.work)
     blocks = matrices.statement()
-    if invert and settled_states(solved):
-        blocks.append(paragraph(say("matrix.singular")))
-    elif invert:
+    if invert:
         size = len(matrices.form.states)
         small = size <= _WORKED_BY_DEFAULT and _size(solved.solution) <= 1000 * size
         working = matrices.solution() if small else []

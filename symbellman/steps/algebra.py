@@ -25,8 +25,8 @@ from symbellman.syntax.tree import (
     Number,
     Quantity,
     children,
+    quantities_in,
     substitute,
-    walk,
 )
 
 SIGNS = {">": {1}, "≥": {0, 1}, "<": {-1}, "≤": {-1, 0}, "≠": {-1, 1}}
@@ -102,8 +102,7 @@ class Algebra(Rule):
         require(meaning.facts.imply_zero(exact - meaning(formula)), "another formula is rounded")
         inputs: dict[Expr, Expr] = {
             node: rounded_input(_number(meaning.facts.reduce(meaning(node))), places)
-            for node in walk(formula)
-            if isinstance(node, Quantity)
+            for node in quantities_in(formula)
         }
         require(substitute(formula, inputs.get) == term, "the values put in are not those rounded")
 

@@ -133,8 +133,14 @@ class Array:
 class Facts:
     """Linear equations that are taken as true, kept solved for one unknown each."""
 
-    def __init__(self) -> None:
+    def __init__(self, undiscounted: bool = False) -> None:
         self._solved: dict[Hashable, Scalar] = {}
+        self._undiscounted = undiscounted
+        self._endless: list[Exact] = []
+        """What is left of equations such as V = 1 + V, which only an infinite V meets.
+
+        Such an equation may be rewritten, but nothing is derived from it.
+        """
 
     def reduce(self, value: Any) -> Any:
         """The same value with every solved unknown replaced: zero if the facts imply that."""
@@ -148,6 +154,9 @@ class Facts:
         return value
 
     def assume_zero(self, value: Any) -> None:
+        if self._undiscounted and isinstance(value, Exact) and value:
+            self._endless.append(value)
+            return
         for entry in value.entries() if isinstance(value, Array) else [value]:
             entry = self.reduce(entry)
             if isinstance(entry, Linear):
@@ -159,4 +168,6 @@ class Facts:
 
     def imply_zero(self, value: Any) -> bool:
         value = self.reduce(value)
-        return not (any(value.entries()) if isinstance(value, Array) else value)
+        if isinstance(value, Array):
+            return not any(value.entries())
+        return not value or value in self._endless

@@ -52,7 +52,7 @@ class Meaning(Evaluator):
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope.mdp.values)
         self.scope, self.dynamics = scope, scope.mdp.dynamics
-        self.facts = Facts()
+        self.facts = Facts(self.dynamics.discount == 1)
         self.bindings: Bindings = {SWEEP: Rational(1), TIME: ZERO}
 
     def cases(self, expr: Expr) -> Iterator[None]:

@@ -201,6 +201,8 @@ def chain(first: Expr, *rest: Expr | str) -> Chain:
             terms.append(item)
             relations.append(relation)
         relation = "="
+    if rest and not relations:
+        return Chain((first, first), ("=",))
     return Chain(tuple(terms), tuple(relations))
 
 
@@ -237,6 +239,13 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def names_in(expr: Expr) -> list[str]:
     return list(dict.fromkeys(node.text for node in walk(expr) if isinstance(node, Name)))
+
+
+def quantities_in(expr: Expr) -> list[Quantity]:
+    """The quantities that stand as values, and not as another's argument or script."""
+    if isinstance(expr, Quantity):
+        return [expr]
+    return [found for child in children(expr) for found in quantities_in(child)]
 
 
 def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:

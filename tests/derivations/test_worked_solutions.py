@@ -1,0 +1,153 @@
+import re
+
+import pytest
+from random_models import random_model
+
+import symbellman as sb
+
+
+def example(name, **values):
+    return sb.load(sb.example_path(name), values)
+
+
+def text_of(document):
+    return " ".join(document.render("text", width=200).split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "x = 0.7(2 + 0.9x) + 0.3(0 + 0.9y)",
+        "y = -1 + 0.9x",
+        "x = 1.4 + 0.9(0.7x + 0.3y)",
+        "= (1 - γ)(1 + 0.3γ)",
+        "positive for 0 ≤ γ < 1",
+        "(1.4 - 0.3γ)/((1 - γ)(1 + 0.3γ))",
+        "(2.1γ - 1)/((1 - γ)(1 + 0.3γ))",
+        "x = 1.4 + 0.63x + 0.27(-1 + 0.9x) = 1.13 + 0.873x",
+        "0.127x = 1.13",
+        "1130/127 ≈ 8.898",
+        "890/127 ≈ 7.008",
+        "0.7(2 + 0.9 · 8.898) + 0.3(0 + 0.9 · 7.008) ≈ 8.898",
+    ],
+)
+def test_study_break_reads_as_it_is_done_by_hand(line):
+    assert line in text_of(sb.derive(example("study-break"), "given"))
+
+
+def test_a_reward_that_is_certain_stands_outside():
+    assert "x = 2 + 0.9(0.7x + 0.3y)" in text_of(sb.derive(example("study-state-reward")))
+
+
+def test_fractions_in_give_fractions_out():
+    mdp = sb.MDP(
+        {"s": {"to": {"s": "1/2", "end": "1/2"}, "reward": 1}}, discount="1/2", terminal=["end"]
+    )
+    assert "(3/4)V(s) = 1" in text_of(sb.derive(mdp))
+
+
+@pytest.mark.parametrize(
+    ("method", "line"),
+    [
+        ("elimination", "0.37x - 0.27y = 1.4"),
+        ("matrix", "(1.4 - 0.3 · 0.9)/((1 - 0.9)(1 + 0.3 · 0.9)) = 1130/127"),
+        ("substitution", "x = 1.4 + 0.7γx + 0.3γ(-1 + γx)"),
+    ],
+)
+def test_each_method_shows_its_own_working(method, line):
+    text = text_of(sb.derive(example("study-break"), "given", method=method))
+    assert line.replace(" ", "") in text.replace(" ", "")
+
+
+def test_digits_and_detail():
+    mdp = example("study-break")
+    assert "1130/127 ≈ 8.89764" in text_of(sb.derive(mdp, "given", digits=5))
+    sizes = [len(text_of(sb.derive(mdp, "given", detail=d))) for d in ("brief", "normal", "full")]
+    assert sizes[0] < sizes[1] <= sizes[2]
+
+
+def test_the_chain_changes_policy_once():
+    text = text_of(sb.derive(example("three-state-chain"), start_policy="careful"))
+    for line in ("= 5.2", "= 8.44", "= 5.696", "10550/1681 ≈ 6.276", "350/41 ≈ 8.537"):
+        assert line in text
+    assert "The policy changed once" in text
+    assert "round 3" not in text
+
+
+def test_a_maximum_shows_the_numbers_and_then_the_winner():
+    mdp = sb.MDP(
+        {"s": {"a": {"to": "end", "reward": 2}, "b": {"to": "s", "reward": 1}, "c": {"to": "end"}}},
+        discount="0.5",
+        terminal=["end"],
+    )
+    assert "= max{2, 2, 0} = 2 (a, b)" in text_of(sb.derive(mdp))
+
+
+def test_the_linear_program_and_its_occupancies():
+    mdp = example("three-state-chain")
+    # Under fast, s1 is left with chance 0.8 a step: 1/(1 - 0.18) discounted visits.
+    visits = sb.occupancies(mdp)
+    assert (str(visits["s1"]["fast"]), visits["s1"]["careful"]) == ("50/41", 0)
+    text = text_of(sb.derive(mdp, method="linear-program"))
+    assert "V(s1) ≥ -2 + 0.9V(s2)" in text
+    assert "J = D = 24900/1681" in text  # 10550/1681 + 350/41
+
+
+def test_policy_iteration_that_stalls_at_discount_one_says_so():
+    actions = {"leave": {"to": "end", "reward": -1}, "wait": {"to": "s"}}
+    mdp = sb.MDP({"s": actions}, discount=1, terminal=["end"])
+    text = text_of(sb.derive(mdp, start_policy={"s": "leave"}))
+    assert "does not make it optimal" in text
+    assert "V*(s) = 0" in text
+
+
+def test_a_loop_with_no_total_is_named():
+    mdp = sb.MDP({"A": {"to": "B", "reward": 1}, "B": {"to": "A", "reward": -1}}, discount=1)
+    text = text_of(sb.derive(mdp))
+    assert "The loop through A and B is never left" in text
+    assert "V(A) = undefined" in text
+
+
+def test_a_large_model_says_what_is_left_out():
+    size = 150
+    ring = {
+        f"s{i}": {"to": {f"s{(i + 1) % size}": 0.7, f"s{i // 2}": 0.3}, "reward": i % 3}
+        for i in range(size)
+        if (i + 1) % size != i // 2
+    }
+    text = text_of(sb.derive(sb.MDP(ring, discount=0.9)))
+    assert "the rest are left out" in text
+    assert "The first 20 of the 150 values" in text
+    assert len(text) < 12_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"method": "matrix"}, "Name it with --policy"),
+        ({"policy": "fast", "method": "linear-program"}, "leave out --policy"),
+        ({"policy": "fast", "method": "matirx"}, "Did you mean 'matrix'"),
+        ({"policy": "fsat"}, "Did you mean 'fast'"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(arguments, message):
+    with pytest.raises(sb.InputError, match=message):
+        sb.derive(example("three-state-chain"), **arguments)
+
+
+UGLY = re.compile(r"\+ -|- -|(?<![\w.}^_])1[A-Za-zγ]|-0\.0+(?![0-9])|-\(γ - 1\)")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_models_are_proved_and_read_cleanly(seed):
+    symbolic = seed % 3 == 0
+    mdp = random_model(seed, symbolic=symbolic, discount="gamma" if symbolic else None)
+    method = ("matrix", "substitution", "elimination", None)[seed % 4]
+    try:
+        documents = [sb.derive(mdp, "mixed", method=method)]
+        documents += [] if symbolic else [sb.derive(mdp)]
+    except sb.InputError as refusal:
+        assert "at discount 1" in str(refusal)
+        return
+    for document in documents:
+        assert [line for step in document.steps if UGLY.search(line := repr(step))] == []
