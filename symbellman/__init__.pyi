@@ -19,3 +19,17 @@ from .bellman.occupancy import occupancies as occupancies
 from .bellman.episodes import sample_episodes as sample_episodes
 from .bellman.learning import learn as learn
 from .derivations.learning import derive_learning as derive_learning
+from .readers.arrays import to_arrays as to_arrays
+from .readers.equations import from_equations as from_equations
+from .readers.floats import RoundingWarning as RoundingWarning
+from .readers.functions import from_functions as from_functions
+from .readers.grid import from_grid as from_grid
+from .readers.libraries import from_gymnasium as from_gymnasium
+from .readers.libraries import from_mdptoolbox as from_mdptoolbox
+from .readers.libraries import from_quantecon as from_quantecon
+from .readers.matrices import from_matrices as from_matrices
+from .readers.saving import save as save
+from .readers.saving import to_yaml as to_yaml
+from .readers.table import from_table as from_table
+from .bellman.conditions import when_optimal as when_optimal
+from .bellman.regions import regions as regions

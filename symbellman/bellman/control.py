@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.evaluation import evaluate
@@ -15,11 +15,17 @@ from symbellman.bellman.policy_iteration import last_round
 from symbellman.bellman.results import Solution, Values, values_as_json
 from symbellman.bellman.sweeps import Sweep, run_sweeps, start_values
 from symbellman.bellman.undiscounted import optimal_totals
+from symbellman.errors import InputError
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Total
+from symbellman.exact.field import Exact, parameters_of
 from symbellman.model.dynamics import Dynamics
 from symbellman.model.mdp import MDP
 from symbellman.syntax.notation import V_STAR
 from symbellman.syntax.tree import Quantity
+
+if TYPE_CHECKING:
+    from symbellman.bellman.by_cases import OptimumByCases
 
 
 class Best(NamedTuple):
@@ -100,18 +106,66 @@ def best_values(dynamics: Dynamics, sign_of: SignOf) -> Best:
     return Best(values, policy, {s: greedy(row, dynamics.sense, sign_of) for s, row in q.items()})
 
 
-def optimize(mdp: MDP) -> Optimum:
-    """The exact optimal values, every tied action, and one policy that earns those values."""
+def stages_of(found: Iterable[Sweep]) -> tuple[Best, ...]:
+    return tuple(Best(sweep.values, _first(sweep.greedy), sweep.greedy) for sweep in found)
+
+
+def final_values(mdp: MDP) -> dict[str, Exact]:
+    """The values when the horizon has run out."""
+    return start_values(mdp, mdp.end_payoffs)
+
+
+def optimum_of(mdp: MDP, domain: Domain, stages: Sequence[Best]) -> Optimum:
+    """`stages` has the optimum with 1, 2, ... steps left, or just one for an endless run."""
+    if mdp.horizon is None:
+        values, policy, actions = stages[0]
+        return Optimum(mdp, values, domain, values, policy, actions)
+    run = [Best(final_values(mdp), {}, {}), *stages]
+    found = tuple(Sweep(cast(dict[str, Exact], s.values), dict(s.greedy)) for s in stages)
+    values, policy, actions = run[-1]
+    return Optimum(mdp, values, domain, run[-2].values if stages else None, policy, actions, found)
+
+
+def optimize(mdp: MDP) -> Optimum | OptimumByCases:
+    """The exact optimal values, every tied action, and one policy that earns those values.
+
+    If the best actions depend on a free parameter, the result goes by cases.
+    """
     mdp.require_transitions()
-    if mdp.horizon is not None:
-        start = start_values(mdp)
-        stages = run_sweeps(mdp, None, start, mdp.horizon)
-        values = [start, *(stage.values for stage in stages)]
-        actions, ahead = (stages[-1].greedy, values[-2]) if stages else ({}, None)
-        return Optimum(mdp, values[-1], mdp.domain, ahead, _first(actions), actions, tuple(stages))
-    if mdp.is_reward_process:
+    if mdp.is_reward_process and mdp.horizon is None:
         only = evaluate(mdp)
         actions = {state: list(offered) for state, offered in mdp.transitions.items()}
         return Optimum(mdp, only.exact, only.domain, only.exact, _first(actions), actions)
-    best = best_values(mdp.dynamics, mdp.domain.sign)
-    return Optimum(mdp, best.values, mdp.domain, best.values, best.policy, best.greedy)
+    if choice_parameters(mdp):
+        from symbellman.bellman.by_cases import optimize_by_cases
+
+        return optimize_by_cases(mdp)
+    if mdp.horizon is None:
+        return optimum_of(mdp, mdp.domain, [best_values(mdp.dynamics, mdp.domain.sign)])
+    found = run_sweeps(mdp, None, final_values(mdp), mdp.horizon)
+    return optimum_of(mdp, mdp.domain, stages_of(found))
+
+
+def choice_parameters(mdp: MDP) -> list[str]:
+    """The free parameters on which the best actions may depend."""
+    if mdp.is_reward_process or mdp.horizon == 0:
+        return []
+    return varying_parameters(mdp)
+
+
+def varying_parameters(mdp: MDP) -> list[str]:
+    """The free parameters, with those of the end payoffs if there is a horizon."""
+    paid = final_values(mdp).values() if mdp.horizon is not None and mdp.end_payoffs else ()
+    used = {*mdp.free_parameters, *(name for value in paid for name in parameters_of(value))}
+    return [name for name in mdp.parameters if name in used]
+
+
+def decided_optimum(mdp: MDP) -> Optimum:
+    """`optimize`, for work that needs one optimal policy whatever the free parameters are."""
+    if isinstance(found := optimize(mdp), Optimum):
+        return found
+    names = varying_parameters(mdp)
+    raise InputError(
+        f"the best actions depend on {' and '.join(names)}. "
+        f"Give a value with --set {names[0]}=VALUE, or narrow the range."
+    )

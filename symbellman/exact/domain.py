@@ -1,37 +1,40 @@
 """The set of parameter values that a model allows, and the signs that hold throughout it.
 
 Linear conditions are handled exactly, by Fourier-Motzkin elimination. A polynomial in one
-parameter is signed by isolating its roots; one in several, by its Bernstein coefficients. A sign
-that is reported always holds. One that cannot be proved is reported as unknown.
+parameter is signed by isolating its roots; one in several, by its Bernstein coefficients, and
+failing that by a sample from each piece of its domain. A sign that is reported always holds. One
+that cannot be proved is reported as unknown.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import product
-from math import comb
+from itertools import chain, product
 from typing import NamedTuple
 
-from symbellman.exact import numbers, roots
+from symbellman.exact import algebraic, numbers, roots, sampling
+from symbellman.exact.bernstein import ANY_SIGN as ANY_SIGN
+from symbellman.exact.bernstein import Bound as Bound
+from symbellman.exact.bernstein import Signs as Signs
+from symbellman.exact.bernstein import bernstein_signs
 from symbellman.exact.field import (
     ONE,
-    ZERO,
     Exact,
     Rational,
     RationalFunction,
     coefficients,
+    common_ring,
+    denominator,
     factored,
     numerator,
     parameters_of,
     substituted,
-    symbol,
 )
 
-Signs = frozenset[int]
-ANY_SIGN: Signs = frozenset((-1, 0, 1))
 _ALLOWED = {">": frozenset((1,)), "≥": frozenset((0, 1)), "≠": frozenset((-1, 1))}
 _PROOF_STEPS = 400
+_SAMPLED_NAMES, _SAMPLED_TERMS = 5, 60
 
 
 class Condition(NamedTuple):
@@ -46,10 +49,9 @@ class Condition(NamedTuple):
         except ZeroDivisionError:
             return False
 
-
-class Bound(NamedTuple):
-    value: Exact
-    strict: bool
+    def holds_near(self, point: algebraic.Real | None, side: int) -> bool:
+        """For a condition on one parameter: whether it holds below, at or above a point."""
+        return algebraic.sign_near(self.value, point, side) in _ALLOWED[self.relation]
 
 
 _OPEN: list[Bound | None] = [None]
@@ -67,17 +69,20 @@ def _is_linear(condition: Condition) -> bool:
 
 
 class Domain:
-    def __init__(self, conditions: Iterable[Condition] = ()) -> None:
+    def __init__(self, conditions: Iterable[Condition] = (), wider: Domain | None = None) -> None:
+        """`wider` contains this domain, so the signs proved there need no second proof."""
+        self._wider = wider
         self.conditions = tuple(
             condition
             for condition in dict.fromkeys(conditions)
             if parameters_of(condition.value) or not condition.holds_at({})
         )
         self._signs: dict[Exact, Signs] = {}
+        self._refined: dict[Exact, Signs] = {}
         self._projections: dict[str, tuple[list[Bound], list[Bound], Domain]] = {}
 
     def where(self, *conditions: Condition) -> Domain:
-        return Domain((*self.conditions, *conditions))
+        return Domain((*self.conditions, *conditions), self)
 
     @cached_property
     def names(self) -> list[str]:
@@ -110,13 +115,13 @@ class Domain:
 
     def interval(self, name: str) -> tuple[Bound | None, Bound | None]:
         """The range that the linear conditions leave for one parameter."""
-        domain = self._around([name])
+        domain = self.around([name])
         while others := [other for other in domain.names if other != name]:
             domain = domain._project(others[-1])[2]
         lower, upper, _ = domain._project(name)
         return lower[0] if lower else None, upper[0] if upper else None
 
-    def _around(self, names: Iterable[str]) -> Domain:
+    def around(self, names: Iterable[str]) -> Domain:
         """Only the conditions that bear on these parameters."""
         reached, size = set(names), -1
         linked = [(c, set(parameters_of(c.value))) for c in self.conditions]
@@ -154,6 +159,26 @@ class Domain:
             if all(condition.holds_at(point) for condition in self.conditions):
                 yield point
 
+    def inner_point(self) -> dict[str, Exact] | None:
+        """A point with room around it, or None if there is none. May raise TooHardError."""
+        sides = [c.value for c in self.conditions if c.relation != "≠"]
+        inner = Domain(Condition(value, ">") for value in sides)
+        if inner.is_empty():
+            return None
+        try:
+            return next(sampling.open_samples(sides, [c.value for c in self.conditions]), None)
+        except sampling.TooHardError:
+            if (found := next(inner.points((), 100), None)) is None:
+                raise
+            return found
+
+    @cached_property
+    def is_solid(self) -> bool:
+        """True only if every point of the domain is a limit of inner points."""
+        if any(c.relation == "≥" and c not in self._linear for c in self.essential()):
+            return False
+        return not Domain(Condition(c.value, ">") for c in self._linear).is_empty()
+
     @cached_property
     def _centre(self) -> dict[str, Exact]:
         return next(self.points(()), {})
@@ -175,19 +200,79 @@ class Domain:
 
     def signs(self, value: Exact) -> Signs:
         """Every sign that the value may take where it is defined."""
-        return self._signs_within(value, [_PROOF_STEPS])
+        found = self._signs_within(value, [_PROOF_STEPS])
+        if len(found) > 1 and value not in self._refined:
+            self._refined[value] = found & self.around(parameters_of(value))._closer(value, found)
+        return self._refined.get(value, found)
+
+    def _closer(self, value: Exact, found: Signs) -> Signs:
+        """A slower look at a value whose sign the quick methods left open."""
+        assert isinstance(value, RationalFunction)
+        names = {*self.names, *parameters_of(value)}
+        if len(names) == 1:
+            whole = [value, *(condition.value for condition in self.conditions)]
+            if self._linear == list(self.conditions) and not common_ring(whole).has_constants:
+                return found
+            cuts = [x for part in whole for x in algebraic.zeros_and_poles(part, None, None)]
+            return frozenset(
+                algebraic.sign_near(value, *place)
+                for place in [(None, 1), *product(cuts, (0, 1))]
+                if all(condition.holds_near(*place) for condition in self.conditions)
+            )
+        small = len(names) <= _SAMPLED_NAMES and len(value.top) <= _SAMPLED_TERMS
+        if not small or not {-1, 1} <= found:
+            return found
+        # The domain lies in the closure of this open set, so long as that is not empty.
+        inner = [c.value for c in self.conditions if c in self._linear or c.relation == ">"]
+        seen: set[int] = set()
+        try:
+            for point in chain(
+                self.points(sorted(names), 8), sampling.open_samples(inner, [value])
+            ):
+                seen.add(numbers.sign(substituted(numerator(value) * denominator(value), point)))
+                if {-1, 1} <= seen:
+                    return found
+            solid = next(sampling.open_samples(inner), None) is not None
+        except sampling.TooHardError:
+            return found
+        return frozenset((*seen, 0)) if solid else found
 
     def _signs_within(self, value: Exact, budget: list[int]) -> Signs:
         if not parameters_of(value):
             return frozenset((numbers.sign(value),))
         if value not in self._signs:
             scale, factors = factored(value)
-            found = frozenset((numbers.sign(scale),))
-            for factor, power in factors:
-                own = self._factor_signs(factor, budget) - ({0} if power < 0 else set())
-                found = frozenset(a * b ** abs(power) for a in found for b in own)
+            found = self._product_signs(numbers.sign(scale), dict(factors), budget)
+            for allowed, stated in self._products if len(found) > 1 else ():
+                left = dict(factors)
+                if all(abs(left.get(factor, 0)) >= power for factor, power in stated):
+                    for factor, power in stated:
+                        left[factor] = abs(left[factor]) - power
+                    rest = self._product_signs(numbers.sign(scale), left, budget)
+                    found &= {a * b for a in allowed for b in rest}
             self._signs[value] = found & self._stated_signs(value)
         return self._signs[value]
+
+    def _product_signs(
+        self, sign: int, powers: dict[RationalFunction, int], budget: list[int]
+    ) -> Signs:
+        found = frozenset((sign,))
+        for factor, power in powers.items():
+            if power:
+                own = self._factor_signs(factor, budget) - ({0} if power < 0 else set())
+                found = frozenset(a * b ** abs(power) for a in found for b in own)
+        return found
+
+    @cached_property
+    def _products(self) -> list[tuple[set[int], list[tuple[RationalFunction, int]]]]:
+        """Each condition on several factors together: the signs it allows, and the factors."""
+        found = []
+        for value, relation in set(self.conditions) - set(self._linear):
+            scale, factors = factored(value)
+            allowed = {numbers.sign(scale) * sign for sign in _ALLOWED[relation]}
+            if [power for _, power in factors] != [1]:
+                found.append((allowed, [(factor, abs(power)) for factor, power in factors]))
+        return found
 
     def _stated_signs(self, value: Exact) -> Signs:
         found = ANY_SIGN
@@ -200,8 +285,10 @@ class Domain:
         names = parameters_of(factor)
         if not names:
             return frozenset((numbers.sign(factor),))
-        domain = self._around(names)
+        domain = self.around(names)
         stated = domain._stated_signs(factor)
+        if self._wider is not None:
+            stated &= self._wider.signs(factor)
         if len(factor.generators) == 1:
             low, high = domain.interval(names[0])
             if all(end is None or isinstance(end.value, Rational) for end in (low, high)):
@@ -211,37 +298,10 @@ class Domain:
         for low, high in product([*lower] or _OPEN, [*upper] or _OPEN):
             if len(stated) > 1 and budget[0] > 0 and (low or high):
                 budget[0] -= 1
-                stated &= rest._bernstein_signs(coefficients(factor, name), low, high, budget)
+                stated &= bernstein_signs(
+                    coefficients(factor, name), low, high, lambda w: rest._signs_within(w, budget)
+                )
         return stated
-
-    def _bernstein_signs(
-        self, parts: list[Exact], low: Bound | None, high: Bound | None, budget: list[int]
-    ) -> Signs:
-        """The signs of Σ parts[k] x^k between the bounds, from weights that are never negative."""
-        start, end = (low, high) if low else (high, None)
-        assert start is not None
-        step = end.value - start.value if end else ONE if low else -ONE
-        t, shifted = symbol("#"), ZERO
-        for part in reversed(parts):
-            shifted = shifted * (start.value + step * t) + part
-        weights = coefficients(shifted, "#")
-        if end:
-            degree = len(weights) - 1
-            weights = [
-                sum((weights[j] * comb(degree - j, k - j) for j in range(k + 1)), ZERO)
-                for k in range(degree + 1)
-            ]
-        each = []
-        for weight in weights:
-            each.append(self._signs_within(weight, budget))
-            if {-1, 1} <= frozenset().union(*each):
-                return ANY_SIGN
-        vanishes = (
-            all(0 in signs for signs in each)
-            or (not start.strict and 0 in each[0])
-            or (end is not None and not end.strict and 0 in each[-1])
-        )
-        return frozenset().union(*each) - (set() if vanishes else {0})
 
     def essential(self) -> list[Condition]:
         """The conditions, less those that the others imply."""

@@ -3,10 +3,26 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
-from symbellman.exact.field import Polynomial, Rational
+from symbellman.exact import numbers
+from symbellman.exact.field import (
+    ZERO,
+    Exact,
+    Polynomial,
+    Rational,
+    RationalFunction,
+    coefficients,
+    derivative,
+    factored,
+    parameters_of,
+    substituted,
+    symbol,
+)
+
+_X = "#"
 
 
 def univariate(polynomial: Polynomial) -> fmpz_poly:
@@ -17,33 +33,114 @@ def univariate(polynomial: Polynomial) -> fmpz_poly:
     return fmpz_poly(dense)
 
 
-def root_bound(polynomial: fmpz_poly) -> Rational:
+class OverConstants:
+    """A polynomial with coefficients such as sqrt(3). It answers to the calls of `fmpz_poly`."""
+
+    def __init__(self, value: Exact) -> None:
+        self.value = value
+
+    def coeffs(self) -> list[Exact]:
+        return coefficients(self.value, _X) if self.value else []
+
+    def degree(self) -> int:
+        return len(self.coeffs()) - 1
+
+    def derivative(self) -> Dense:
+        return dense(derivative(self.value, _X))
+
+    def __call__(self, point: Rational) -> Exact:
+        return substituted(self.value, {_X: point})
+
+
+Dense: TypeAlias = fmpz_poly | OverConstants
+
+
+def dense(polynomial: Exact) -> Dense:
+    """A positive multiple of a polynomial in at most one parameter."""
+    if not isinstance(polynomial, RationalFunction):
+        return fmpz_poly([polynomial.p])
+    names = parameters_of(polynomial)
+    if names == polynomial.generators:
+        return univariate(polynomial.top)
+    return OverConstants(substituted(polynomial, dict.fromkeys(set(names) - {_X}, symbol(_X))))
+
+
+def coefficients_of(polynomial: Dense) -> list[Exact]:
+    return [c if isinstance(c, RationalFunction) else fmpq(c) for c in polynomial.coeffs()]
+
+
+def applied(polynomial: Dense, argument: Exact) -> Exact:
+    """The polynomial at any exact value, such as a parameter."""
+    total = ZERO
+    for coefficient in reversed(coefficients_of(polynomial)):
+        total = total * argument + coefficient
+    return total
+
+
+def common_factor(first: Dense, second: Dense) -> Dense:
+    if isinstance(first, fmpz_poly) and isinstance(second, fmpz_poly):
+        return first.gcd(second)
+    x = symbol(_X)
+    a, b = applied(first, x), applied(second, x)
+    while b:
+        divisor = coefficients(b, _X)
+        while a and len(parts := coefficients(a, _X)) >= len(divisor):
+            a -= parts[-1] / divisor[-1] * x ** (len(parts) - len(divisor)) * b
+        a, b = b, a
+    return dense(a / coefficients(a, _X)[-1])
+
+
+def simple_parts(polynomial: Dense) -> list[Dense]:
+    """Factors with the same roots, none repeated within one. Integer ones are irreducible."""
+    if isinstance(polynomial, fmpz_poly):
+        return [factor for factor, _ in polynomial.factor()[1]]
+    found: list[Dense] = []
+    for factor, _ in factored(polynomial.value)[1]:
+        if (part := dense(factor)).degree() > 0:
+            repeated = applied(common_factor(part, part.derivative()), symbol(_X))
+            # Splitting again leaves no rational root in a part with irrational coefficients.
+            found += simple_parts(dense(factor / repeated)) if parameters_of(repeated) else [part]
+    return found
+
+
+def root_bound(polynomial: Dense) -> Rational:
     """Every real root is smaller than this in size (Cauchy)."""
-    return fmpq(2) ** (int(polynomial.height_bits()) + 1)
+    if isinstance(polynomial, fmpz_poly):
+        return fmpq(2) ** (int(polynomial.height_bits()) + 1)
+    parts = polynomial.coeffs()
+    return fmpq(max(numbers.floor(numbers.absolute(c / parts[-1])) for c in parts) + 2)
 
 
-def _sign_changes(polynomial: fmpz_poly, low: Rational, high: Rational) -> int:
+def sign_changes(polynomial: Dense, low: Rational, high: Rational) -> int:
     """Descartes' bound on the number of roots in (low, high). It is exact when 0 or 1."""
-    on_unit = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
-    on_positives = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
-    signs = [c > 0 for c in on_positives.coeffs() if c]
+    if isinstance(polynomial, fmpz_poly):
+        on_unit = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
+        on_positives = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
+        signs = [c > 0 for c in on_positives.coeffs() if c]
+    else:
+        x = symbol(_X)
+        moved = applied(polynomial, (x * high + low) / (x + 1)) * (x + 1) ** polynomial.degree()
+        signs = [numbers.sign(c) > 0 for c in coefficients(moved, _X) if c]
     return sum(a != b for a, b in pairwise(signs))
 
 
-def isolate(
-    irreducible: fmpz_poly, low: Rational, high: Rational
-) -> list[tuple[Rational, Rational]]:
+def sign_at(polynomial: Dense, point: Rational) -> int:
+    value: Any = polynomial(point)
+    return numbers.sign(value)
+
+
+def isolate(irreducible: Dense, low: Rational, high: Rational) -> list[tuple[Rational, Rational]]:
     """An interval around each root strictly between low and high, ascending.
 
-    A rational root is given as an interval of no width.
+    The polynomial is one of `simple_parts`. A rational root is given as an interval of no width.
     """
-    if irreducible.degree() == 1:
+    if isinstance(irreducible, fmpz_poly) and irreducible.degree() == 1:
         root = fmpq(-irreducible[0], irreducible[1])
         return [(root, root)] if low < root < high else []
     found, pending = [], [(low, high)] if low < high else []
     while pending:
         left, right = pending.pop()
-        count = _sign_changes(irreducible, left, right)
+        count = sign_changes(irreducible, left, right)
         if count == 1:
             found.append((left, right))
         elif count:

@@ -1,0 +1,185 @@
+"""Walking along one parameter, from each point where the answer may change to the next.
+
+The model is solved just above a point, with every comparison decided exactly there. That answer
+stands until one of the comparisons behind it has a root, which is the next point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from symbellman import progress
+from symbellman.bellman.control import Best, best_values
+from symbellman.bellman.greedy import SignOf, greedy
+from symbellman.bellman.policy_iteration import GainingLoopError, Round, improved, last_round
+from symbellman.bellman.undiscounted import end_components
+from symbellman.errors import InputError
+from symbellman.exact.algebraic import Real, parts_of, roots_between, sign_near
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ZERO, Exact, parameters_of, substituted
+from symbellman.exact.spans import is_point, pieces_of
+from symbellman.limits import Limit
+from symbellman.model.dynamics import Dynamics, Move
+
+REGIONS = Limit("REGIONS", 5_000, "regions")
+
+Stages = tuple[Best, ...]
+"""The optimum with 1, 2, ... steps left, or just one for an endless run."""
+
+
+class Cell(NamedTuple):
+    """An open interval, or a point given twice, with the answer there as formulas."""
+
+    low: Real | None
+    high: Real | None
+    stages: Stages
+    refusal: str | None = None
+    """At discount 1, why there is no optimal total at this point."""
+    afresh: bool = False
+    """At discount 1, the loops at this point are not those beside it."""
+
+
+class Solver(Protocol):
+    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
+        """The answer just above a point, and values before whose roots it cannot change."""
+
+    def at(self, point: Real) -> Cell: ...
+
+
+def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
+    count = 0
+    for low, end in pieces_of(domain, name):
+        if low and is_point((low, end)):
+            yield solver.at(low)
+            continue
+        while True:
+            stages, watched = solver.above(low)
+            high = first_root(watched, low, end)
+            yield Cell(low, high, stages)
+            REGIONS.check(count := count + 1, f"the range of {name}", "Narrow it")
+            progress.report("Finding regions", count)
+            if high is None or high is end:
+                break
+            yield solver.at(high)
+            low = high
+
+
+def first_root(values: list[Exact], low: Real | None, high: Real | None) -> Real | None:
+    for value in filter(parameters_of, dict.fromkeys(values)):
+        high = next(iter(roots_between(parts_of(value)[0], low, high)), high)
+    return high
+
+
+def _traced(solve: Callable[[SignOf], Stages], point: Real | None) -> tuple[Stages, list[Exact]]:
+    compared: list[Exact] = []
+
+    def sign_of(value: Exact) -> int:
+        compared.append(value)
+        return sign_near(value, point, 1)
+
+    return solve(sign_of), compared
+
+
+class Staged(NamedTuple):
+    """For so many sweeps, whose values are continuous in the parameter."""
+
+    solve: Callable[[SignOf], Stages]
+
+    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
+        return _traced(self.solve, point)
+
+    def at(self, point: Real) -> Cell:
+        return Cell(point, point, self.solve(partial(sign_near, point=point, side=0)))
+
+
+class Endless:
+    """For an endless run. Policy iteration carries on from the policy of the last region."""
+
+    def __init__(self, dynamics: Dynamics, name: str) -> None:
+        self.dynamics, self.name = dynamics, name
+        self._last: Round | None = None
+
+    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
+        sign_of = partial(sign_near, point=point, side=1)
+        if (found := self._resumed(sign_of)) is None:
+            stages, compared = _traced(lambda sign: (best_values(self.dynamics, sign),), point)
+            if (found := self._certified(stages[0], sign_of)) is None:
+                self._last = None
+                return stages, compared
+        self._last, resting = found
+        values = self._last.values
+        gaps = [q - values[state] for state, row in self._last.q.items() for q in row.values()]
+        return (self._best(self._last),), [*gaps, *resting]
+
+    def at(self, point: Real) -> Cell:
+        sign_of = partial(sign_near, point=point, side=0)
+        dynamics = self.dynamics
+        if dynamics.discount != 1 or all(map(sign_of, self._chances())):
+            if found := self._resumed(sign_of):
+                return Cell(point, point, (self._best(found[0]),))
+            if dynamics.discount != 1:
+                return Cell(point, point, (best_values(dynamics, sign_of),))
+        try:
+            return Cell(point, point, (best_values(self._fixed(point), sign_of),), afresh=True)
+        except InputError as error:
+            return Cell(point, point, (), str(error))
+
+    def _best(self, last: Round) -> Best:
+        first = {state: tied[0] for state, tied in last.greedy.items()}
+        return Best(last.values, last.policy if self.dynamics.discount == 1 else first, last.greedy)
+
+    def _chances(self) -> set[Exact]:
+        offered = self.dynamics.moves.values()
+        return {p for moves in offered for m in moves.values() for p in m.successors.values()}
+
+    def _resumed(self, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
+        if (last := self._last) is None:
+            return None
+        best = {state: greedy(row, self.dynamics.sense, sign_of) for state, row in last.q.items()}
+        if (policy := improved(last.policy, best)) == last.policy:
+            return self._with_resting(last._replace(greedy=best), sign_of)
+        return self._certified(Best({}, policy, best), sign_of)
+
+    def _certified(self, start: Best, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
+        """Policy iteration's answer, unless at discount 1 it takes more to find the optimum."""
+        if any(isinstance(value, Divergent) for value in start.values.values()):
+            return None
+        try:
+            return self._with_resting(last_round(self.dynamics, start.policy, sign_of), sign_of)
+        except GainingLoopError:
+            return None
+
+    def _with_resting(self, last: Round, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
+        """Circling on greedy actions must pay nothing, and be no better than moving on."""
+        if self.dynamics.discount != 1:
+            return last, []
+        moves = self.dynamics.moves
+        loops = end_components({s: {a: moves[s][a] for a in last.greedy[s]} for s in moves})
+        circling = {state: offered for loop in loops for state, offered in loop.items()}
+        worth = [last.values[state] * self.dynamics.sense for state in circling]
+        pays = any(move.reward for offered in circling.values() for move in offered.values())
+        return None if pays or -1 in map(sign_of, worth) else (last, worth)
+
+    def _fixed(self, point: Real) -> Dynamics:
+        """The model at a point, without the chances and rewards that vanish there."""
+
+        def there(value: Exact) -> Exact:
+            if point.exact is not None:
+                return substituted(value, {self.name: point.exact})
+            return value if sign_near(value, point, 0) else ZERO
+
+        def move_there(move: Move[Exact]) -> Move[Exact]:
+            chances = {target: there(chance) for target, chance in move.successors.items()}
+            return Move(there(move.reward), {t: chance for t, chance in chances.items() if chance})
+
+        dynamics = self.dynamics
+        return dynamics._replace(
+            terminal={state: there(value) for state, value in dynamics.terminal.items()},
+            moves={
+                state: {action: move_there(move) for action, move in offered.items()}
+                for state, offered in dynamics.moves.items()
+            },
+        )

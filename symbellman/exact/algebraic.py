@@ -1,0 +1,177 @@
+"""Real roots as exact numbers: they are ordered, and give any polynomial a sign, with no rounding.
+
+Where a range has no end, None stands in for the number.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property, total_ordering
+from itertools import groupby
+
+from symbellman.exact import numbers, roots
+from symbellman.exact.field import (
+    Exact,
+    Rational,
+    RationalFunction,
+    denominator,
+    numerator,
+    symbol,
+)
+from symbellman.exact.roots import Dense, dense
+
+
+@total_ordering
+class Real:
+    """The one root of `polynomial` between `low` and `high`, which close in on it as needed.
+
+    They are equal exactly when the number is rational.
+    """
+
+    def __init__(self, polynomial: Dense, low: Rational, high: Rational) -> None:
+        self.polynomial, self.low, self.high = polynomial, low, high
+        self._sign_above = roots.sign_at(polynomial, high)
+
+    @classmethod
+    def of(cls, value: Exact) -> Real:
+        line = dense(numerator(symbol("x") - value))
+        if isinstance(value, Rational):
+            return cls(line, value, value)
+        below = Rational(numbers.floor(value))
+        return cls(line, below, below + 1)
+
+    @cached_property
+    def exact(self) -> Exact | None:
+        """The number as an exact value, if its polynomial is linear."""
+        if self.polynomial.degree() > 1:
+            return None
+        constant, slope = roots.coefficients_of(self.polynomial)
+        return -constant / slope
+
+    @property
+    def middle(self) -> Rational:
+        return (self.low + self.high) / 2
+
+    def narrow(self, halvings: int = 4) -> None:
+        for _ in range(halvings if self.low != self.high else 0):
+            middle = self.middle
+            if roots.sign_at(self.polynomial, middle) == self._sign_above:
+                self.high = middle
+            else:
+                self.low = middle
+
+    def is_root_of(self, polynomial: Dense) -> bool:
+        if self.low == self.high:
+            return not roots.sign_at(polynomial, self.low)
+        shared = roots.common_factor(self.polynomial, polynomial)
+        return roots.sign_at(shared, self.low) != roots.sign_at(shared, self.high)
+
+    def sign_of(self, polynomial: Dense) -> int:
+        if self.low != self.high and roots.sign_changes(polynomial, self.low, self.high):
+            if self.is_root_of(polynomial):
+                return 0
+            self.narrow()
+            while roots.sign_changes(polynomial, self.low, self.high):
+                self.narrow()
+        return roots.sign_at(polynomial, self.middle)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Real):
+            return NotImplemented
+        return self is other or not self._compared(other)
+
+    def __lt__(self, other: Real) -> bool:
+        return self is not other and self._compared(other) < 0
+
+    def _compared(self, other: Real) -> int:
+        shared = None
+        while self.low <= other.high and other.low <= self.high:
+            if shared is None:
+                shared = self.is_root_of(other.polynomial)
+            if shared and other.low <= self.low and self.high <= other.high:
+                return 0
+            self.narrow()
+            if not shared:
+                other.narrow()
+        return -1 if self.high < other.low else 1
+
+    def rounded(self, places: int) -> Rational:
+        while numbers.rounded(self.low, places) != numbers.rounded(self.high, places):
+            self.narrow()
+        return numbers.rounded(self.low, places)
+
+    def near(self, figures: int = 20) -> Rational:
+        """A rational that agrees with it to so many significant figures."""
+        while (self.high - self.low) * 10 ** (figures + 1) > min(abs(self.low), abs(self.high)):
+            self.narrow()
+        return self.middle
+
+    def __float__(self) -> float:
+        return numbers.approximate(self.near())
+
+    def __repr__(self) -> str:
+        return f"Real({self.low if self.low == self.high else float(self)})"
+
+
+def parts_of(value: Exact) -> tuple[Dense, Dense]:
+    """The numerator and denominator of a value with at most one parameter."""
+    if isinstance(value, RationalFunction) and not value.ring.has_constants:
+        return roots.univariate(value.top), roots.univariate(value.bottom)
+    return dense(numerator(value)), dense(denominator(value))
+
+
+def sign_near(value: Exact, point: Real | None, side: int) -> int:
+    """The sign just above (1), at (0) or just below (-1) a point. At a pole it is 0."""
+    found = 1 if value else 0
+    for part in parts_of(value) if value else ():
+        if point is None:
+            leading = roots.coefficients_of(part)[-1]
+            found *= numbers.sign(leading) * (-side) ** part.degree()
+            continue
+        while not (own := point.sign_of(part)) and side:
+            part, found = part.derivative(), found * side
+        found *= own
+    return found
+
+
+def roots_between(polynomial: Dense, low: Real | None, high: Real | None) -> list[Real]:
+    """The distinct roots strictly between two numbers, ascending."""
+    if polynomial.degree() < 1:
+        return []
+    far = roots.root_bound(polynomial) if low is None or high is None else Rational(0)
+    left, right = low.low if low else -far, high.high if high else far
+    if left >= right:
+        return []
+    # Ends with few digits keep the arithmetic short.
+    scale = 2 ** (int((1 / (right - left)).ceil()).bit_length() + 6)
+    left, right = Rational((left * scale).floor(), scale), Rational((right * scale).ceil(), scale)
+    if polynomial.degree() > 1 and not roots.sign_changes(polynomial, left, right):
+        return []
+    found = [
+        Real(part, *interval)
+        for part in roots.simple_parts(polynomial)
+        for interval in roots.isolate(part, left, right)
+    ]
+    return distinct([x for x in found if (not low or low < x) and (not high or x < high)])
+
+
+def distinct(points: list[Real]) -> list[Real]:
+    """Ascending, and each once, in its simplest form."""
+    runs = groupby(sorted(points))
+    return [min(same, key=lambda x: x.polynomial.degree()) for _, same in runs]
+
+
+def zeros_and_poles(value: Exact, low: Real | None, high: Real | None) -> list[Real]:
+    return distinct([x for part in parts_of(value) for x in roots_between(part, low, high)])
+
+
+def rational_between(low: Real | None, high: Real | None) -> Rational:
+    """A rational with few digits, strictly between two different numbers."""
+    if low is None or high is None:
+        return Rational(low.high.floor() + 1 if low else high.low.ceil() - 1 if high else 0)
+    while 4 * max(low.high - low.low, high.high - high.low) >= high.low - low.high:
+        low.narrow()
+        high.narrow()
+    middle, places = (low.high + high.low) / 2, 0
+    while not low.high < numbers.rounded(middle, places) < high.low:
+        places += 1
+    return numbers.rounded(middle, places)

@@ -1,0 +1,107 @@
+"""Roots and spans written down: as radicals where those are readable, else by their polynomial."""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import Any
+
+from flint import fmpz
+
+from symbellman.exact import numbers, roots
+from symbellman.exact.algebraic import Real, roots_between
+from symbellman.exact.field import Exact, Rational, symbol
+from symbellman.exact.spans import End, Span
+from symbellman.exact.writing import Style, fixed
+from symbellman.syntax.text import PythonPrinter
+from symbellman.syntax.tree import Call, Chain, Expr, Name, add, integer
+
+_READABLE = 10**10
+_FIGURES = 20
+_FLIPPED = {"<": ">", "≤": "≥"}
+
+
+def closed_form(point: Real, style: Style) -> Expr | None:
+    """A fraction, a quadratic surd or an nth root."""
+    if point.exact is not None:
+        return style(point.exact)
+    if isinstance(point.polynomial, roots.OverConstants):
+        return None
+    constant, *between, leading = map(int, point.polynomial.coeffs())
+    if len(between) == 1 and between[0] ** 2 - 4 * leading * constant < _READABLE:
+        return _surd(point, leading, between[0], constant)
+    if any(between) or max(abs(constant), leading) > _READABLE:
+        return None
+    size = style.rational(Rational(abs(constant), leading)) ** (
+        integer(1) / integer(len(between) + 1)
+    )
+    return size if point.near() > 0 else -size
+
+
+def _surd(point: Real, a: int, b: int, c: int) -> Expr:
+    outside = inside = 1
+    for prime, count in fmpz(b * b - 4 * a * c).factor():
+        outside, inside = outside * int(prime) ** (count // 2), inside * int(prime) ** (count % 2)
+    common = gcd(b, outside, 2 * a)
+    root = integer(outside // common) * Call("sqrt", (integer(inside),))
+    upper = Real.of(Rational(-b, 2 * a)) < point
+    terms = [integer(-b // common)] if b else []
+    terms.insert(0 if upper and b > 0 else 1, root if upper else -root)
+    return add(terms) / integer(2 * a // common)
+
+
+def polynomial_of(point: Real, name: str) -> Exact:
+    return roots.applied(point.polynomial, symbol(name))
+
+
+def decimal(point: Real) -> str:
+    """Twenty significant figures, correctly rounded."""
+    near = point.near()
+    places = max(_FIGURES - 1 - numbers.magnitude(near), 0) if near else 0
+    return PythonPrinter()(fixed(point.rounded(places), places))
+
+
+def _index(point: Real) -> int:
+    return len(roots_between(point.polynomial, None, point))
+
+
+def as_python(point: Real) -> str:
+    """The root in SymPy's syntax. Real roots are counted from 0, upwards."""
+    if (written := closed_form(point, Style())) is not None:
+        return PythonPrinter()(written)
+    function = "RootOf" if isinstance(point.polynomial, roots.OverConstants) else "CRootOf"
+    return f"{function}({Style().python(polynomial_of(point, 'x'))}, {_index(point)})"
+
+
+def as_sympy(point: Real) -> Any:
+    import sympy
+
+    from symbellman.exact.to_sympy import to_sympy
+
+    if point.exact is not None:
+        return to_sympy(point.exact, {})
+    polynomial = to_sympy(polynomial_of(point, "x"), {})
+    if isinstance(point.polynomial, roots.OverConstants):
+        # SymPy has no root object for irrational coefficients, but can hold the root's interval.
+        ends = sympy.Interval(*(to_sympy(end, {}) for end in (point.low, point.high)))
+        return sympy.ConditionSet(sympy.Symbol("x"), sympy.Eq(polynomial, 0), ends)
+    radicals = closed_form(point, Style()) is not None
+    return sympy.CRootOf(polynomial, _index(point), radicals=radicals)
+
+
+def written_end(end: End, style: Style) -> Expr:
+    return Name(end.name) if end.point.exact is None else style(end.point.exact)
+
+
+def written_span(span: Span, style: Style) -> list[Chain]:
+    """`0 ≤ γ < γ_1`, and then `γ ≠ 1/2` for each hole. Empty for the whole line."""
+    x, low, high = Name(span.name), span.low, span.high
+    below, above = ("≤" if end and end.closed else "<" for end in (low, high))
+    found = [Chain((x, written_end(hole, style)), ("≠",)) for hole in span.holes]
+    if low and span.is_point:
+        return [Chain((x, written_end(low, style)), ("=",))]
+    if low and high:
+        terms = (written_end(low, style), x, written_end(high, style))
+        return [Chain(terms, (below, above)), *found]
+    if low:
+        return [Chain((x, written_end(low, style)), (_FLIPPED[below],)), *found]
+    return [Chain((x, written_end(high, style)), (above,)), *found] if high else found

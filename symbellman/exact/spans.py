@@ -1,0 +1,159 @@
+"""An interval of one parameter whose ends may be irrational, as a domain with exact signs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from symbellman.exact import algebraic
+from symbellman.exact.algebraic import Real
+from symbellman.exact.domain import Condition, Domain, Signs
+from symbellman.exact.field import Exact, parameters_of, symbol
+
+
+class End(NamedTuple):
+    point: Real
+    name: str
+    """What conditions call the number, such as gamma_1, if it has no exact value."""
+    closed: bool = False
+
+    @property
+    def value(self) -> Exact:
+        return symbol(self.name) if self.point.exact is None else self.point.exact
+
+
+class Span(Domain):
+    """From `low` to `high`, less the `holes`. None is no end, and equal ends are one point."""
+
+    def __init__(
+        self, name: str, low: End | None, high: End | None, holes: Sequence[End] = ()
+    ) -> None:
+        self.name, self.low, self.high, self.holes = name, low, high, tuple(holes)
+        x = symbol(name)
+        conditions = [
+            Condition((x - end.value) * side, "≥" if end.closed else ">")
+            for end, side in ((low, 1), (high, -1))
+            if end
+        ]
+        super().__init__([*conditions, *(Condition(x - hole.value, "≠") for hole in holes)])
+
+    @classmethod
+    def at(cls, name: str, end: End) -> Span:
+        return cls(name, end._replace(closed=True), end._replace(closed=True))
+
+    @cached_property
+    def ends(self) -> tuple[Real | None, Real | None]:
+        return self.low.point if self.low else None, self.high.point if self.high else None
+
+    @cached_property
+    def is_point(self) -> bool:
+        return self.low is not None and self.ends[0] == self.ends[1]
+
+    def __contains__(self, point: Real) -> bool:
+        low, high = self.low, self.high
+        above = not low or (low.point <= point if low.closed else low.point < point)
+        below = not high or (point <= high.point if high.closed else point < high.point)
+        return above and below and all(hole.point != point for hole in self.holes)
+
+    @cached_property
+    def inside(self) -> Exact:
+        """A simple value of the parameter in the span, or next to it if it is one point."""
+        low, high = self.ends
+        if low and self.is_point:
+            return low.near()
+        return algebraic.rational_between(low, self.holes[0].point if self.holes else high)
+
+    @cached_property
+    def _centre(self) -> dict[str, Exact]:
+        return {self.name: self.inside}
+
+    def where(self, *conditions: Condition) -> Domain:
+        return self if all(map(self.implies, conditions)) else super().where(*conditions)
+
+    def essential(self) -> list[Condition]:
+        return list(self.conditions)
+
+    def signs(self, value: Exact) -> Signs:
+        if parameters_of(value) != [self.name]:
+            return super().signs(value)
+        if value not in self._signs:
+            found = set() if self.is_point else self._open_signs(value)
+            closed = [end.point for end in (self.low, self.high) if end and end.closed]
+            found |= {algebraic.sign_near(value, point, 0) for point in closed}
+            self._signs[value] = frozenset(found)
+        return self._signs[value]
+
+    def _open_signs(self, value: Exact) -> set[int]:
+        cuts = algebraic.zeros_and_poles(value, *self.ends)
+        if not cuts:
+            return {algebraic.sign_near(value, Real.of(self.inside), 0)}
+        found = {algebraic.sign_near(value, point, side) for point in cuts for side in (-1, 1)}
+        return found | {0 for point in cuts if point in self}
+
+
+Piece = tuple[Real | None, Real | None]
+"""An open interval, or one point given twice."""
+
+
+def is_point(piece: Piece) -> bool:
+    return piece[0] is not None and piece[0] is piece[1]
+
+
+def span_of(name: str, piece: Piece) -> Span:
+    """With ends that have no names of their own yet."""
+    low, high = (End(x, f"#{side}") if x else None for side, x in enumerate(piece))
+    return Span.at(name, low) if low and is_point(piece) else Span(name, low, high)
+
+
+def pieces_of(domain: Domain, name: str) -> list[Piece]:
+    """The values that a domain allows one parameter, cut wherever a condition is tight."""
+    x = symbol(name)
+    conditions = [c for c in domain.conditions if parameters_of(c.value) in ([name], [])]
+    conditions += [
+        Condition((x - bound.value) * side, ">" if bound.strict else "≥")
+        for bound, side in zip(domain.interval(name), (1, -1), strict=True)
+        if bound
+    ]
+    cuts = [cut for c in conditions for cut in algebraic.zeros_and_poles(c.value, None, None)]
+    twice = [cut for cut in algebraic.distinct(cuts) for _ in range(2)]
+    return [
+        piece
+        for piece in pairwise([None, *twice, None])
+        if all(c.holds_near(piece[0], 0 if is_point(piece) else 1) for c in conditions)
+    ]
+
+
+def end_names(name: str, points: Sequence[Real], taken: Collection[str]) -> list[End]:
+    """The points as gamma_1, gamma_2 and so on, in names that nothing else has."""
+    stem = name if "_" in name else f"{name}_"
+    while any(f"{stem}{number}" in taken for number in range(1, len(points) + 1)):
+        stem += "c"
+    return [End(point, f"{stem}{number}") for number, point in enumerate(points, 1)]
+
+
+def united(first: Span, second: Span) -> Span | None:
+    """One span for two that meet with nothing left out, the lower first."""
+    high, low = first.high, second.low
+    if not (high and low and high.point == low.point and (high.closed or low.closed)):
+        return None
+    return Span(first.name, first.low, second.high, (*first.holes, *second.holes))
+
+
+def spans_of(domain: Domain, name: str, taken: Collection[str]) -> list[Span]:
+    """A domain of one parameter, as the fewest spans."""
+    pieces = pieces_of(domain, name)
+    found: list[Span] = []
+    for piece in pieces:
+        span = span_of(name, piece)
+        whole = united(found[-1], span) if found else None
+        found[len(found) - bool(whole) :] = [whole or span]
+    points = algebraic.distinct([x for s in found for x in s.ends if x and x.exact is None])
+    names = end_names(name, points, taken)
+
+    def named(end: End | None) -> End | None:
+        name = next((other.name for other in names if end and other.point == end.point), "")
+        return end and end._replace(name=name)
+
+    return [Span(name, named(span.low), named(span.high)) for span in found]
