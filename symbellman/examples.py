@@ -17,6 +17,13 @@ def list_examples() -> dict[str, Path]:
     return {path.stem: path for path in files if path.suffix not in _NOT_INPUTS}
 
 
+def title_of(path: Path) -> str:
+    """An example's `title`, or else its first line."""
+    lines = read_text(path).splitlines()
+    titles = [line.removeprefix("title:") for line in lines if line.startswith("title:")]
+    return (titles or lines)[0].strip(' #",')
+
+
 def example_path(name: str) -> Path:
     """The file of an example, to pass to `load`."""
     known = list_examples()

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import click
 
-from symbellman.examples import copy_example, list_examples
-from symbellman.files import read_text
+from symbellman.examples import copy_example, list_examples, title_of
 
 
 @click.command("examples")
@@ -15,5 +14,4 @@ def command(name: str | None, output: str) -> None:
         click.echo(f"Wrote {copy_example(name, output)}")
         return
     for example, path in list_examples().items():
-        titles = [line for line in read_text(path).splitlines() if line.startswith("title:")]
-        click.echo(f"{example:24}{''.join(titles[:1]).removeprefix('title:')}".rstrip())
+        click.echo(f"{example:24} {path.suffix:6} {title_of(path)}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
@@ -10,9 +12,10 @@ import click
 
 from symbellman.errors import InputError, excerpt
 from symbellman.model.mdp import MDP
-from symbellman.readers.model_file import load
+from symbellman.readers.model_file import from_data, load
 
 Command = Callable[..., Any]
+_FILE_NAME = re.compile(r"\.[A-Za-z]{3,4}$")
 
 policy_option = click.option(
     "--policy",
@@ -41,13 +44,21 @@ free_option = click.option(
 
 
 def read_model(model: str, given: Iterable[str], free: Iterable[str]) -> MDP:
+    """`model` names a file, or is itself a list of equations."""
     values: dict[str, str | None] = {}
     for setting in given:
         name, equals, value = setting.partition("=")
         if not (name and equals and value):
             raise InputError(f"--set {excerpt(setting)}: write NAME=VALUE, as in --set gamma=0.9.")
         values[name.strip()] = value
-    return load(model, values | dict.fromkeys(free))
+    values |= dict.fromkeys(free)
+    if "=" in model and not os.path.exists(model) and not _FILE_NAME.search(model):
+        mdp = from_data({"equations": model}, values)
+    else:
+        mdp = load(model, values)
+    for note in mdp.notes:
+        click.echo(f"Note: {note}", err=True)
+    return mdp
 
 
 def model_argument(command: Command) -> Command:

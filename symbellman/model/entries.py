@@ -86,6 +86,15 @@ def name(data: Any, path: Path) -> str:
     return text
 
 
+def distinct_names(data: Any, path: Path) -> list[str]:
+    found: dict[str, None] = {}
+    for entry in sequence(data, path, "[low, high]"):
+        if (text := name(entry, path)) in found:
+            raise ModelError(path, f"'{excerpt(text)}' is given twice. Remove or rename one.")
+        found[text] = None
+    return list(found)
+
+
 def named(data: Any, path: Path, example: str, read: Callable[[Any, Path], T]) -> Mapping[str, T]:
     """A read-only mapping from names to what `read` makes of each entry."""
     found: dict[str, T] = {}

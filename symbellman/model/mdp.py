@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NoReturn, TypeAlias
@@ -12,6 +12,7 @@ from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.writing import Style
 from symbellman.model import entries
+from symbellman.model.equality import content_of, same_domain
 from symbellman.model.layout import drawn_policy, layout_of
 from symbellman.model.notation import check_aliases, notation_of
 from symbellman.model.places import ModelError, Origin, Path, at, located
@@ -265,6 +266,8 @@ class MDP:
 
     def value_of(self, scalar: Any) -> Exact:
         """The exact value of a scalar that may mention the model's parameters."""
+        if (known := self._checker.known(scalar)) is not None:
+            return known
         return value_of(expression(scalar), self._checker.symbols | self._checker.given)
 
     def policy(self, policy: PolicyLike) -> CheckedPolicy:
@@ -295,23 +298,14 @@ class MDP:
                     (), "the model has only episodes. Add 'transitions', or use learn."
                 )
 
-    def _content(self) -> list[Any]:
-        """What equality compares: the same mathematics, in whatever form it was given."""
-        outcomes = {
-            (state, action): _distribution(self, state, offered)
-            for state, actions in self.transitions.items()
-            for action, offered in actions.items()
-        }
-        episodes = [[(*s[:2], self.value_of(s.reward), s.to) for s in e] for e in self.episodes]
-        return [
-            (self.title, self.horizon, self.notation, self.values, episodes),
-            {s: value for s, paid in self.end_payoffs.items() if (value := self.value_of(paid))},
-            (list(outcomes), outcomes, self.dynamics, set(self.domain.essential())),
-            {name: self._checked[name].chances for name in self.policies},
-        ]
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, MDP) and self._content() == other._content()
+        if self is other or not isinstance(other, MDP):
+            return self is other
+        return content_of(self) == content_of(other) and same_domain(self, other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Read-only mappings cannot be pickled.
+        return _restored, (_with_mappings(self._parts() | {"origin": None}, dict),)
 
     def __hash__(self) -> int:
         return hash(tuple(self.transitions))
@@ -321,14 +315,19 @@ class MDP:
         return f"<MDP{title}: {len(self.states)} states, parameters {list(self.parameters)}>"
 
 
-def _distribution(mdp: MDP, state: str, outcomes: Iterable[Any]) -> dict[tuple[str, Exact], Exact]:
-    """p(s', r | s, a)."""
-    bonus = mdp.value_of(mdp.state_rewards.get(state, 0))
-    found: dict[tuple[str, Exact], Exact] = {}
-    for target, chance, reward in outcomes:
-        key = (target, mdp.value_of(reward) + bonus)
-        found[key] = mdp.value_of(chance) + found.get(key, 0)
-    return {key: chance for key, chance in found.items() if chance}
+def _with_mappings(data: Any, kind: Callable[[dict[Any, Any]], Any]) -> Any:
+    if isinstance(data, Layout):
+        return Layout(*(_with_mappings(part, kind) for part in data))
+    if isinstance(data, Mapping):
+        return kind({key: _with_mappings(entry, kind) for key, entry in data.items()})
+    return data
+
+
+def _restored(parts: dict[str, Any]) -> MDP:
+    mdp = object.__new__(MDP)
+    vars(mdp).update(_with_mappings(parts, MappingProxyType))
+    mdp._settle({})
+    return mdp
 
 
 def _facts_of(symbols: Mapping[str, Any], declared: Mapping[str, Parameter]) -> list[Chain]:

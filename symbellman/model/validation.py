@@ -79,6 +79,10 @@ class Validator:
     def value(self, expr: Expr, path: Path) -> Exact:
         return self._both(expr, path)[2]
 
+    def known(self, expr: object) -> Exact | None:
+        """The value of one of the model's own trees."""
+        return found[2] if (found := self._cache.get(id(expr))) else None
+
     def _setting(self, *exprs: Expr) -> str:
         """`, with p = 1.2`, to show which given values are to blame."""
         names = dict.fromkeys(name for expr in exprs for name in names_in(expr))

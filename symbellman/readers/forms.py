@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from symbellman.exact.evaluation import NeedsValueError, value_of
 from symbellman.exact.writing import Style
-from symbellman.model.entries import Entries, has_decimals
+from symbellman.model.entries import Built, Entries, has_decimals
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Origin, Path, at
-from symbellman.syntax.tree import ZERO, Expr, add
+from symbellman.model.records import Outcome
+from symbellman.syntax.tree import ZERO, Expr, Product, Quotient, add, multiply, rewrite
+
+Moves = dict[str, dict[str, list[Outcome]]]
 
 
 class Form(NamedTuple):
     arguments: Mapping[str, Any]
     """The keywords of `MDP` that the form supplies or completes."""
-    place: Callable[[Path], Path] = tuple
-    """Where the author wrote what ended up at this path."""
+    place: Callable[[Path], Path | str] = tuple
+    """Where the author wrote what ended up at this path, or `file:line` if in another file."""
 
     def model(
         self,
@@ -25,27 +29,66 @@ class Form(NamedTuple):
         values: Mapping[Any, Any] | None = None,
         origin: Origin | None = None,
     ) -> MDP:
+        given = {**self.arguments.get("values", {}), **(values or rest.get("values") or {})}
         place = self.place
-        return MDP(
-            **{"values": values, **rest, **self.arguments},
-            origin=None if origin is None else lambda path: origin(place(path)),
-        )
+
+        def relocated(path: Path) -> str:
+            assert origin is not None
+            return found if isinstance(found := place(path), str) else origin(found)
+
+        return MDP(**{**rest, **self.arguments, "values": given}, origin=origin and relocated)
+
+
+def built(moves: Moves, read: Entries) -> Built:
+    transitions = {
+        state: MappingProxyType({action: tuple(found) for action, found in actions.items()})
+        for state, actions in moves.items()
+    }
+    return Built(MappingProxyType(transitions), read)
 
 
 def joined(own: Mapping[str, Any], stated: Mapping[str, Any], key: str) -> dict[str, Any]:
     """A form's entries by state, with those that the author gives beside it under `key`."""
-    for state in own.keys() & stated.keys():
-        raise ModelError((key, state), "the model gives this already. Remove one of the two.")
+    for state in stated:
+        if state in own:
+            raise ModelError((key, state), "the model gives this already. Remove one of the two.")
     return {**own, **stated}
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "'"
+    return name
 
 
 def total(read: Entries, terms: list[Expr], path: Path) -> Expr:
     """A sum as the author would have written it: 9.9, not -0.1 + 10."""
     written = add(term for term in terms if term != ZERO)
-    if written not in terms or not read.has(written):
+    if not read.has(written):
         with at(path):
             try:
-                written = Style(has_decimals(terms))(value_of(written))
+                written = rewrite(Style(has_decimals(terms))(value_of(written)), _one_fraction)
             except NeedsValueError:
                 return read.scalar(written, path)
     return read.scalar(written, path)
+
+
+def _one_fraction(node: Expr) -> Expr | None:
+    """p/2, not (1/2)p."""
+    match node:
+        case Product((Quotient(top, bottom), *others)):
+            return multiply([top, *others]) / bottom
+    return None
+
+
+def drop_absorbing(moves: Moves, terminal: Container[str], place: Callable[[Path], Path]) -> None:
+    """Tables and matrices give a terminal state a loop that pays nothing. It needs none here."""
+    for state in [state for state in moves if state in terminal]:
+        for action, outcomes in moves.pop(state).items():
+            for target, chance, reward in outcomes:
+                path = place(("transitions", state, action))
+                with at(path):
+                    acts = value_of(chance) and (target != state or value_of(reward))
+                if acts:
+                    problem = f"'{state}' is terminal, so it can neither be left nor pay."
+                    raise ModelError(path, f"{problem} Correct this, or let it not be terminal.")

@@ -1,59 +1,110 @@
-"""The model file."""
+"""The model file, in any of its forms. A form's reader is imported only when it is needed."""
 
 from __future__ import annotations
 
+import pathlib
 from collections.abc import Mapping
 from typing import Any
 
+from symbellman.errors import InputError, excerpt
 from symbellman.files import PathLike, read_text
 from symbellman.model.entries import check_keys
 from symbellman.model.mdp import MDP
-from symbellman.model.places import ModelError, Origin, located
+from symbellman.model.places import ModelError, Origin, Path, located
 from symbellman.readers.documents import Source
+from symbellman.readers.forms import Form
 
+FORMS = ("transitions", "grid", "matrices", "table", "equations")
 KEYS = (
-    "title",
-    "discount",
-    "parameters",
-    "assume",
-    "objective",
-    "horizon",
-    "end_payoffs",
-    "terminal",
-    "state_rewards",
-    "aliases",
-    "notation",
-    "transitions",
-    "policies",
-    "episodes",
-    "layout",
-    "grid",
+    *("title", "discount", "parameters", "assume", "objective", "horizon", "end_payoffs"),
+    *("terminal", "state_rewards", "aliases", "notation", "layout", "policies", "episodes"),
+    *FORMS,
+    "$schema",
 )
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def load(path: PathLike, values: Mapping[Any, Any] | None = None) -> MDP:
-    """Read a model file. `values` overrides the parameters' values; None makes one symbolic."""
-    return loads(read_text(path), values, name=str(path))
+    """Read a model file, a transition table or a file of equations.
+
+    `values` overrides the parameters' values; None makes one symbolic.
+    """
+    file = pathlib.Path(path)
+    if file.suffix.lower() in (*TABLE_SUFFIXES, *_WORKBOOK_SUFFIXES):
+        return from_data({"table": str(path)}, values, lambda _: str(path), folder="")
+    if file.suffix == ".py":
+        raise InputError(f"{path}: a Python file is never run. Have it call symbellman.save().")
+    return loads(read_text(path), values, name=str(path), folder=file.parent)
 
 
-def loads(text: str, values: Mapping[Any, Any] | None = None, *, name: str = "<model>") -> MDP:
-    """Read a model from the text of a model file."""
+def loads(
+    text: str,
+    values: Mapping[Any, Any] | None = None,
+    *,
+    name: str = "<model>",
+    folder: PathLike | None = None,
+) -> MDP:
+    """Read a model from the text of a model file, or of equations."""
     source = Source(name, text)
-    return from_data(source.data(), values, source)
+    data = source.data()
+    if isinstance(data, str) and "=" in data:
+
+        def line_of(path: Path) -> str:
+            return f"{name}:{int(path[1]) + 1}" if path[:1] == ("equations",) and path[1:] else name
+
+        return from_data({"equations": text.split("\n")}, values, line_of)
+    return from_data(data, values, source, folder=folder)
 
 
 def from_data(
-    data: Any, values: Mapping[Any, Any] | None = None, origin: Origin | None = None
+    data: Any,
+    values: Mapping[Any, Any] | None = None,
+    origin: Origin | None = None,
+    *,
+    folder: PathLike | None = None,
 ) -> MDP:
+    """`folder` is where a `table` is looked for. Without it, no file is opened."""
     with located(origin):
         if not isinstance(data, Mapping):
             raise ModelError((), "this is not a model. It needs 'discount' and 'transitions'.")
         check_keys(data, KEYS, ())
-        if "discount" not in data:
+        kind, *others = [key for key in FORMS if key in data] or FORMS[:1]
+        if others:
+            raise ModelError(
+                (others[0],), f"'{kind}' gives the moves already. Keep one of the two."
+            )
+        if "discount" not in data and kind not in ("table", "equations"):
             raise ModelError((), "'discount' is missing. Add a line such as 'discount: 0.9'.")
-        if "grid" in data:
-            from symbellman.readers.grid import grid_form
+        rest = {key: entry for key, entry in data.items() if key not in (kind, "$schema")}
+        form = _form(kind, data.get(kind), rest, folder)
+    return form.model(rest, values, origin)
 
-            rest = {key: entry for key, entry in data.items() if key != "grid"}
-            return grid_form(data["grid"], rest).model(rest, values, origin)
-    return MDP(**data, values=values, origin=origin)
+
+def _form(kind: str, data: Any, rest: Mapping[str, Any], folder: PathLike | None) -> Form:
+    if kind == "grid":
+        from symbellman.readers.grid import grid_form
+
+        return grid_form(data, rest)
+    if kind == "matrices":
+        from symbellman.readers.matrices import matrices_form
+
+        return matrices_form(data, rest)
+    if kind == "equations":
+        from symbellman.readers.equations import equations_form
+
+        return equations_form(data, rest)
+    if kind == "table":
+        from symbellman.readers.table import table_form
+
+        return table_form(_table_path(data, folder), rest)
+    return Form({"transitions": data})
+
+
+def _table_path(name: Any, folder: PathLike | None) -> pathlib.Path:
+    if not isinstance(name, str) or not name.lower().endswith(TABLE_SUFFIXES):
+        problem = f"'{excerpt(str(name))}' is not a .csv or .tsv file. Save the sheet as CSV."
+        raise ModelError(("table",), problem)
+    if folder is None:
+        raise ModelError(("table",), "only a model in a file of its own can name a table.")
+    return pathlib.Path(folder, name)

@@ -1,0 +1,57 @@
+"""A model as NumPy arrays, for numerical solvers."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symbellman.errors import InputError
+from symbellman.exact.numbers import approximate
+from symbellman.limits import Limit
+from symbellman.model.mdp import MDP
+
+ARRAY_ENTRIES = Limit("ARRAY_ENTRIES", 500_000_000, "entries")
+
+
+class Arrays(NamedTuple):
+    """Rewards to maximise, so costs are negated.
+
+    A terminal state is a loop that pays 0; its discounted value is in the rewards for entering it.
+    An action that a state does not offer repeats its first one, which changes no optimal value.
+    """
+
+    P: Any
+    """(A, S, S)"""
+    R: Any
+    """(S, A)"""
+    discount: float
+    states: tuple[str, ...]
+    actions: tuple[str, ...]
+    available: Any
+    """(S, A): whether the state offers the action."""
+
+
+def to_arrays(mdp: MDP) -> Arrays:
+    mdp.require_transitions()
+    if free := mdp.free_parameters:
+        raise InputError(f"arrays hold numbers. Give a value with --set {free[0]}=VALUE.")
+    dynamics = mdp.dynamics
+    states = {state: index for index, state in enumerate(mdp.states)}
+    actions = tuple(dict.fromkeys(a for offered in mdp.transitions.values() for a in offered))
+    ARRAY_ENTRIES.check(len(actions) * len(states) ** 2, "the array P")
+    chances = np.zeros((len(actions), len(states), len(states)))
+    rewards = np.zeros((len(states), len(actions)))
+    available = np.zeros(rewards.shape, dtype=bool)
+    for state in mdp.terminal:
+        chances[:, states[state], states[state]] = 1
+    for state, moves in dynamics.moves.items():
+        for column, action in enumerate(actions):
+            reward, successors = moves.get(action) or next(iter(moves.values()))
+            for target, chance in successors.items():
+                chances[column, states[state], states[target]] = approximate(chance)
+                if target in dynamics.terminal:
+                    reward += dynamics.discount * chance * dynamics.terminal[target]
+            rewards[states[state], column] = approximate(reward * dynamics.sense)
+            available[states[state], column] = action in moves
+    return Arrays(chances, rewards, approximate(dynamics.discount), mdp.states, actions, available)

@@ -1,0 +1,83 @@
+"""Typed equations into trees, with `x` or `V(s1)` on the left of each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from symbellman import limits
+from symbellman.errors import excerpt
+from symbellman.model import entries
+from symbellman.model.places import ModelError, Path, at
+from symbellman.syntax.from_python import expression
+from symbellman.syntax.grammar import parse_tokens
+from symbellman.syntax.notation import V
+from symbellman.syntax.tokens import Token, tokens_at
+from symbellman.syntax.tree import Chain, Expr, Label, Name, Quantity
+
+_HEAD = re.compile(r"\s*([A-Za-z](?:\*|[\^_]\{?\\?[\w*]+\}?)?)\s*[(\[][^=]*[)\]]\s*=")
+_ARGUMENT = r"\s*[(\[]\s*(\([^()]*\)|[^()\[\]]+?)\s*[)\]]"
+_BETWEEN = re.compile(r"\\\\|[;\n]|,(?=[^,=()\[\]]*(?:[(\[][^=()\[\]]*[)\]]\s*)?=)")
+
+
+class Equation(NamedTuple):
+    state: str
+    right: Expr
+    path: Path
+    bare: bool
+    """Whether the unknown is a plain name such as x."""
+
+
+def _pieces(data: Any) -> Iterator[tuple[Any, Path]]:
+    listed = data if isinstance(data, list | tuple) else [data]
+    for index, entry in enumerate(listed):
+        path = ("equations", index)
+        if not isinstance(entry, str):
+            yield entry, path
+            continue
+        for piece in _BETWEEN.split(re.sub("#.*|[$&]", "", entry)):
+            if text := piece.strip().rstrip(",."):
+                yield text, path
+
+
+def _tokens(text: str, values: re.Pattern[str] | None) -> Iterator[Token]:
+    limits.EXPRESSION_LENGTH.check(len(text), "the equation")
+    position = 0
+    for match in [*(values.finditer(text) if values else ()), None]:
+        before = text[: match.start()] if match else text
+        while position < len(before):
+            found, position = tokens_at(before, position)
+            yield from found
+        if match:
+            state = re.sub(r"\s*,\s*", ",", match[1])
+            state = f"({state})" if "," in state and state[0] != "(" else state
+            yield Token("ATOM", V(entries.name(state, ("equations",))), *match.span())
+            position = match.end()
+
+
+def read_equations(data: Any, symbols: dict[str, Any]) -> list[Equation]:
+    pieces = list(_pieces(data))
+    heads = {m[1] for text, _ in pieces if isinstance(text, str) and (m := _HEAD.match(text))}
+    if len(heads) > 1:
+        problem = f"the values are called {' and '.join(sorted(heads))}. Use one letter throughout."
+        raise ModelError(("equations",), problem)
+    values = re.compile(re.escape(heads.pop()) + _ARGUMENT) if heads else None
+    found: dict[str, Equation] = {}
+    for entry, path in pieces:
+        with at(path, str(entry)):
+            is_text = isinstance(entry, str)
+            tree = parse_tokens(_tokens(entry, values)) if is_text else expression(entry, symbols)
+        match tree:
+            case Chain((Name(state), right), ("=",)):
+                equation = Equation(state, right, path, True)
+            case Chain((Quantity(args=(Label(state),)), right), ("=",)):
+                equation = Equation(state, right, path, False)
+            case _:
+                problem = (
+                    f"'{excerpt(str(entry))}' must have one unknown alone on the left of one ="
+                )
+                raise ModelError(path, f"{problem}, as in x = 2 + 0.9(0.7x + 0.3y).")
+        if found.setdefault(state, equation) is not equation:
+            raise ModelError(path, f"'{excerpt(state)}' has two equations. Remove one.")
+    return list(found.values())

@@ -1,0 +1,143 @@
+"""Any model as a model file, which reads back equal."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from symbellman.errors import InputError
+from symbellman.files import PathLike, write_file
+from symbellman.model.mdp import MDP
+from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter
+from symbellman.syntax.text import PythonPrinter
+from symbellman.syntax.tree import ONE, ZERO, Expr
+
+_BaseDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_LINE_DEPTHS = {"transitions": 3, "policies": 3, "parameters": 2, "episodes": 2}
+"""How far down each section is written in block style. Below that, an entry takes one line."""
+
+
+class _Dumper(_BaseDumper):  # type: ignore[misc]
+    """Every scalar is read back as text, so 0.9 needs no quotes."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        return (
+            "tag:yaml.org,2002:str"
+            if kind is yaml.ScalarNode
+            else super().resolve(kind, value, implicit)
+        )
+
+
+def _thawed(data: Any) -> Any:
+    if isinstance(data, Mapping):
+        return {key: _thawed(entry) for key, entry in data.items()}
+    return list(map(_thawed, data)) if isinstance(data, tuple) else data or ""
+
+
+def to_data(mdp: MDP) -> dict[str, Any]:
+    """The model as dicts, lists and strings, with every move spelt out."""
+    text = cache(PythonPrinter())
+
+    def texts(exprs: Mapping[str, Expr]) -> dict[str, str]:
+        return {key: text(expr) for key, expr in exprs.items()}
+
+    def parameter(entry: Parameter) -> dict[str, Any]:
+        ends = [text(entry.low) if entry.low else "-inf", text(entry.high) if entry.high else "inf"]
+        found: dict[str, Any] = {"value": text(entry.value)} if entry.value else {}
+        return found | ({"range": ends} if entry.low or entry.high else {})
+
+    def move(outcomes: tuple[Outcome, ...]) -> Any:
+        chances = {target: chance for target, chance, _ in outcomes}
+        first = outcomes[0]
+        if len(chances) < len(outcomes) or "to" in chances or len({o.reward for o in outcomes}) > 1:
+            return [{"to": to, "p": text(p), "reward": text(r)} for to, p, r in outcomes]
+        paid = {} if first.reward == ZERO else {"reward": text(first.reward)}
+        return {"to": first.to if chances == {first.to: ONE} else texts(chances), **paid}
+
+    def actions(offered: Mapping[str, tuple[Outcome, ...]]) -> Any:
+        moves = {action: move(outcomes) for action, outcomes in offered.items()}
+        return moves[UNNAMED_ACTION] if list(moves) == [UNNAMED_ACTION] else moves
+
+    def choice(chances: Mapping[str, Expr]) -> Any:
+        return next(iter(chances)) if list(chances.values()) == [ONE] else texts(chances)
+
+    data = {
+        "title": mdp.title,
+        "discount": text(mdp.discount),
+        "parameters": {name: parameter(entry) for name, entry in mdp.parameters.items()},
+        "assume": list(map(text, mdp.assumptions)),
+        "objective": "min" if mdp.objective == "min" else "",
+        "horizon": "" if mdp.horizon is None else str(mdp.horizon),
+        "end_payoffs": texts(mdp.end_payoffs),
+        "terminal": texts(mdp.terminal) if set(mdp.terminal.values()) - {ZERO} else [*mdp.terminal],
+        "state_rewards": texts(mdp.state_rewards),
+        "aliases": dict(mdp.aliases),
+        "notation": _thawed(mdp.notation_entry),
+        "layout": _layout(mdp),
+        "transitions": {state: actions(offered) for state, offered in mdp.transitions.items()},
+        "policies": {
+            name: {state: choice(chances) for state, chances in policy.items()}
+            for name, policy in mdp.policies.items()
+        },
+        "episodes": [[[s, a, text(r), to] for s, a, r, to in steps] for steps in mdp.episodes],
+    }
+    return {key: entry for key, entry in data.items() if entry}
+
+
+def _layout(mdp: MDP) -> dict[str, str]:
+    if (layout := mdp.layout) is None:
+        return {}
+    found = {"rows": str(layout.rows), "columns": str(layout.columns), "naming": layout.naming}
+    return found | ({"start": layout.start} if layout.start else {})
+
+
+def _node(data: Any, depth: int) -> yaml.Node:
+    """Collections are blocks for `depth` levels, and lists of outcomes take a line for each."""
+    if isinstance(data, str):
+        return yaml.ScalarNode("tag:yaml.org,2002:str", data)
+    if isinstance(data, dict):
+        inline = depth <= 0 or isinstance(data.get("to"), str)
+        pairs = [(_node(key, 0), _node(entry, depth - 1)) for key, entry in data.items()]
+        return yaml.MappingNode("tag:yaml.org,2002:map", pairs, flow_style=inline)
+    inline = depth <= 0 and not any(isinstance(entry, dict) for entry in data)
+    items = [_node(entry, 0) for entry in data]
+    return yaml.SequenceNode("tag:yaml.org,2002:seq", items, flow_style=inline)
+
+
+def to_yaml(mdp: MDP) -> str:
+    """The text of a model file."""
+    sections = [
+        (_node(key, 0), _node(entry, _LINE_DEPTHS.get(key, 1) - 1))
+        for key, entry in to_data(mdp).items()
+    ]
+    document = yaml.MappingNode("tag:yaml.org,2002:map", sections, flow_style=False)
+    text: str = yaml.serialize(document, Dumper=_Dumper, allow_unicode=True, width=100)
+    return text
+
+
+def _npz(mdp: MDP) -> bytes:
+    import numpy
+
+    from symbellman.readers.arrays import to_arrays
+
+    numpy.savez_compressed(buffer := io.BytesIO(), **to_arrays(mdp)._asdict())
+    return buffer.getvalue()
+
+
+def save(mdp: MDP, path: PathLike) -> None:
+    """Write a model file (.yaml, .yml or .json), or NumPy arrays (.npz)."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        write_file(path, to_yaml(mdp))
+    elif suffix == ".json":
+        write_file(path, json.dumps(to_data(mdp), indent=1, ensure_ascii=False) + "\n")
+    elif suffix == ".npz":
+        write_file(path, _npz(mdp))
+    else:
+        raise InputError(f"{path}: a model is saved as .yaml, .json or .npz. Use one of these.")

@@ -1,0 +1,190 @@
+"""A transition table from a spreadsheet: one row for each outcome."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from symbellman.errors import excerpt
+from symbellman.files import PathLike
+from symbellman.model import entries
+from symbellman.model.mdp import MDP
+from symbellman.model.places import ModelError, Path, located
+from symbellman.model.records import UNNAMED_ACTION, Outcome
+from symbellman.readers.endings import with_endings
+from symbellman.readers.floats import Snapper
+from symbellman.readers.forms import Form, Moves, built, drop_absorbing
+from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
+from symbellman.syntax.tree import ZERO
+
+_SPELLINGS = {
+    "state": "s, from, from state, current, current state, source, origin, state from, s_t, states",
+    "action": "a, act, decision, control, move, choice, a_t, actions",
+    "next state": (
+        "s', next, to, to state, state', successor, successor state, new state, target, "
+        "destination, state to, s next, next s, s prime, sp, s_t+1, next states"
+    ),
+    "probability": (
+        "p, pr, prob, proba, chance, T, transition probability, transition prob, probabilities"
+    ),
+    "reward": "r, payoff, profit, immediate reward, expected reward, r_t+1, rewards",
+    "cost": "c, costs, immediate cost, expected cost",
+    "done": "terminal, terminated, is terminal, ends",
+}
+COLUMNS = {column: spellings.split(", ") for column, spellings in _SPELLINGS.items()}
+_OPTIONAL = ("action", "probability", "reward", "cost", "done")
+_DISCOUNT = ("discount", "discountfactor", "gamma", "γ")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+
+def from_table(path: PathLike, **keys: Any) -> MDP:
+    """A CSV or TSV file. The keywords are those of a model file; the discount defaults to gamma."""
+    return table_form(path, keys).model(keys, origin=lambda _: str(path))
+
+
+def table_form(file: PathLike, rest: Mapping[str, Any]) -> Form:
+    table = _Table(sheet := read_sheet(file, COLUMNS))
+    stated = table.read.terminal(rest.get("terminal"))
+    with located(lambda path: str(table.place(path))):
+        for record in table.records:
+            table.take(record)
+        if not table.moves:
+            raise sheet.error(table.header.line, "the table has no rows below its header.")
+        moves, ended = with_endings(table.moves, table.ending, stated)
+        drop_absorbing(moves, stated, tuple)
+        implied = table.implied_terminals(moves, {**ended, **stated})
+    if table.payment == "cost" and rest.get("objective", "min") != "min":
+        raise ModelError(("objective",), "the table holds costs. Write min, or rename its column.")
+    arguments = {
+        "transitions": built(moves, table.read),
+        "terminal": {**ended, **implied, **stated},
+        "discount": rest.get("discount", table.discount()),
+        "objective": rest.get("objective", "min" if table.payment == "cost" else "max"),
+        "notes": [*table.notes, *table.snap.notes()],
+    }
+    return Form(arguments, table.place)
+
+
+class _Table:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.read, self.snap = sheet, entries.Entries(), Snapper()
+        self.records = sheet.records(_OPTIONAL)
+        assert sheet.header is not None
+        self.header = sheet.header
+        headings = {sheet.meaning(cell): cell for cell in self.header.cells}
+        if ("reward" in headings) == ("cost" in headings):
+            present = excerpt(", ".join(self.header.cells), 120)
+            problem = "give one column 'reward' or one column 'cost'."
+            raise sheet.error(self.header.line, f"{problem} The headings are: {present}.")
+        self.payment = "cost" if "cost" in headings else "reward"
+        self.in_percent = bool(re.search("%|per ?cent", headings.get("probability", "")))
+        self.moves: Moves = {}
+        self.lines: dict[Path, int] = {}
+        self.ending: dict[tuple[str, str, int], None] = {}
+        self.alone: set[str] = set()
+        """States that have a row with nothing else in it."""
+        self.notes: list[str] = []
+        self.state = self.action = ""
+
+    def place(self, path: Path) -> Path | str:
+        if path[:1] != ("transitions",):
+            return path
+        known = (self.lines[path[1:n]] for n in (4, 3, 2) if path[1:n] in self.lines)
+        return f"{self.sheet.name}:{next(known, self.header.line)}"
+
+    def discount(self) -> str:
+        """From a row such as `discount, 0.9` above the header."""
+        for line, cells in self.sheet.rows:
+            words = [word for cell in cells for word in re.split("[=:]", cell) if word.strip()]
+            if line < self.header.line and len(words) == 2 and heading(words[0]) in _DISCOUNT:
+                return self.sheet.number(words[1].strip(), line, grouping=False)
+        return "gamma"
+
+    def take(self, record: Record) -> None:
+        """An empty state or action repeats the one above, as merged cells are saved."""
+        line, cells = record
+        filled = [column for column, cell in cells.items() if cell]
+        if not filled:
+            return
+        if cells["state"]:
+            state = entries.name_of(" ".join(cells["state"].split()))
+            self.state, self.action = state, self.action if state == self.state else ""
+        if filled == ["state"]:
+            self.alone.add(self.state)
+            return
+        self.action = " ".join(cells.get("action", UNNAMED_ACTION).split()) or self.action
+        target = " ".join(cells["next state"].split())
+        for column, name in (
+            ("state", self.state),
+            ("action", self.action),
+            ("next state", target),
+        ):
+            if not name:
+                raise self.sheet.error(line, f"the {column} is missing. Fill it in.")
+        self.lines.setdefault((self.state,), line)
+        state, action, target = (
+            entries.name(name, ("transitions", self.state))
+            for name in (self.state, self.action, target)
+        )
+        outcomes = self.moves.setdefault(state, {}).setdefault(action, [])
+        self.lines.setdefault((state, action), line)
+        self.lines[state, action, len(outcomes)] = line
+        path = ("transitions", state, action, len(outcomes))
+        if (done := _TRUTH.get(cells.get("done", "").lower())) is None:
+            raise self.sheet.error(line, f"write true or false, not '{excerpt(cells['done'])}'.")
+        if done:
+            self.ending[state, action, len(outcomes)] = None
+        if not cells[self.payment] and outcomes and self._is_merged(cells, outcomes):
+            problem = f"the empty {self.payment} could mean 0, or the one above. Fill it in."
+            raise self.sheet.error(line, problem)
+        reward = self.snap.text(self.sheet.number(cells[self.payment] or "0", line))
+        chance = self._chance(cells.get("probability"), line)
+        outcomes.append(
+            Outcome(target, self.read.scalar(chance, path), self.read.scalar(reward, path))
+        )
+
+    def _is_merged(self, cells: Mapping[str, str], above: list[Outcome]) -> bool:
+        repeats = not cells["state"] or not cells.get("action", UNNAMED_ACTION)
+        return repeats and above[-1].reward != ZERO
+
+    def _chance(self, cell: str | None, line: int) -> str:
+        if not cell:
+            return "1"
+        text = self.snap.text(self.sheet.number(cell, line, grouping=False))
+        if not self.in_percent or "%" in text:
+            return text
+        return f"{text}%" if text.replace(".", "").isdecimal() else f"({text})/100"
+
+    def implied_terminals(self, moves: Moves, known: Mapping[str, Any]) -> dict[str, int]:
+        """The next states that have no rows, unless one looks like a slip of the pen."""
+        first: dict[str, Path] = {}
+        for state, actions in moves.items():
+            for action, outcomes in actions.items():
+                for index, (target, _, _) in enumerate(outcomes):
+                    if target not in moves and target not in known:
+                        first.setdefault(target, ("transitions", state, action, index))
+        guessed = [state for state in first if state not in self.alone]
+        if guessed and (known or len(guessed) < len(first)):
+            # The author lists the terminal states, so validation refuses these as unknown.
+            return {state: 0 for state in first if state in self.alone}
+        alike: dict[str, dict[str, str]] = {}
+        for state in moves if guessed else ():
+            alike.setdefault(_digits(state), {})[heading(state)] = state
+        for state in guessed:
+            names = alike.get(_digits(state), {})
+            for near in get_close_matches(heading(state), names, n=1, cutoff=0.75):
+                raise ModelError(
+                    first[state],
+                    f"'{excerpt(state)}' has no rows. Did you mean '{excerpt(names[near])}'? "
+                    "If it is terminal, add a row that holds only its name.",
+                )
+        if guessed:
+            shown = excerpt(", ".join(guessed), 120)
+            self.notes.append(f"Taken as terminal and worth 0, for having no rows: {shown}.")
+        return dict.fromkeys(first, 0)
+
+
+def _digits(name: str) -> str:
+    return " ".join(number.lstrip("0") or "0" for number in re.findall(r"\d+", name))
