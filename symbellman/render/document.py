@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.files import PathLike
+from symbellman.model.notation import notation_of
 from symbellman.render.blocks import Inline, Section, steps_in
 from symbellman.render.formats import format_for, layout_for
 from symbellman.render.layout import Settings
@@ -50,14 +52,35 @@ class Document:
         chosen.steps = tuple(dict.fromkeys(steps_in([self.title, chosen.sections])))
         return chosen
 
+    def written_in(self, notation: Any) -> Document:
+        """A copy in another notation: a preset's name, or a mapping as in a model file."""
+        changed = copy(self)
+        if self.steps:
+            changed.notation = notation_of(self.steps[0].scope.mdp, notation)
+        return changed
+
+    def _printed_notation(self) -> Notation:
+        if self.notation.show_policy == "no":
+            return self.notation
+        scopes = {step.scope for step in self.steps}
+        follows = all(s.policy and not s.policies and not s.mdp.is_reward_process for s in scopes)
+        return replace(self.notation, follows_policy=follows)
+
     def render(
-        self, format: str = "text", *, sections: Iterable[str] | str | None = None, **settings: Any
+        self,
+        format: str = "text",
+        *,
+        sections: Iterable[str] | str | None = None,
+        notation: Any = None,
+        **settings: Any,
     ) -> str:
         """The document as a string. The other keywords are the fields of `Settings`."""
         chosen = Settings(**settings)
-        document = self.only(sections) if sections else self
+        document = self.written_in(notation) if notation else self
+        printed = document._printed_notation()
+        document = document.only(sections) if sections else document
         with blaming(chosen.templates):
-            return layout_for(format, self.notation, self.detail, chosen).render(document)
+            return layout_for(format, printed, self.detail, chosen).render(document)
 
     def save(self, path: PathLike, format: str | None = None, **settings: Any) -> None:
         """Write the format that the file's ending names. A failure leaves an old file as it was."""

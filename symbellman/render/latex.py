@@ -8,7 +8,7 @@ from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
 from symbellman.render.equations import lay_out
 from symbellman.render.layout import Format, View
 from symbellman.render.prose import Run
-from symbellman.syntax.latex import LatexPrinter, is_symbolic_label, text_width
+from symbellman.syntax.latex import LatexPrinter, text_width
 from symbellman.syntax.latex_text import escape_latex
 from symbellman.syntax.printer import Piece, joined
 from symbellman.syntax.tree import Label
@@ -37,7 +37,7 @@ class Latex(Format):
     def run(self, run: Run) -> Piece:
         if isinstance(run, str):
             return Piece(escape_latex(run), text_width(run))
-        if isinstance(run, Label) and not is_symbolic_label(run.text):
+        if isinstance(run, Label) and self.printer.is_prose(run.text):
             return Piece(rf"\emph{{{escape_latex(run.text)}}}", text_width(run.text))
         piece = joined(self.printer.term(run))
         return piece._replace(text=f"${piece.text}$")

@@ -11,7 +11,7 @@ from jinja2 import Environment
 from symbellman.render.blocks import Inline, Sentence, Shown
 from symbellman.steps.records import Step
 from symbellman.syntax.grammar import parse
-from symbellman.syntax.notation import STAR
+from symbellman.syntax.notation import STAR, STATE
 from symbellman.syntax.tree import Expr, Name, Quantity, integer, rewrite
 
 Run = str | Expr
@@ -19,7 +19,10 @@ _MARK = "\x00"
 
 
 def theory(text: str) -> Expr:
-    """Fixed mathematics for a sentence: `I - gamma P`, `V_k`, and `V_star` for V*."""
+    """Fixed mathematics for a sentence: `I - gamma P`, `V_k`, `V_star` for V*.
+
+    `r_of` is the function r, which some notations write with another letter than the vector r.
+    """
 
     def letter(node: Expr) -> Expr | None:
         if not isinstance(node, Name):
@@ -27,6 +30,8 @@ def theory(text: str) -> Expr:
         stem, _, script = node.text.partition("_")
         if script == "star":
             return Quantity(stem, sup=STAR)
+        if script == "of":
+            return Quantity(stem, given=(STATE,))
         return Quantity(stem, sub=theory(script) if script else None)
 
     return rewrite(parse(text), letter)

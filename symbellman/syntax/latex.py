@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from symbellman.syntax import greek
+from symbellman.syntax.latex_labels import label_text
 from symbellman.syntax.latex_text import escape_latex
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, Pieces, Printer, joined
@@ -28,6 +29,8 @@ _SIGNS = {
     "neg": Piece("-", 0.78),
     "*": Piece(r" \cdot ", 0.73),
     ",": Piece(r",\, ", 0.62),
+    ";": Piece(r";\, ", 0.62),
+    "×": Piece(r" \times ", 1.23),
     "given": Piece(r" \mid ", 0.84),
     "oo": Piece(r"\infty", 1),
     "nan": Piece(r"\text{undefined}", 4.3),
@@ -59,6 +62,10 @@ def is_symbolic_label(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z](_?[0-9]+)?", text))
 
 
+def _own_label(latex: str) -> Piece:
+    return Piece(f"{{{latex}}}", 0.7 * len(label_text(latex)) + 0.3)
+
+
 def _is_word(expr: Expr) -> bool:
     expr = expr.base if isinstance(expr, Power) else expr
     return isinstance(expr, Name) and _is_spelt_out(expr.text.split("_")[0].rstrip("0123456789"))
@@ -83,9 +90,10 @@ class LatexPrinter(Printer):
     def number(self, digits: str) -> Piece:
         mantissa, _, exponent = digits.partition("e")
         if not exponent:
-            return Piece(digits, 0.5 * len(digits) - 0.22 * digits.count("."))
+            shown = digits.replace(".", "{,}") if self.notation.decimal == "comma" else digits
+            return Piece(shown, 0.5 * len(digits) - 0.22 * digits.count("."))
         power = Piece(f"10^{{{exponent}}}", 1.3 + 0.45 * len(exponent))
-        return power if mantissa == "1" else joined([self.number(mantissa), _TIMES, power])
+        return power if mantissa == "1" else joined([self.number(mantissa), _SIGNS["×"], power])
 
     def name(self, text: str) -> Piece:
         if text == "*":
@@ -116,14 +124,26 @@ class LatexPrinter(Printer):
     def text(self, text: str, font: str = "text") -> Piece:
         return Piece(f"\\{font}{{{escape_latex(text)}}}", text_width(text))
 
+    def letter(self, quantity: Quantity) -> Piece:
+        piece = super().letter(quantity)
+        if quantity.letter in self.notation.bold and not (quantity.args or quantity.given):
+            return Piece(rf"\mathbf{{{piece.text}}}", piece.width * 1.15)
+        return piece
+
+    def parameter(self, text: str) -> Piece:
+        latex = self.notation.parameter_labels.get(text)
+        return _own_label(latex) if latex else super().parameter(text)
+
     def label(self, text: str) -> Piece:
+        if text in self.notation.labels:
+            return _own_label(self.notation.labels[text])
         if is_symbolic_label(text) and text not in self.notation.verbatim:
             return self.name(text)
         return self.text(text)
 
     def is_prose(self, label: str) -> bool:
         """Whether a sentence should set this name as words, not as mathematics."""
-        return not is_symbolic_label(label)
+        return not (is_symbolic_label(label) or label in self.notation.labels)
 
     def sign(self, text: str) -> Piece:
         return _SIGNS.get(text) or Piece(f" {_RELATIONS.get(text, text)} ", 1.34)
@@ -167,7 +187,8 @@ class LatexPrinter(Printer):
     def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece:
         if sub is None and sup is None:
             return base
-        text = f"{{{base.text}}}" if base.text.endswith(("}", "'")) else base.text
+        scripted = "_" in base.text or base.text.endswith("'")
+        text = f"{{{base.text}}}" if scripted else base.text
         scripts = [(mark, self._small(e)) for mark, e in (("_", sub), ("^", sup)) if e is not None]
         text += "".join(f"{mark}{{{piece.text}}}" for mark, piece in scripts)
         return Piece(text, base.width + 0.05 + max(piece.width for _, piece in scripts))
@@ -227,5 +248,4 @@ class LatexPrinter(Printer):
         return Piece(f"{head.text}_{{{below}}}{above} ", head.width, height=2)
 
 
-_TIMES = Piece(r" \times ", 1.23)
 _SLASH = Piece("/", 0.5)

@@ -89,7 +89,7 @@ class Printer(ABC):
             case Number(digits):
                 return [self.number(digits)]
             case Name(text):
-                return [self.name(text)]
+                return [self.parameter(text)]
             case Label(text):
                 return [self.label(text)]
             case Special(text):
@@ -135,18 +135,24 @@ class Printer(ABC):
         deeper = [p if p.cost is None else p._replace(cost=p.cost + 2) for p in inner]
         return [opening, *deeper, closing]
 
-    def listed(self, items: Iterable[Expr]) -> Pieces:
+    def listed(self, items: Iterable[Expr], comma: str = ",") -> Pieces:
         found: Pieces = []
         for item in items:
             first, *rest = self.term(item)
-            found += [self.sign(","), first._replace(cost=0), *rest] if found else [first, *rest]
+            found += [self.sign(comma), first._replace(cost=0), *rest] if found else [first, *rest]
         return found
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        if function == "indices":
+            letters = all(isinstance(arg, Quantity) for arg in args)
+            return self.pieces(Product(args)) if letters else self.listed(args)
+        # Beside decimal commas, the items of a list are separated by semicolons.
+        numeric = self.notation.decimal == "comma" and not all(isinstance(a, Label) for a in args)
+        items = self.listed(args, ";" if numeric else ",")
         if function in FENCES:
-            return self.fence(FENCES[function], self.listed(args))
+            return self.fence(FENCES[function], items)
         pair = "{}" if function in _CHOICES else "()"
-        return [self.function(function), *self.fence(pair, self.listed(args))]
+        return [self.function(function), *self.fence(pair, items)]
 
     def remark(self, expr: Expr) -> Pieces:
         """An aside at the end of a line: `(fast)`, or `(fast, slow)` for a set."""
@@ -165,7 +171,8 @@ class Printer(ABC):
 
     def _base(self, base: Expr) -> Pieces:
         compound = isinstance(base, Sum | Negation | Product | Quotient | Power | BigOperator)
-        raised = isinstance(base, Quantity) and base.sup is not None and not base.args
+        shown = self._restyled(base)
+        raised = isinstance(shown, Quantity) and shown.sup is not None and not shown.args
         scientific = isinstance(base, Number) and "e" in base.digits
         pieces = self.pieces(base)
         return self.bracket(pieces) if compound or raised or scientific else pieces
@@ -189,10 +196,26 @@ class Printer(ABC):
             pieces = self.factor(right)
             numeric = isinstance(_leading(right), Number | Quotient | Special)
             if numeric or self.needs_sign(left, right):
-                found += [self.sign("*")._replace(cost=4), *pieces]
+                found += [self.times(), *pieces]
             else:
-                found += [self.gap(left, right), *pieces]
+                found += [self.gap(self._restyled(left), self._restyled(right)), *pieces]
         return found
+
+    def _restyled(self, expr: Expr) -> Expr:
+        match expr:
+            case Quantity():
+                return self.notation.restyle(expr)
+            case Name(text) if text in self.notation.renamed:
+                return Name(self.notation.renamed[text])
+            case Power(base, exponent):
+                return Power(self._restyled(base), exponent)
+        return expr
+
+    def times(self) -> Piece:
+        return self.sign("×" if self.notation.product == "times" else "*")._replace(cost=4)
+
+    def parameter(self, text: str) -> Piece:
+        return self.name(self.notation.renamed.get(text, text))
 
     def _conditional(self, args: tuple[Expr, ...], given: tuple[Expr, ...]) -> Pieces:
         return self.listed(args) + ([self.sign("given"), *self.listed(given)] if given else [])

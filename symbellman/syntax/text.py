@@ -11,6 +11,7 @@ from symbellman.syntax.tree import (
     Call,
     Expr,
     Group,
+    Label,
     Matrix,
     Name,
     Negation,
@@ -23,10 +24,10 @@ from symbellman.syntax.tree import (
 )
 
 _SIGNS = {"neg": "-", "*": " · ", ",": ", ", "given": " | ", "oo": "∞", "nan": "undefined"}
-_SIGNS |= {"...": "…", "E": "E", "aside": "  "}
+_SIGNS |= {"...": "…", "E": "E", "aside": "  ", ";": "; "}
 _OPERATORS = {"sum": "Σ"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?")
+_SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?|\*")
 
 
 def _piece(text: str) -> Piece:
@@ -35,11 +36,12 @@ def _piece(text: str) -> Piece:
 
 class TextPrinter(Printer):
     def number(self, digits: str) -> Piece:
-        return _piece(digits)
+        return _piece(digits.replace(".", ",") if self.notation.decimal == "comma" else digits)
 
     def name(self, text: str) -> Piece:
         stem, underscore, rest = text.partition("_")
-        return _piece(greek.LETTERS.get(stem, stem) + underscore + rest)
+        letter = stem.rstrip("'")
+        return _piece(greek.LETTERS.get(letter, letter) + stem[len(letter) :] + underscore + rest)
 
     def label(self, text: str) -> Piece:
         return _piece(text)
@@ -112,7 +114,7 @@ class TextPrinter(Printer):
         if expr.start is not None:
             below += f"={self(expr.start)}"
         head = _piece(_OPERATORS.get(expr.operator, expr.operator))
-        return joined([self.scripted(head, Name(below), expr.stop), _piece(" ")])
+        return joined([self.scripted(head, Label(below), expr.stop), _piece(" ")])
 
 
 class PythonPrinter(TextPrinter):
