@@ -14,7 +14,8 @@ from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, Name, Number, integer, names_in, walk
 
 T = TypeVar("T")
-_UNBOUNDED = {"", "oo", "inf", ".inf", "∞", "null", "none", "~"}
+_NOT_FINITE = {"oo", "inf", "infinity", "nan"}
+_UNBOUNDED = {"", "oo", "inf", "infinity", ".inf", "∞", "null", "none", "~"}
 
 
 def name_of(key: Any) -> str:
@@ -149,6 +150,9 @@ class Entries:
         with at(path, data if isinstance(data, str) else ""):
             expr = expression(data, self.symbols)
         for used in names_in(expr):
+            if used.lower() in _NOT_FINITE:
+                advice = "Write a finite number. To forbid an action, leave it out."
+                raise ModelError(path, f"'{used}' cannot be used. {advice}")
             self.first_use.setdefault(used, path)
         return expr
 

@@ -18,7 +18,7 @@ from symbellman.model.notation import check_aliases, notation_of
 from symbellman.model.places import ModelError, Origin, Path, at, located
 from symbellman.model.policy import UNIFORM, CheckedPolicy
 from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
-from symbellman.model.validation import Validator, check_declared, unknown
+from symbellman.model.validation import Validator, check_declared, check_discount, unknown
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.tree import Chain, Expr, Name, names_in
@@ -120,6 +120,7 @@ class MDP:
             if not self.transitions and not self.episodes:
                 raise ModelError(("transitions",), "the model needs at least one state that acts.")
             declared = read.parameters(parameters)
+            check_discount(names_in(self.discount), read.first_use, declared)
             implied = names_in(self.discount) if declared else read.first_use
             declared = {name: Parameter() for name in implied} | declared
             check_declared(read.first_use, declared)
@@ -138,6 +139,9 @@ class MDP:
             policy = {s: policy if len(a) > 1 else list(a) for s, a in self.transitions.items()}
         elif self.layout and isinstance(policy, str | list):
             policy = drawn_policy(policy, path, self.layout, self.transitions)
+        elif isinstance(policy, str) and policy:
+            actions = dict.fromkeys(a for offered in self.transitions.values() for a in offered)
+            entries.choice(policy, actions, path)
         return read.policy(policy, path)
 
     def _settle(self, values: Mapping[Any, Any]) -> None:

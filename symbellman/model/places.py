@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -38,6 +39,10 @@ class ModelError(InputError):
         super().__init__(f"{place}: {problem}" if place else problem)
 
 
+class ModelLimitError(ModelError, LimitError):
+    pass
+
+
 @contextmanager
 def at(path: Path, subject: str = "") -> Iterator[None]:
     """Give a place to a refusal that has none yet."""
@@ -47,7 +52,11 @@ def at(path: Path, subject: str = "") -> Iterator[None]:
         raise
     except InputError as error:
         lead = f"cannot use '{excerpt(subject)}': " if subject else ""
-        raise ModelError(path, f"{lead}{str(error).rstrip('.')}.") from error
+        problem = f"{lead}{str(error).rstrip('.')}."
+        if "',' is out of place" in problem and re.search("[0-9],[0-9]", subject):
+            problem += " Write decimals with a point, not a comma."
+        kind = ModelLimitError if isinstance(error, LimitError) else ModelError
+        raise kind(path, problem) from error
 
 
 @contextmanager
@@ -58,5 +67,5 @@ def located(origin: Origin | None) -> Iterator[None]:
     except ModelError as error:
         if origin is None:
             raise
-        kind = LimitError if isinstance(error.__cause__, LimitError) else InputError
+        kind = LimitError if isinstance(error, LimitError) else InputError
         raise kind(f"{origin(error.path)}: {error}") from None

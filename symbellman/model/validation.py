@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from symbellman.errors import InputError, excerpt, suggestion
@@ -131,6 +132,9 @@ class Validator:
             self.known_state(state, path := ("end_payoffs", state))
             if self.value(payoff, path) != terminal.get(state) and state in terminal:
                 raise ModelError(path, "a terminal state holds its own value. Remove this entry.")
+        for number, episode in enumerate(mdp.episodes):
+            for index, sample in enumerate(episode):
+                self.value(sample.reward, ("episodes", number, index))
         moves = {
             state: {
                 action: self._move(state, outcomes, ("transitions", state, action))
@@ -239,6 +243,15 @@ def _bad_sum(total: Exact, chances: list[Exact]) -> str:
     else:
         advice = "Correct one of them" + (", or write rounded ones as fractions." if near else ".")
     return f"the probabilities sum to {shown}, not 1. {advice}"
+
+
+def check_discount(names: Iterable[str], used: Mapping[str, Path], declared: Iterable[str]) -> None:
+    """The discount need not be declared, but `gama` beside an unused `gamma` is a misspelling."""
+    known = list(declared)
+    unused = [name for name in known if name not in used]
+    for name in names:
+        if name not in known and get_close_matches(name.lower(), unused, cutoff=0.8):
+            check_declared({name: ("discount",)}, unused)
 
 
 def check_declared(used: Mapping[str, Path], declared: Iterable[str]) -> None:

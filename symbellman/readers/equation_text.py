@@ -18,7 +18,7 @@ from symbellman.syntax.tree import Chain, Expr, Label, Name, Quantity
 
 _HEAD = re.compile(r"\s*([A-Za-z](?:\*|[\^_]\{?\\?[\w*]+\}?)?)\s*[(\[][^=]*[)\]]\s*=")
 _ARGUMENT = r"\s*[(\[]\s*(\([^()]*\)|[^()\[\]]+?)\s*[)\]]"
-_BETWEEN = re.compile(r"\\\\|[;\n]|,(?=[^,=()\[\]]*(?:[(\[][^=()\[\]]*[)\]]\s*)?=)")
+_BETWEEN = re.compile(r"\\\\|[;\n]|,(?=[^,;\n=()\[\]{}]*(?:[(\[][^=()\[\]]*[)\]]\s*)?=)")
 
 
 class Equation(NamedTuple):

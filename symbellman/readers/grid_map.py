@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from symbellman.errors import excerpt
+from symbellman.errors import excerpt, suggestion
 from symbellman.model import entries
 from symbellman.model.layout import NAMINGS, Cell, cell_name, directions_of, drawing
 from symbellman.model.places import ModelError, Path
 from symbellman.model.records import Layout
+from symbellman.syntax import greek
 from symbellman.syntax.tree import ZERO, Expr
 
 FLAGS = ("wall", "start", "terminal", "exit")
 CELL_KEYS = (*FLAGS, "reward", "value", "teleport", "sends_to")
+_WORD = re.compile("[A-Za-z]{3,}")
 _ROLES = ("wall", "terminal", "exit", "teleport", "sends_to")
 
 
@@ -33,6 +36,9 @@ _BUILT_IN = {".": Kind(), "#": Kind("wall"), "S": Kind(start=True)}
 
 def _kind(read: entries.Entries, data: Any, path: Path) -> Kind:
     if not isinstance(data, Mapping) and not entries.is_blank(data):
+        if isinstance(data, str) and _WORD.fullmatch(data) and data not in (*FLAGS, *greek.LETTERS):
+            advice = f"{suggestion(data, FLAGS)} For a reward, write {{reward: {excerpt(data)}}}."
+            raise ModelError(path, f"'{excerpt(data)}' is not a kind of cell. {advice}")
         data = {data: True} if data in FLAGS else {"reward": data}
     fields = dict(entries.mapping(data, path, ""))
     entries.check_keys(fields, CELL_KEYS, path)

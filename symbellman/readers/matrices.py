@@ -59,9 +59,9 @@ def _rewards(read: entries.Entries, data: Any, size: int, path: Path) -> list[li
         data = [[data]] * size
     elif len(data) == 1 and len(_row(data[0])) == size:
         data = [[entry] for entry in _row(data[0])]
-    elif all(isinstance(entry, str) for entry in data):
+    elif not any(isinstance(_listed(entry), list | tuple) for entry in data):
         # `2 r` could be a row, but a flat list has one entry for each state unless all are rows.
-        square = all(len(_row(entry)) == size and _is_row(entry) for entry in data)
+        square = all(len(_row(entry)) == size and _is_row(str(entry)) for entry in data)
         data = data if square else [[entry] for entry in data]
     rows = _rows(data, size, path)
     if any(len(row) > 1 for row in rows):

@@ -19,6 +19,7 @@ _DATE = re.compile(
     rf"\d+[-./ ]+{_MONTH}(?:[-./ ]+\d+)?|{_MONTH}[-./ ]+\d+|\d+([-./])\d\d?\1\d+", re.IGNORECASE
 )
 _MISSING = re.compile(r"#.*|n/?a|nan|null|none|true|false|[-–—?]+", re.IGNORECASE)
+_WORDED = re.compile(r"([A-Za-z]{3,})\.?\s+[-+]?[0-9.,]+%?|[-+]?[0-9.,]+%?\s+([A-Za-z]{3,})")
 
 
 def _readings(digits: str) -> dict[str, str]:
@@ -51,6 +52,9 @@ class Numerals:
             raise InputError(f"{shown} is not a number. Put one in.")
         if text[:1] == "(" and text[-1] == ")" and _NUMERAL.fullmatch(text[1:-1]):
             raise InputError(f"{shown} may mean a loss. Write it with a sign and no brackets.")
+        if worded := _WORDED.fullmatch(text):
+            advice = f"Remove '{excerpt(worded[1] or worded[2])}', or write a product with *."
+            raise InputError(f"{shown} holds a word beside its number. {advice}")
         if not (match := _NUMERAL.fullmatch(text)):
             has_arguments = "max" in text or "min" in text
             return text if has_arguments else re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)

@@ -100,7 +100,7 @@ def _layout(mdp: MDP) -> dict[str, str]:
 def _node(data: Any, depth: int) -> yaml.Node:
     """Collections are blocks for `depth` levels, and lists of outcomes take a line for each."""
     if isinstance(data, str):
-        return yaml.ScalarNode("tag:yaml.org,2002:str", data)
+        return yaml.ScalarNode("tag:yaml.org,2002:str", data, style="'" if data == "<<" else None)
     if isinstance(data, dict):
         inline = depth <= 0 or isinstance(data.get("to"), str)
         pairs = [(_node(key, 0), _node(entry, depth - 1)) for key, entry in data.items()]

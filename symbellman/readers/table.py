@@ -17,7 +17,6 @@ from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper
 from symbellman.readers.forms import Form, Moves, built, drop_absorbing
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
-from symbellman.syntax.tree import ZERO
 
 _SPELLINGS = {
     "state": "s, from, from state, current, current state, source, origin, state from, s_t, states",
@@ -136,18 +135,16 @@ class _Table:
             raise self.sheet.error(line, f"write true or false, not '{excerpt(cells['done'])}'.")
         if done:
             self.ending[state, action, len(outcomes)] = None
-        if not cells[self.payment] and outcomes and self._is_merged(cells, outcomes):
-            problem = f"the empty {self.payment} could mean 0, or the one above. Fill it in."
-            raise self.sheet.error(line, problem)
-        reward = self.snap.text(self.sheet.number(cells[self.payment] or "0", line))
+        if not cells[self.payment]:
+            # It could mean 0, or the one above as merged cells are saved, or be an oversight.
+            raise self.sheet.error(
+                line, f"the {self.payment} is empty. Fill it in, even if it is 0."
+            )
+        reward = self.snap.text(self.sheet.number(cells[self.payment], line))
         chance = self._chance(cells.get("probability"), line)
         outcomes.append(
             Outcome(target, self.read.scalar(chance, path), self.read.scalar(reward, path))
         )
-
-    def _is_merged(self, cells: Mapping[str, str], above: list[Outcome]) -> bool:
-        repeats = not cells["state"] or not cells.get("action", UNNAMED_ACTION)
-        return repeats and above[-1].reward != ZERO
 
     def _chance(self, cell: str | None, line: int) -> str:
         if not cell:
