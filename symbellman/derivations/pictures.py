@@ -1,21 +1,84 @@
-"""The figures that derivations include."""
+"""The figures that derivations include. Each is left out if it would not read well on a page."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
+from symbellman.derivations.diagrams import arrow_count, backup_figure, state_diagram
+from symbellman.derivations.grid_pictures import GridPictures
+from symbellman.derivations.picture_labels import Chosen, length_of
+from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Working
-from symbellman.render.blocks import Block, Shown
-from symbellman.steps.records import Step
+from symbellman.render.blocks import Block, Figure, Shown
+from symbellman.render.figures.drawing import Drawing
+
+_MOST_STATES, _MOST_ARROWS = 16, 32
+_MOST_LEAVES = 14
+_MOST_ROWS, _MOST_COLUMNS = 20, 16
+_MOST_Q_COLUMNS = 8
+_LONGEST_VALUE = 12
 
 
-def model_diagram(work: Working) -> list[Block]:
+def _if_it_fits(work: Working, figure: Figure | None) -> list[Block]:
+    picture = figure and figure.picture
+    fits = isinstance(picture, Drawing) and picture.fits_a_page(work.mdp.notation)
+    return [figure] if figure and fits else []
+
+
+def page_grid(work: Working) -> GridPictures | None:
+    """The model's grid, if it holds every state that acts and is small enough to print."""
+    layout = work.mdp.layout
+    if layout is None or layout.rows > _MOST_ROWS or layout.columns > _MOST_COLUMNS:
+        return None
+    return (
+        GridPictures(work, layout) if work.mdp.transitions.keys() <= layout.cells.keys() else None
+    )
+
+
+def model_diagram(
+    work: Working, values: Mapping[str, Shown] | None = None, actions: Chosen | None = None
+) -> list[Block]:
     """The state-transition diagram or the map, if the model is small enough to draw."""
-    return []
+    mdp = work.mdp
+    if grid := page_grid(work):
+        return _if_it_fits(work, grid.values(values, actions) if values else grid.map())
+    if not mdp.transitions or len(mdp.states) > _MOST_STATES or arrow_count(mdp) > _MOST_ARROWS:
+        return []
+    return _if_it_fits(work, state_diagram(work, values, actions))
+
+
+def backup_diagram(work: Working, state: str) -> list[Block]:
+    """A state, its actions and their outcomes."""
+    if sum(map(len, work.mdp.transitions[state].values())) > _MOST_LEAVES:
+        return []
+    return _if_it_fits(work, backup_figure(work, state))
 
 
 def value_grid(
-    work: Working, values: Mapping[str, Shown], actions: Mapping[str, Step] | None = None
+    work: Working, values: Mapping[str, Shown], actions: Chosen | None = None
 ) -> list[Block]:
     """The values on the model's grid, if it has one. `actions` holds steps `π(s) ∈ {...}`."""
-    return []
+    if (grid := page_grid(work)) is None or max(map(length_of, values.values())) > _LONGEST_VALUE:
+        return []
+    return _if_it_fits(work, grid.values(values, actions))
+
+
+def q_cells(solved: Solved, state: str) -> dict[str, Shown]:
+    row = solved.solution.exact_q[state]
+    return {action: solved.cell(solved.work.q(state, action), q) for action, q in row.items()}
+
+
+def q_grid(solved: Solved, actions: Chosen | None = None) -> list[Block]:
+    """Every action value, in a triangle on its side of its cell."""
+    work = solved.work
+    grid = page_grid(work)
+    if grid is None or grid.layout.columns > _MOST_Q_COLUMNS or work.mdp.free_parameters:
+        return []
+    q = {state: q_cells(solved, state) for state in solved.solution.exact_q}
+    return _if_it_fits(work, grid.action_values(q, actions)) if q else []
+
+
+def blank_grid(work: Working) -> list[Block]:
+    """The model's grid with its cells empty, for a student to fill in."""
+    grid = page_grid(work)
+    return _if_it_fits(work, grid.blank()) if grid else []

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from symbellman.errors import InputError
+from symbellman.render.extras import publishing_library
 
 _PAGE = (
     b"#set page(width: auto, height: auto, margin: 0pt)\n"
@@ -13,14 +11,8 @@ _PAGE = (
 )
 
 
-def _converted(svg: str, format: Any, dpi: float | None = None) -> bytes:
-    try:
-        import typst
-    except ImportError:
-        raise InputError(
-            f"a figure as {format.upper()} needs the extra 'publish'. In a clone of symbellman, "
-            'run: pip install ".[publish]". An .svg or .tex file needs no extra.'
-        ) from None
+def _converted(svg: str, format: str, dpi: float | None = None) -> bytes:
+    typst = publishing_library("typst", f"a figure as {format.upper()}")
     # Typst's own fonts cover these scripts, and give the same bytes on every machine.
     covered = all(c < "\u0530" or "\u2000" <= c < "\u2300" for c in svg)
     made = typst.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -51,14 +51,14 @@ _INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 _WIDTHS = {
     character: width
     for characters, width in {
-        "il.,:;!'|[]·′": 0.28,
+        "il.,:;!'|[]·ʹ": 0.28,
         "fj -": 0.335,
         "rst()I": 0.395,
         "cez": 0.445,
         'ago0123456789/*?$"{}\\‖J': 0.505,
         "bdhknpquvxyS": 0.555,
         "w": 0.725,
-        "m%#": 0.835,
+        "m%#√": 0.835,
         "M": 0.92,
         "W∞…—←→↑↓": 1.03,
     }.items()
@@ -96,7 +96,7 @@ class _SpanPrinter(TextPrinter):
         if not match or text in self.notation.verbatim:
             return Piece(text if text == "*" else _marked(_ITALIC, printable(text)), 0)
         stem, index, primes = match[1], match[2] or match[3], match[4]
-        head = _marked(_ITALIC, greek.LETTERS.get(stem, stem)) + "′" * len(primes)
+        head = _marked(_ITALIC, greek.LETTERS.get(stem, stem)) + "ʹ" * len(primes)
         return Piece(head + (_marked(_BELOW, greek.LETTERS.get(index, index)) if index else ""), 0)
 
     def label(self, text: str) -> Piece:
@@ -117,6 +117,8 @@ class _SpanPrinter(TextPrinter):
         return [*base, Piece(_marked(_ABOVE, self(exponent)), 0)]
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
+        if function == "sqrt":
+            return [Piece("√", 0), *self._base(args[0])]
         pieces = super().call(function, args)
         return [*pieces, Piece(_marked(_BELOW, "∞"), 0)] if function == "norm" else pieces
 
@@ -125,11 +127,6 @@ class Lettering:
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
         self._printer = _SpanPrinter(notation)
-
-    @property
-    def comma(self) -> str:
-        """What separates the items of a list."""
-        return self._printer.sign(",").text
 
     def __call__(self, content: Content, size: float = NORMAL, colour: Colour = BLACK) -> Words:
         runs = tuple(self._runs(content, colour))
@@ -140,6 +137,13 @@ class Lettering:
             for span in self.spans(run.content)
         )
         return Words(runs, size, width * size)
+
+    def listed(self, items: Sequence[Words]) -> Words:
+        """The items on one line, with whatever the notation puts between those of a list."""
+        comma = self(self._printer.sign(",").text, items[0].size)
+        parts = [part for item in items for part in (comma, item)][1:]
+        runs = tuple(run for part in parts for run in part.runs)
+        return Words(runs, comma.size, sum(part.width for part in parts))
 
     def _runs(self, content: Content, colour: Colour) -> Iterator[Run]:
         match content:

@@ -18,13 +18,13 @@ from symbellman.render.figures.scene import (
     Area,
     Box,
     Colour,
-    Line,
     Scene,
     Stroke,
     Text,
     Tile,
     Words,
     blend,
+    hatching,
 )
 
 _FRAME = Box(0, 0, 216, 216)
@@ -99,7 +99,7 @@ class PolicyMap(Drawing):
         axes, outlines = Axes(_FRAME, self.x_range, self.y_range), self._outlines
         present = sorted(region for region in outlines if region is not None)
         shades = dict(zip(present, _shades(len(present)), strict=True))
-        scene: Scene = list(self._hatching()) if None in outlines else []
+        scene: Scene = [*hatching(_FRAME, GREY)] if None in outlines else []
         scene += (Area(outlines[region], shades[region], Stroke()) for region in present)
         scene += axes.frame(letter, round_ticks(*self.x_range), round_ticks(*self.y_range))
         scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE))
@@ -128,12 +128,6 @@ class PolicyMap(Drawing):
             return None
         middle = sum(core) / len(core)
         return Text(min(core, key=lambda p: (abs(p - middle), p.real, p.imag)), words)
-
-    def _hatching(self) -> Iterator[Line]:
-        side = _FRAME.width
-        for offset in range(6, 2 * int(side), 6):
-            low, high = max(0, offset - side), min(offset, side)
-            yield Line([complex(low, high), complex(high, low)], Stroke(GREY, THIN))
 
 
 def _eroded(points: set[complex], step: complex) -> set[complex]:

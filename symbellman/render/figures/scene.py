@@ -168,6 +168,16 @@ def arrow(line: Line, head: float = HEAD) -> Scene:
     return [line._replace(points=[*rest, notch]), Area([barbs], line.stroke.colour)]
 
 
+def hatching(box: Box, colour: Colour) -> list[Area]:
+    """Slanting stripes that fill a box. They are a ground, which text may stand on."""
+    corner, stripes = complex(box.left, box.top), []
+    for offset in range(5, int(box.width + box.height), 5):
+        right, bottom = min(offset, box.width), min(offset, box.height)
+        ends = (complex(right, offset - right), complex(offset - bottom, bottom))
+        stripes.append([corner + end for end in ends])
+    return [Area(stripes, None, Stroke(colour, PLAIN))]
+
+
 def stacked(centre: complex, lines: Sequence[Words]) -> list[Text]:
     """Lines one under another, with a little space between them."""
     texts, y = [], -stack_size(lines).imag / 2

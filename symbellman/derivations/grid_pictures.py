@@ -1,0 +1,262 @@
+"""Figures of a model that lies on a grid: its map, its values and its action values."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+
+from symbellman.derivations.diagrams import possible
+from symbellman.derivations.picture_labels import Chosen, actions_taken, number, payment
+from symbellman.derivations.working import Working
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import Exact
+from symbellman.model.layout import STAY, Cell
+from symbellman.model.records import Layout, Outcome
+from symbellman.render.blocks import Figure, Shown, say
+from symbellman.render.figures.grids import QUARTERS, Grid, Square, ValueGrid, arrow_for
+from symbellman.render.figures.lettering import Coloured, Content
+from symbellman.render.figures.scene import ACCENT
+from symbellman.syntax.notation import ACTION, POLICY, STATE
+from symbellman.syntax.tree import ZERO, Expr, Label, Negation, Number, Quantity
+
+_ROOM_TO_WRITE = 46
+_DEEPEST_SHADE = 0.9
+
+
+class GridPictures:
+    def __init__(self, work: Working, layout: Layout) -> None:
+        self.work, self.mdp, self.layout = work, work.mdp, layout
+        self.costs = work.mdp.objective == "min"
+
+    def map(self) -> Figure:
+        """Everything that it says is read from the transitions, and holds for all of them."""
+        mdp, layout = self.mdp, self.layout
+        entering, moving, staying = self._rewards_of_moves()
+        leaving = {s: mdp.state_rewards.get(s, ZERO) for s in mdp.transitions if s in layout.cells}
+        usual = self._commonest(leaving.values())
+        leaving = {s: r for s, r in leaving.items() if mdp.value_of(r) != mdp.value_of(usual)}
+        worth = any(mdp.dynamics.terminal.values())
+        squares = {cell: self._jump(jump, hatched=True) for cell, jump in self._traps.items()}
+        for state, cell in layout.cells.items():
+            lines: list[Content] = [say("figures.start")] if state == layout.start else []
+            lines += [self._paid(entering[state])] if state in entering else []
+            lines += (
+                [(say("figures.out"), " ", self._paid(leaving[state]))] if state in leaving else []
+            )
+            lines += (
+                [number(self.work, mdp.terminal[state])] if worth and state in mdp.terminal else []
+            )
+            jump = self._jump(self._jumps[state]) if state in self._jumps else Square()
+            squares[cell] = Square([*lines, *jump.lines], ends=jump.ends or state in mdp.terminal)
+        state, action, outcomes = self._typical_move()
+        caption = say(
+            "figures.map",
+            **self._legend(),
+            costs=self.costs,
+            worth=worth,
+            exits=any(jump.to not in layout.cells for jump in self._jumps.values()),
+            jumps=any(jump.to in layout.cells for jump in self._jumps.values()),
+            entering=bool(entering),
+            leaving=bool(leaving),
+            usual=number(self.work, usual) if mdp.value_of(usual) else None,
+            moving=[number(self.work, reward) for reward in moving],
+            staying=[] if staying == moving else [number(self.work, r) for r in staying],
+            free=not any(map(mdp.value_of, [*moving, *staying])),
+            slip={"state": Label(state), "action": Label(action)} if outcomes else None,
+        )
+        return Figure("map", Grid(layout, squares, outcomes=outcomes), caption)
+
+    def blank(self) -> Figure:
+        """Room to write in each cell. Terminal cells show what they hold."""
+        terminal = self.mdp.terminal
+        squares = {
+            state: Square([number(self.work, terminal[state])] if state in terminal else [])
+            for state in self.layout.cells
+        }
+        picture = Grid(self.layout, self._placed(squares), _ROOM_TO_WRITE)
+        return Figure("blank", picture, say("figures.blank", **self._legend()))
+
+    def values(self, values: Mapping[str, Shown], chosen: Chosen | None) -> Figure:
+        work, layout = self.work, self.layout
+        taken, shades = actions_taken(work, chosen), _shades(values)
+        squares = {}
+        for state in layout.cells:
+            actions = taken.get(state, [])
+            arrows = [layout.directions[a] for a in actions if a in layout.directions]
+            names = [Label(a) for a in actions if a not in layout.directions]
+            value = values[state] if state in values else self._held(state)
+            squares[state] = Square([value, *names], arrows, shade=shades.get(state, 0))
+        policy = next((step.claim.terms[0] for step in (chosen or {}).values()), POLICY)
+        assert isinstance(policy, Quantity)
+        picture = ValueGrid(
+            layout,
+            self._placed(squares),
+            proofs=list((chosen or {}).values()),
+            quantity=work.letter,
+            policy=replace(policy, args=()),
+        )
+        caption = say(
+            "figures.values",
+            quantity=work.letter(STATE),
+            arrows=bool(taken) and ("policy" if chosen is None else "best"),
+            ties=any(len(actions) > 1 for actions in taken.values()),
+            stays=any(STAY in square.arrows for square in squares.values()),
+        )
+        return Figure("values", picture, caption)
+
+    def action_values(
+        self, q: Mapping[str, Mapping[str, Shown]], chosen: Chosen | None = None
+    ) -> Figure:
+        """Triangles for the four straight moves. A cell with other actions lists them."""
+        directions, taken = self.layout.directions, actions_taken(self.work, chosen)
+        squares = {}
+        for state in self.layout.cells:
+            row, best = q.get(state, {}), taken.get(state, [])
+            if not row:
+                squares[state] = Square([self._held(state)])
+            elif all(directions.get(action) in QUARTERS for action in row):
+                quarters = {directions[action]: value for action, value in row.items()}
+                squares[state] = Square((), [directions[action] for action in best], quarters)
+            else:
+                marked = best if len(row) > 1 else ()
+                squares[state] = Square([self._entry(a, v, a in marked) for a, v in row.items()])
+        caption = say(
+            "figures.action_values",
+            quantity=self.work.q(STATE, ACTION),
+            triangles=any(square.quarters for square in squares.values()),
+            listed=any(len(square.lines) > 1 for square in squares.values()),
+            marked=bool(taken) and ("policy" if chosen is None else "best"),
+            ends=self._legend()["ends"],
+        )
+        picture = Grid(self.layout, self._placed(squares), proofs=list((chosen or {}).values()))
+        return Figure("action-values", picture, caption)
+
+    def _entry(self, action: str, value: Shown, best: bool) -> Content:
+        step = self.layout.directions.get(action, STAY)
+        line = (Label(action) if step == STAY else arrow_for(step), " ", value)
+        return Coloured(("[", line, "]"), ACCENT) if best else line
+
+    def _held(self, state: str) -> Content:
+        return number(self.work, self.mdp.terminal[state]) if state in self.mdp.terminal else None
+
+    def _placed(self, squares: Mapping[str, Square]) -> dict[Cell, Square]:
+        return dict.fromkeys(self._traps, Square(hatched=True)) | {
+            self.layout.cells[state]: square._replace(ends=state in self.mdp.terminal)
+            for state, square in squares.items()
+        }
+
+    def _legend(self) -> dict[str, bool]:
+        layout = self.layout
+        return {
+            "walls": len(layout.cells) + len(self._traps) < layout.rows * layout.columns,
+            "traps": bool(self._traps),
+            "ends": any(state in layout.cells for state in self.mdp.terminal),
+        }
+
+    def _paid(self, reward: Expr) -> Content:
+        return Coloured(payment(self.work, reward), ACCENT)
+
+    def _jump(self, jump: Outcome, hatched: bool = False) -> Square:
+        lands = jump.to in self.layout.cells
+        where = ("→ ", Label(jump.to)) if lands else say("figures.exit")
+        return Square([self._paid(jump.reward), where], ends=not lands, hatched=hatched)
+
+    def _step(self, state: str, target: str) -> Cell | None:
+        """The move from a cell to itself or a neighbour, and None if the target is further."""
+        cells = self.layout.cells
+        if state not in cells or target not in cells:
+            return None
+        down, across = (to - at for to, at in zip(cells[target], cells[state], strict=True))
+        return (down, across) if max(abs(down), abs(across)) < 2 else None
+
+    @cached_property
+    def _moves(self) -> dict[tuple[str, str], list[Outcome]]:
+        mdp, cells = self.mdp, self.layout.cells
+        offered = ((s, a) for s, actions in mdp.transitions.items() if s in cells for a in actions)
+        return {(state, action): possible(mdp, state, action) for state, action in offered}
+
+    @cached_property
+    def _jumps(self) -> dict[str, Outcome]:
+        """Exits and teleports: cells where every action has one and the same outcome."""
+        found = {}
+        for state in (state for state in self.layout.cells if state in self.mdp.transitions):
+            offered = self.mdp.transitions[state]
+            first, *others = {o for action in offered for o in self._moves[state, action]}
+            leaps = len(offered) > 1 or self._step(state, first.to) is None
+            if not others and first.to != state and leaps:
+                found[state] = first
+        return found
+
+    @cached_property
+    def _traps(self) -> dict[Cell, Outcome]:
+        """Positions without a state that send whoever enters somewhere else, as a cliff does."""
+        layout, entrances = self.layout, defaultdict(list)
+        for (state, action), outcomes in self._moves.items():
+            if action in layout.directions and state not in self._jumps:
+                (row, column), (down, across) = layout.cells[state], layout.directions[action]
+                entrances[row + down, column + across].append((state, outcomes))
+        filled = set(layout.cells.values())
+        holes = product(range(layout.rows), range(layout.columns))
+        ways = {cell: entrances[cell] for cell in holes if cell not in filled}
+        # A wall could never cause these: a long leap, or a certain move to another cell.
+        falls = {
+            (o.to, o.reward): o
+            for rows in ways.values()
+            for state, row in rows
+            for o in row
+            if self._step(state, o.to) is None or (len(row) == 1 and o.to != state)
+        }
+        return {
+            cell: outcome
+            for cell, rows in ways.items()
+            for fall, outcome in falls.items()
+            if rows and all(fall in ((o.to, o.reward) for o in row) for _, row in rows)
+        }
+
+    def _commonest(self, rewards: Iterable[Expr]) -> Expr:
+        return next((reward for reward, _ in Counter(rewards).most_common(1)), ZERO)
+
+    def _rewards_of_moves(self) -> tuple[dict[str, Expr], list[Expr], list[Expr]]:
+        """Cells that pay in their own way on entry, then the rewards of other moves and stays."""
+        trapped = {(outcome.to, outcome.reward) for outcome in self._traps.values()}
+        into: dict[str, dict[Exact, Expr]] = defaultdict(dict)
+        staying: dict[Exact, Expr] = {}
+        for (state, _), outcomes in self._moves.items():
+            for target, _, reward in () if state in self._jumps else outcomes:
+                if (target, reward) not in trapped:
+                    found = staying if target == state else into[target]
+                    found.setdefault(self.mdp.value_of(reward), reward)
+        single = {s: next(iter(found.values())) for s, found in into.items() if len(found) == 1}
+        usual = self.mdp.value_of(self._commonest(single.values()))
+        special = {
+            s: r for s, r in single.items() if usual not in into[s] and s in self.layout.cells
+        }
+        moving = {v: r for s, found in into.items() if s not in special for v, r in found.items()}
+        return special, list(moving.values()), list(staying.values())
+
+    def _typical_move(self) -> tuple[str, str, dict[Cell, Content]]:
+        """The uncertain move that shows the most of how moves go astray."""
+        best: tuple[str, str, dict[Cell, Content]] = ("", "", {})
+        most = (1, False)
+        for (state, action), outcomes in self._moves.items():
+            steps = {self._step(state, o.to): o.probability for o in outcomes}
+            clear = None not in steps and len(steps) == len(outcomes)
+            if clear and (merit := (len(steps), STAY not in steps)) > most and len(steps) > 1:
+                chances = {step: number(self.work, p) for step, p in steps.items() if step}
+                best, most = (state, action, dict(chances)), merit
+        return best
+
+
+def _shades(values: Mapping[str, Shown]) -> dict[str, float]:
+    """Deeper for larger values, by rank, so that one outlier does not flatten the rest."""
+    terms = {state: shown.term for state, shown in values.items()}
+    sizes = {
+        state: value_of(term)
+        for state, term in terms.items()
+        if isinstance(term.operand if isinstance(term, Negation) else term, Number)
+    }
+    ranks = {size: rank for rank, size in enumerate(sorted(set(sizes.values())))}
+    return {s: _DEEPEST_SHADE * ranks[size] / max(len(ranks) - 1, 1) for s, size in sizes.items()}

@@ -1,0 +1,49 @@
+"""The model's own numbers and a policy's actions, as figures show them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symbellman.bellman.written import with_values
+from symbellman.derivations.working import Working
+from symbellman.render.blocks import Shown
+from symbellman.render.figures.lettering import Content
+from symbellman.steps.certified import actions_in
+from symbellman.steps.records import Step
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Expr, Negation, Number, Quotient, names_in
+
+Chosen = Mapping[str, Step]
+"""For each state, a step `π(s) = fast` or `π(s) ∈ {fast, slow}`."""
+
+
+def number(work: Working, written: Expr) -> Expr | Shown:
+    """An entry of the model with its parameters' values put in, and the proof if any were."""
+    if work.mdp.values.keys().isdisjoint(names_in(written)):
+        return written
+    return Shown(work.step(written, with_values(work.mdp, written)))
+
+
+def payment(work: Working, written: Expr) -> Content:
+    """A reward. A plain number gets its sign, which tells it from a probability."""
+    shown = number(work, written)
+    term = shown.term if isinstance(shown, Shown) else shown
+    top = term.numerator if isinstance(term, Quotient) else term
+    unsigned = isinstance(top, Number) and not isinstance(term, Negation)
+    return ("+", shown) if unsigned and work.mdp.value_of(written) else shown
+
+
+def length_of(shown: Expr | Shown) -> int:
+    return len(TextPrinter()(shown.term if isinstance(shown, Shown) else shown))
+
+
+def actions_taken(work: Working, chosen: Chosen | None) -> dict[str, list[str]]:
+    """Those that the steps name, or else those of the policy whose values are in hand."""
+    if chosen is not None:
+        return {state: actions_in(step.claim.terms[-1]) for state, step in chosen.items()}
+    policy = work.scope.policy_of(work.letter.sup)
+    if policy is None or work.letter.sub is not None:
+        return {}
+    taken = {state: list(chances) for state, chances in policy.chances.items()}
+    everything = all(len(taken[state]) == len(work.mdp.transitions[state]) for state in taken)
+    return {} if everything else taken
