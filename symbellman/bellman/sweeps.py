@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from symbellman import limits, progress
 from symbellman.bellman.backup import action_values, backup
+from symbellman.bellman.chains import Rows
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.field import ZERO, Exact, digits_in
+from symbellman.exact.numbers import UndecidedError
+from symbellman.model.dynamics import Dynamics
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
 from symbellman.model.validation import check_declared
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import names_in
+
+_WARMING_UP = 16
 
 
 class Sweep(NamedTuple):
@@ -42,43 +48,100 @@ def start_values(mdp: MDP, initial: Any = None) -> dict[str, Exact]:
     return acting | dict(mdp.dynamics.terminal)
 
 
+def best_actions(q: Mapping[str, Exact], sense: int, sign_of: SignOf) -> list[str]:
+    """The greedy actions, even where two that lose cannot be ranked against each other."""
+    try:
+        return greedy(q, sense, sign_of)
+    except UndecidedError as error:
+        undecided = error
+    for champion in q:
+        with suppress(UndecidedError):
+            leads = {action: sense * sign_of(q[champion] - worth) for action, worth in q.items()}
+            if min(leads.values()) >= 0:
+                return [action for action, lead in leads.items() if not lead]
+    raise undecided
+
+
+def sweep(
+    dynamics: Dynamics,
+    rows: Rows | None,
+    old: Mapping[str, Exact],
+    order: Sequence[str] | None,
+    sign_of: SignOf,
+) -> Sweep:
+    """One sweep: of the backup of `rows`, or with None of the best action's."""
+    values, chosen = dict(old), {}
+    seen = old if order is None else values
+    for state in order or dynamics.moves:
+        if rows is not None:
+            values[state] = backup(rows[state], dynamics.discount, seen)
+        else:
+            q = action_values(dynamics.moves[state], dynamics.discount, seen)
+            chosen[state] = best_actions(q, dynamics.sense, sign_of)
+            values[state] = q[chosen[state][0]]
+    return Sweep(values, chosen)
+
+
 def sweeps(
     mdp: MDP,
     policy: CheckedPolicy | None,
     start: Mapping[str, Exact],
     order: Sequence[str] | None = None,
     sign_of: SignOf | None = None,
+    period: int = 1,
 ) -> Iterator[Sweep]:
     """Sweeps 1, 2, ... without end: of a policy's backup, or with None of the best action's.
 
-    They are synchronous, unless `order` gives the order in which to update in place.
+    They are synchronous, unless `order` gives the order in which to update in place. In modified
+    policy iteration one sweep in every `period` is greedy, and the others repeat its actions.
     """
-    dynamics, values = mdp.dynamics, dict(start)
+    dynamics, values, sign_of = mdp.dynamics, start, sign_of or mdp.domain.sign
     rows = dynamics.under(policy.chances) if policy else None
     while True:
-        old, values, chosen = values, dict(values), {}
-        seen = old if order is None else values
-        for state in order or dynamics.moves:
-            if rows is not None:
-                values[state] = backup(rows[state], dynamics.discount, seen)
-            else:
-                q = action_values(dynamics.moves[state], dynamics.discount, seen)
-                chosen[state] = greedy(q, dynamics.sense, sign_of or mdp.domain.sign)
-                values[state] = q[chosen[state][0]]
-        yield Sweep(values, chosen)
+        yield (first := sweep(dynamics, rows, values, order, sign_of))
+        values = first.values
+        kept = rows or {s: dynamics.moves[s][tied[0]] for s, tied in first.greedy.items()}
+        for _ in range(period - 1):
+            yield (further := sweep(dynamics, kept, values, order, sign_of))
+            values = further.values
+
+
+class Growth:
+    """The digits that a run has stored, from which those of a longer run are foreseen."""
+
+    def __init__(self) -> None:
+        self.sizes: list[int] = []
+        self.digits = 0
+        self._states = 0
+
+    def add(self, values: Mapping[str, Exact]) -> None:
+        self.sizes.append(sum(map(digits_in, values.values())))
+        self.digits += self.sizes[-1]
+        self._states = len(values)
+
+    def after(self, count: int) -> float:
+        """The digits in all after so many sweeps."""
+        done, size = len(self.sizes), self.sizes[-1]
+        left, half = count - done, done // 2
+        # Without a loop the values settle within one sweep for each state, and stop growing.
+        steady = half > self._states + _WARMING_UP
+        slope = max(size - self.sizes[-1 - half], 0) / half if steady else 0
+        return self.digits + size * left + slope * left * left / 2
+
+
+def limited(run: Iterable[Sweep], count: int) -> Iterator[Sweep]:
+    """The first so many sweeps, refused as soon as it is clear that they are too large."""
+    limits.SWEEPS.check(count, f"a run of {count:,} exact sweeps", "Ask for fewer")
+    growth, subject = Growth(), f"keeping {count:,} exact sweeps"
+    for done, found in enumerate(islice(run, count), 1):
+        growth.add(found.values)
+        limits.SWEEP_DIGITS.check(growth.after(count), subject, "Ask for fewer")
+        progress.report("Sweeping", done, count)
+        yield found
 
 
 def run_sweeps(
     mdp: MDP, policy: CheckedPolicy | None, start: Mapping[str, Exact], count: int
 ) -> list[Sweep]:
-    """So many synchronous sweeps, refused as soon as it is clear that they are too large."""
-    limits.SWEEPS.check(count, f"{count:,} steps")
-    found, digits = [], 0
-    for done, sweep in enumerate(islice(sweeps(mdp, policy, start), count), 1):
-        size = sum(map(digits_in, sweep.values.values()))
-        digits += size
-        expected = digits + size * (count - done)
-        limits.SWEEP_DIGITS.check(expected, f"keeping {count:,} exact steps", "Ask for fewer")
-        progress.report("Sweeping", done, count)
-        found.append(sweep)
-    return found
+    """So many synchronous sweeps."""
+    return list(limited(sweeps(mdp, policy, start), count))

@@ -1,0 +1,160 @@
+"""Running the mpmath cross-check on exact results, and saying what it measured."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from symbellman.bellman.chains import closed_classes
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.evaluation import Evaluation
+from symbellman.bellman.iteration import Iteration, Scheme
+from symbellman.bellman.results import Solution
+from symbellman.bellman.sweeps import Sweep
+from symbellman.crosscheck import recompute
+from symbellman.crosscheck.comparison import Agreement, Ratio, Recompute, compare
+from symbellman.crosscheck.floating import FloatingModel, Problem, Real
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ONE, Exact, Rational, substituted
+from symbellman.exact.numbers import magnitude, rounded
+from symbellman.exact.writing import Style
+from symbellman.model.mdp import MDP
+from symbellman.model.policy import CheckedPolicy
+from symbellman.render.blocks import Sentence, say
+from symbellman.syntax import tree
+
+_SAMPLE_POINTS = 3
+_LARGE_MODEL = 50
+
+
+class Measured(NamedTuple):
+    """The worst agreement over the points tried. A model without free parameters has 0 points."""
+
+    digits: int
+    exponent: int | None
+    points: int
+    task: str
+    """What mpmath did: `table`, `stages`, `solved` or `substituted`."""
+
+
+def _ratio(value: Exact, digits: int) -> Ratio:
+    near = value if isinstance(value, Rational) else rounded(value, digits - magnitude(value))
+    return int(near.p), int(near.q)
+
+
+def _measure(
+    mdp: MDP,
+    policy: CheckedPolicy | None,
+    domain: Domain,
+    values: Mapping[Any, Exact],
+    recomputed: Recompute,
+    precision: int,
+) -> Measured | None:
+    """None only if no point of a symbolic model's domain could be found."""
+    names = [name for name in mdp.parameters if name not in mdp.values]
+    most = _SAMPLE_POINTS if names and len(mdp.transitions) <= _LARGE_MODEL else 1
+    found: list[Agreement] = []
+    for point, numbers in islice(_at_points(values, domain.points(names)), most):
+        written = {name: Style()(value) for name, value in point.items()}
+
+        def claims(digits: int, numbers: Mapping[Any, Exact] = numbers) -> dict[Any, Ratio]:
+            return {key: _ratio(value, digits) for key, value in numbers.items()}
+
+        problem = Problem(mdp, policy.written if policy else None, written)
+        found.append(compare(problem, claims, recomputed, precision))
+    if not found:
+        return None
+    exponent = max((each.exponent for each in found if each.exponent is not None), default=None)
+    return Measured(max(each.digits for each in found), exponent, len(found) if names else 0, "")
+
+
+def _at_points(
+    values: Mapping[Any, Exact], points: Iterable[dict[str, Exact]]
+) -> Iterable[tuple[dict[str, Exact], dict[Any, Exact]]]:
+    for point in points:
+        try:
+            yield point, {key: substituted(value, point) for key, value in values.items()}
+        except ZeroDivisionError:
+            continue
+
+
+def check_sweeps(
+    run: Iteration, wanted: Collection[int], precision: int, task: str = "table"
+) -> Measured | None:
+    """Recompute these sweeps of a run. Raises ProofError if they disagree."""
+    scheme, rows = run.scheme, {k for k in wanted if k}
+    start = {state: scheme.style.unfactored(value) for state, value in scheme.start.items()}
+    repeated: dict[int, Mapping[str, str]] = {}
+    for k in range(1, len(run), scheme.period) if scheme.period > 1 else ():
+        actions = {state: tied[0] for state, tied in run.exact[k].greedy.items()}
+        repeated |= dict.fromkeys(range(k + 1, min(k + scheme.period, len(run))), actions)
+
+    def recomputed(model: FloatingModel, _: object) -> Mapping[Any, Real]:
+        return recompute.swept(model, start, rows, scheme.order, repeated, scheme.on_q)
+
+    values = {(k, key): value for k in rows for key, value in run.tracked(k).items()}
+    if not values:
+        return None
+    found = _measure(scheme.mdp, scheme.policy, scheme.domain, values, recomputed, precision)
+    return found and found._replace(task=task)
+
+
+def check_solution(solution: Solution, precision: int) -> Measured | None:
+    """Solve the equations afresh, or for a large model put the values into them."""
+    mdp, dynamics = solution.mdp, solution.mdp.dynamics
+    policy = solution.policy if isinstance(solution, Evaluation) else None
+    if policy is not None:
+        written, chances = policy.written, policy.chances
+    else:
+        assert isinstance(solution, Optimum)
+        written = {state: {action: tree.ONE} for state, action in solution.policy.items()}
+        chances = {state: {action: ONE} for state, action in solution.policy.items()}
+    loops = closed_classes(dynamics.under(chances)) if dynamics.discount == 1 else []
+    looping = {state for loop in loops for state in loop}
+    finite = {s: v for s in mdp.transitions if not isinstance(v := solution.exact[s], Divergent)}
+    unknown = [state for state in finite if state not in looping]
+    tasks = []
+
+    def recomputed(model: FloatingModel, exact: Mapping[Any, Real]) -> Mapping[Any, Real]:
+        afresh = recompute.solved(model, written, unknown)
+        tasks.append("substituted" if afresh is None else "solved")
+        values = exact if afresh is None else dict.fromkeys(finite, 0) | afresh
+        # One more backup shows that no other action does better.
+        again = recompute.backed_up(model, values, list(finite))
+        return {s: max(values[s], again[s], key=lambda v: abs(v - exact[s])) for s in finite}
+
+    if not finite:
+        return None
+    found = _measure(mdp, policy, solution.domain, finite, recomputed, precision)
+    return found and found._replace(task=tasks[-1])
+
+
+def agreement(*measured: Measured | None) -> Sentence | None:
+    """The sentence that reports these checks."""
+    found = [each for each in measured if each]
+    if not found:
+        return None
+    checks = [
+        {
+            "task": each.task,
+            "below": None if each.exponent is None else tree.Number(f"1e{each.exponent}"),
+        }
+        for each in found
+    ]
+    digits, points = max(each.digits for each in found), min(each.points for each in found)
+    return say("agreement.measured", digits=digits, points=points, checks=checks)
+
+
+def stages_agreement(
+    mdp: MDP,
+    policy: CheckedPolicy | None,
+    stages: Sequence[Mapping[str, Exact]],
+    precision: int,
+    domain: Domain | None = None,
+) -> Sentence | None:
+    """Cross-check a backward induction. `stages[k]` holds the values with k steps left."""
+    scheme = Scheme(mdp, policy, stages[0], within=domain)
+    run = Iteration(scheme, [Sweep(dict(values), {}) for values in stages])
+    return agreement(check_sweeps(run, range(len(stages)), precision, "stages"))
