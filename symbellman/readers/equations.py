@@ -35,7 +35,7 @@ def from_equations(equations: Any, **keys: Any) -> MDP:
     return equations_form(equations, keys).model(keys)
 
 
-def _with_unknowns(expr: Expr, states: Mapping[str, object]) -> Expr:
+def _with_unknowns(expr: Expr, states: set[str]) -> Expr:
     return tree.rewrite(
         expr, lambda node: V(node.text) if isinstance(node, Name) and node.text in states else None
     )
@@ -49,15 +49,15 @@ def _sort_out(equations: list[Equation]) -> tuple[list[Equation], dict[str, Expr
         for state, right, _, is_bare in equations
         if is_bare and not has_unknown(right) and bare.isdisjoint(names_in(right))
     }
-    states = dict.fromkeys(bare - constant.keys())
+    states = bare - constant.keys()
     users: dict[str, list[Expr]] = {name: [] for name in constant}
     for equation in equations:
-        for name in users.keys() & names_in(equation.right):
+        for name in filter(users.__contains__, names_in(equation.right)):
             users[name].append(equation.right)
     for name, sides in users.items():
-        trial = states | {name: None}
-        if name not in greek.LETTERS and all(_is_average(_with_unknowns(s, trial)) for s in sides):
-            states = trial
+        states.add(name)
+        if name in greek.LETTERS or not all(_is_average(_with_unknowns(s, states)) for s in sides):
+            states.remove(name)
     values = {name: right for name, right in constant.items() if name not in states}
     kept = (equation for equation in equations if equation.state not in values)
     return [e._replace(right=_with_unknowns(e.right, states)) for e in kept], values
@@ -76,7 +76,7 @@ def _is_average(right: Expr) -> bool:
 
 def _check_names(equations: list[Equation], declared: Iterable[str]) -> None:
     states = {equation.state: equation.bare for equation in equations}
-    parameters = {name for equation in equations for name in names_in(equation.right)}
+    parameters = {"gamma"} | {name for equation in equations for name in names_in(equation.right)}
     for _, right, path, _ in equations:
         for node in tree.walk(right):
             match node:
@@ -89,7 +89,7 @@ def _check_names(equations: list[Equation], declared: Iterable[str]) -> None:
                 case Name(name) if name not in declared and name not in greek.LETTERS:
                     for cut in range(1, min(len(name), 40)):
                         head, tail = name[:cut], name[cut:]
-                        if states.get(tail) and (cut == 1 or head in (*parameters, "gamma")):
+                        if states.get(tail) and (cut == 1 or head in parameters):
                             advice = f"Write {head}*{tail}, or declare it under 'parameters'."
                             raise ModelError(path, f"'{name}' may be a product. {advice}")
 

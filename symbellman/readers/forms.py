@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+import gc
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -37,6 +39,18 @@ class Form(NamedTuple):
             return found if isinstance(found := place(path), str) else origin(found)
 
         return MDP(**{**rest, **self.arguments, "values": given}, origin=origin and relocated)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Loading makes no cycles, and the search for them takes half the time of a large model."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def built(moves: Moves, read: Entries) -> Built:

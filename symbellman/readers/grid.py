@@ -15,7 +15,7 @@ from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Outcome
 from symbellman.progress import report
-from symbellman.readers.forms import Form, joined, total
+from symbellman.readers.forms import Form, collection_paused, joined, total
 from symbellman.readers.grid_map import Map
 from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, add, bracketed, integer, names_in
 
@@ -32,6 +32,7 @@ Landing = tuple[str, Expr]
 """The next state, and the reward for getting there."""
 
 
+@collection_paused()
 def from_grid(map: Any, **keys: Any) -> MDP:
     """A gridworld. The keywords are those of a model file and of its `grid` section."""
     grid = {"map": map} | {key: keys.pop(key) for key in GRID_KEYS if key in keys}

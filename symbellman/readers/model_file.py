@@ -12,7 +12,7 @@ from symbellman.model.entries import check_keys
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Origin, Path, located
 from symbellman.readers.documents import Source
-from symbellman.readers.forms import Form
+from symbellman.readers.forms import Form, collection_paused
 
 FORMS = ("transitions", "grid", "matrices", "table", "equations")
 KEYS = (
@@ -57,6 +57,7 @@ def loads(
     return from_data(data, values, source, folder=folder)
 
 
+@collection_paused()
 def from_data(
     data: Any,
     values: Mapping[Any, Any] | None = None,

@@ -168,10 +168,10 @@ class _Table:
             return {state: 0 for state in first if state in self.alone}
         alike: dict[str, dict[str, str]] = {}
         for state in moves if guessed else ():
-            alike.setdefault(_digits(state), {})[heading(state)] = state
+            alike.setdefault(_digits(state), {})[_letters(state)] = state
         for state in guessed:
             names = alike.get(_digits(state), {})
-            for near in get_close_matches(heading(state), names, n=1, cutoff=0.75):
+            for near in get_close_matches(_letters(state), names, n=1, cutoff=0.75):
                 raise ModelError(
                     first[state],
                     f"'{excerpt(state)}' has no rows. Did you mean '{excerpt(names[near])}'? "
@@ -184,4 +184,8 @@ class _Table:
 
 
 def _digits(name: str) -> str:
-    return " ".join(number.lstrip("0") or "0" for number in re.findall(r"\d+", name))
+    return " ".join(number.lstrip("0") or "0" for number in re.findall(r"-?\d+", name))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"\d", "", heading(name))

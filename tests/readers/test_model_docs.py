@@ -19,6 +19,7 @@ from symbellman.readers.arrays import ARRAY_ENTRIES
 from symbellman.readers.functions import FUNCTION_STATES
 from symbellman.readers.saving import to_data
 from symbellman.readers.schema import schema_text
+from symbellman.syntax import presets
 
 DOCS = Path(__file__).parents[2] / "docs"
 REFERENCE = (DOCS / "models.md").read_text(encoding="utf-8")
@@ -76,6 +77,12 @@ def test_schema_and_reference_know_the_readers_keys():
         assert all(
             f"`{key}" in REFERENCE or f"{key}:" in REFERENCE for key in keys if key[0] != "$"
         )
+
+
+def test_schema_knows_the_notations():
+    presets_named, settings = SCHEMA["properties"]["notation"]["anyOf"]
+    assert set(presets_named["enum"]) == set(presets.PRESETS)
+    assert set(settings["properties"]) == {"preset", "labels", *presets.LETTERS, *presets.CHOICES}
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def random_model(rng):
         parameters={"p": {"range": [0.1, "1/2"]}, "r": {"value": -3, "range": [None, 0]}},
         assume=["p != 0.3"],
         objective=rng.choice(["max", "min"]),
+        notation=rng.choice([None, "sutton-barto", {"value": "J", "labels": {end: r"\star"}}]),
         horizon=rng.choice([None, 0, 3]),
         end_payoffs={states[0]: "r"},
         terminal={end: rng.choice(REWARDS)},

@@ -82,6 +82,11 @@ def test_saved_thirds_are_read_as_thirds_and_the_user_is_told(load):
     assert "0.333333333 as 1/3" in " ".join(mdp.notes)
 
 
+def test_numbered_next_states_are_not_taken_for_misspellings(load):
+    mdp = load("s,to,p,r\n1,-1,0.5,0\n1,10,0.5,0\ns100,t100,1,0\n")
+    assert list(mdp.terminal) == ["-1", "10", "t100"]
+
+
 def test_a_done_column_ends_the_episode(load):
     mdp = load("state,next,reward,done\na,b,1,FALSE\nb,a,2,TRUE\nc,a,0,FALSE\n", discount=1)
     assert [sb.optimize(mdp).values[state] for state in "abc"] == [3, 2, 3]
