@@ -12,9 +12,9 @@ from typing import Any
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import ONE, Exact, denominator, parameters_of, symbol
+from symbellman.exact.field import ONE, Exact, Rational, denominator, parameters_of, symbol
 from symbellman.exact.numbers import largest, sign
-from symbellman.exact.writing import Style
+from symbellman.exact.writing import Style, decimal_places
 from symbellman.model import entries
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
@@ -115,7 +115,7 @@ def _written_factors(right: Expr) -> Iterable[Exact]:
 
 
 def _discount(equations: list[Equation], rows: list[Row]) -> Exact:
-    """The factor that the author seems to mean, or else the largest sum of coefficients."""
+    """The factor that the author seems to mean, the largest sum of coefficients, or 1."""
     weights = {weight for row in rows for weight in row.weights.values()}
     totals = {row.total for row in rows if row.weights}
     numbers = [total for total in totals if not parameters_of(total)]
@@ -133,8 +133,12 @@ def _discount(equations: list[Equation], rows: list[Row]) -> Exact:
             return factor
     if len(totals) == 1 and not parameters_of(denominator(total := next(iter(totals)))):
         return total or ONE
-    # With a symbolic sum among them, a smaller discount would narrow the parameters for nothing.
-    return largest(numbers) if numbers and len(numbers) == len(totals) else ONE
+    # A discount of 1 keeps the author's coefficients as the chances, and narrows no parameter.
+    if not numbers or len(numbers) < len(totals) or not (most := largest(numbers)):
+        return ONE
+    shares = (weight / most for weight in weights)
+    plain = all(isinstance(p, Rational) and decimal_places(p) is not None for p in shares)
+    return most if plain else ONE
 
 
 def _objective(found: Mapping[str, Choices], rest: Mapping[str, Any]) -> Any:
@@ -172,12 +176,13 @@ def equations_form(data: Any, rest: Mapping[str, Any]) -> Form:
         rows = [row for choices in found.values() for row in choices.rows]
         discount = _discount(equations, rows) if written is None else value_of(written)
     end = unused_name("end", found)
+    has_choices = any(choices.objective for choices in found.values())
     moves: Moves = {}
     for state, _, path, _ in equations:
         for number, row in enumerate(() if state in terminal else found[state].rows):
             chances = _chances(row, discount, end, path, style)
             reward = read.scalar(style(row.constant), path)
-            action = f"a{number + 1}" if found[state].objective else UNNAMED_ACTION
+            action = f"a{number + 1}" if has_choices else UNNAMED_ACTION
             moves.setdefault(state, {})[action] = [
                 Outcome(target, read.scalar(style(chance), path), reward)
                 for target, chance in chances.items()

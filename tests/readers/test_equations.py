@@ -36,6 +36,7 @@ def test_ways_of_writing_one_system(text):
     ("text", "discount", "terminal"),
     [
         ("x = 1 + 0.5x + 0.3y; y = 2 + 0.6x", "4/5", ["end"]),
+        ("x = 1 + 0.5x + 0.2y; y = 2 + 0.6x", "1", ["end"]),
         ("x = 1 + 0.9(0.5x)", "9/10", ["end"]),
         ("x = 1 + 0.9(0.5x + 0.5z); z = 4", "9/10", ["z"]),
         ("x = 1 + 0.5(x + y); y = 0.5x", "1", ["end"]),
