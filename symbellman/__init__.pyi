@@ -33,3 +33,14 @@ from .readers.saving import to_yaml as to_yaml
 from .readers.table import from_table as from_table
 from .bellman.conditions import when_optimal as when_optimal
 from .bellman.regions import regions as regions
+from .derivations.regions import derive_regions as derive_regions
+from .derivations.when_optimal import derive_conditions as derive_conditions
+from .bellman.long_run import long_run as long_run
+from .bellman.reshaping import reshape as reshape
+from .bellman.reshaping import reshaped as reshaped
+from .bellman.sensitivity import sensitivity as sensitivity
+from .derivations.long_run import derive_long_run as derive_long_run
+from .derivations.reshaping import derive_reshaping as derive_reshaping
+from .derivations.sensitivity import derive_sensitivity as derive_sensitivity
+from .render.templates import copy_templates as copy_templates
+from .render.templates import list_templates as list_templates
