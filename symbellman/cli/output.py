@@ -5,17 +5,27 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from symbellman.cli.models import Command
+from symbellman.errors import InputError, excerpt
+from symbellman.files import read_text
+from symbellman.model.notation import notation_of, overriding
+from symbellman.readers.documents import Source
+from symbellman.render.suffixes import SUFFIXES, format_for
+from symbellman.syntax.presets import PRESETS
 
 if TYPE_CHECKING:
+    from symbellman.model.mdp import MDP
     from symbellman.render.document import Document
+
+_FORMATS = list(dict.fromkeys(name for names in SUFFIXES.values() for name in names))
 
 
 def echo(text: str) -> None:
@@ -31,57 +41,135 @@ class Output:
     """The keywords that every function which makes a document takes: digits, detail, precision."""
     settings: dict[str, Any]
     """The keywords of `Document.render`."""
+    format: str | None = None
+
+    def styled(self, mdp: MDP) -> MDP:
+        """The model in the notation asked for, for a command that also reads mathematics."""
+        if not (changes := self.settings.get("notation")):
+            return mdp
+        notation_of(mdp, changes)  # A fault in the option must not be blamed on the model's file.
+        return mdp.with_notation(overriding(mdp.notation_entry, changes))
 
     def deliver(self, data: Callable[[], Any], document: Callable[[], Document]) -> None:
         """Make only what was asked for: the JSON data, the document, or both."""
         if self.path is not None:
-            from symbellman.render.document import format_for
-
-            format_for(self.path)
-            document().save(self.path, **self.settings)
+            format_for(self.path, self.format)
+            document().save(self.path, self.format, **self.settings)
         if self.as_json:
             echo(json.dumps(data(), indent=1, ensure_ascii=False))
-        elif self.path is None and sys.stdout.isatty():
-            width = min(shutil.get_terminal_size().columns - 1, 120)
-            echo(document().render("terminal", **{"width": width, **self.settings}))
         elif self.path is None:
-            echo(document().render("text", **self.settings))
+            echo(self._printed(document))
+
+    def _printed(self, document: Callable[[], Document]) -> str:
+        if self.format in ("word", "typst"):
+            raise InputError(f"the format '{self.format}' needs a file. Name one with -o.")
+        if self.format or not sys.stdout.isatty():
+            return document().render(self.format or "text", **self.settings)
+        columns = max(min(shutil.get_terminal_size().columns - 1, 120), 30)
+        width = self.settings.get("width") or columns
+        return document().render("terminal", **self.settings | {"width": width})
 
 
-def output_options(command: Command) -> Command:
-    """Adds the options for output, and passes the command `output`. Put it outermost."""
+def _notation(given: Iterable[str]) -> dict[str, Any]:
+    """Presets, files and KEY=VALUE settings, each laid over those before it."""
+    entry: dict[str, Any] = {}
+    for item in given:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        changes: Any = item
+        if Path(item).suffix.lower() in (".yaml", ".yml", ".json"):
+            changes = Source(item, read_text(item)).data()
+            if not isinstance(changes, dict):
+                raise InputError(f"{item}: write settings such as 'preset: puterman', one a line.")
+            changes = changes.get("notation", changes)
+        elif equals and key.startswith("labels."):
+            changes = {"labels": {key.removeprefix("labels."): value}}
+        elif equals and key and value:
+            changes = {key: value}
+        elif equals:
+            raise InputError(f"--notation {excerpt(item)}: write KEY=VALUE, as in value=U.")
+        entry = overriding(entry, changes)
+    return entry
 
-    @click.option("-o", "--output", "path", metavar="FILE", help="Write .tex, .pdf or .txt.")
-    @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-    @click.option(
+
+_OPTIONS = (
+    click.option("-o", "--output", "path", metavar="FILE", help=f"Write {', '.join(SUFFIXES)}."),
+    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(_FORMATS),
+        metavar="NAME",
+        help=f"Where the file's ending leaves a choice: {', '.join(_FORMATS)}.",
+    ),
+    click.option(
         "--digits",
         type=click.IntRange(0, 40),
         default=3,
         show_default=True,
         help="Decimal places of rounded numbers.",
-    )
-    @click.option(
+    ),
+    click.option(
         "--detail",
         type=click.Choice(["brief", "normal", "full"]),
         default="normal",
         show_default=True,
         help="How many substeps to show.",
-    )
-    @click.option(
+    ),
+    click.option(
         "--precision",
         type=click.IntRange(50, 10_000),
         default=50,
         show_default=True,
         help="Digits of the mpmath cross-check.",
-    )
-    @click.option("--fragment", is_flag=True, help="Write LaTeX to \\input, not a whole document.")
-    @click.option(
-        "--templates", metavar="DIR", help="Templates here replace those of the same name."
-    )
-    @wraps(command)
-    def with_output(path: str | None, as_json: bool, **rest: Any) -> Any:
-        writing = {key: rest.pop(key) for key in ("digits", "detail", "precision")}
-        settings = {key: rest.pop(key) for key in ("fragment", "templates")}
-        return command(output=Output(path, as_json, writing, settings), **rest)
+    ),
+    click.option(
+        "--notation",
+        multiple=True,
+        metavar="STYLE",
+        help=f"A preset ({', '.join(PRESETS)}), KEY=VALUE or a YAML file of settings. Repeatable.",
+    ),
+    click.option("--sections", metavar="KEYS", help="Only these sections, as in model,system."),
+    click.option("--fragment", is_flag=True, help="Write a part to \\input, not a whole document."),
+    click.option(
+        "--label-prefix",
+        "prefix",
+        default="",
+        metavar="NAME",
+        help="Number sections, equations and figures, with NAME in each label or macro.",
+    ),
+    click.option(
+        "--width",
+        type=click.FloatRange(10, 10_000),
+        metavar="N",
+        help="The width of a line: in characters for text, and otherwise in ems.",
+    ),
+    click.option("--templates", metavar="DIR", help="Templates here replace those of that name."),
+    click.option("--watch", is_flag=True, help="Run again whenever an input file is saved."),
+)
 
+
+def output_options(command: Command) -> Command:
+    """Adds the options for output, and passes the command `output`. Put it outermost."""
+
+    @wraps(command)
+    def with_output(
+        path: str | None, as_json: bool, output_format: str | None, watch: bool, **rest: Any
+    ) -> Any:
+        inputs = list(rest.values())
+        writing = {key: rest.pop(key) for key in ("digits", "detail", "precision")}
+        keys = ("fragment", "templates", "sections", "prefix", "width", "notation")
+        settings = {key: rest.pop(key) for key in keys}
+
+        def run() -> Any:
+            chosen = settings | {"notation": _notation(settings["notation"])}
+            return command(output=Output(path, as_json, writing, chosen, output_format), **rest)
+
+        if not watch:
+            return run()
+        from symbellman.cli.watching import keep_running
+
+        return keep_running(run, inputs, path)
+
+    for option in reversed(_OPTIONS):
+        with_output = option(with_output)
     return with_output

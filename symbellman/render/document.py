@@ -11,7 +11,7 @@ from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.files import PathLike
 from symbellman.model.notation import notation_of
 from symbellman.render.blocks import Inline, Section, steps_in
-from symbellman.render.formats import format_for, layout_for
+from symbellman.render.formats import layout_for
 from symbellman.render.layout import Settings
 from symbellman.render.templates import blaming
 from symbellman.steps.records import Step
@@ -20,8 +20,6 @@ from symbellman.syntax.notation import Notation
 
 if TYPE_CHECKING:
     from symbellman.render.slider import Slider
-
-__all__ = ["Document", "format_for"]
 
 
 class Document:
@@ -43,13 +41,15 @@ class Document:
         wanted = [key.strip() for key in (keys.split(",") if isinstance(keys, str) else keys)]
         known = list(dict.fromkeys(section.key for section in self.sections if section.blocks))
         for key in wanted:
-            if key not in known:
+            if key not in known and key != "slider":
                 raise InputError(f"there is no section '{excerpt(key)}'. {suggestion(key, known)}")
         chosen = copy(self)
         chosen.sections = tuple(
             s for k in dict.fromkeys(wanted) for s in self.sections if s.key == k
         )
         chosen.steps = tuple(dict.fromkeys(steps_in([self.title, chosen.sections])))
+        if "slider" not in wanted:
+            chosen.slider = lambda: None
         return chosen
 
     def written_in(self, notation: Any) -> Document:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symbellman.steps.records import Step
 from symbellman.syntax.lines import break_lines
 from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.tree import Matrix, Quantity
 
 
 class Row(NamedTuple):
@@ -17,6 +18,10 @@ class Row(NamedTuple):
     continued: bool = False
     opens: bool = False
     """The first row of a step."""
+    margin: float = 0
+    """The width of the left column."""
+    size: Piece = Piece("", 0)
+    """The right side, with its width and height."""
 
 
 def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float) -> list[Row]:
@@ -35,8 +40,24 @@ def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float
             # Too long for the left column, so it starts at the point of alignment.
             left, chain = Piece("", 0), [first, *chain]
         for index, (line, continued) in enumerate(_lines(chain, room, indent)):
-            rows.append(Row("" if index else left.text, line.text, continued, not index))
+            text = "" if index else left.text
+            rows.append(Row(text, line.text, continued, not index, margin, line))
     return rows
+
+
+def side_by_side(steps: Sequence[Step], printer: Printer, width: float) -> list[Row]:
+    """One row for steps that each name a matrix, as in `P = [...], r = [...]`, if they fit."""
+    claims = [step.claim for step in steps if step.remark is None]
+    naming = all(
+        len(c.terms) == 2 and isinstance(c.terms[0], Quantity) and isinstance(c.terms[1], Matrix)
+        for c in claims
+    )
+    if not (naming and 1 < len(claims) == len(steps)):
+        return []
+    gap = [printer.sign(","), printer.sign("aside"), printer.sign("aside")]
+    pieces = [piece for claim in claims for piece in (*gap, printer.whole(claim))]
+    line = joined(pieces[len(gap) :])
+    return [Row("", line.text, opens=True, size=line)] if line.width <= width else []
 
 
 def links_of(step: Step, printer: Printer) -> list[Pieces]:

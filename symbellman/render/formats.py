@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from symbellman.errors import InputError, suggestion
-from symbellman.files import PathLike
 from symbellman.render.blocks import Block, Inline, Section, steps_in
 from symbellman.render.layout import Format, Settings
 from symbellman.render.templates import blaming
@@ -30,28 +28,6 @@ FORMATS = {
     "word": "publish.Word",
     "typst": "publish.Typst",
 }
-SUFFIXES = {
-    ".tex": ("latex", "beamer", "macros"),
-    ".pdf": ("latex", "beamer", "typst"),
-    ".md": ("markdown", "github", "myst", "quarto"),
-    ".qmd": ("quarto",),
-    ".html": ("html", "mathjax"),
-    ".docx": ("word",),
-    ".txt": ("text",),
-}
-"""The formats that each kind of file can hold, the usual one first."""
-
-
-def format_for(path: PathLike, format: str | None = None) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path}: the file's ending must be one of {', '.join(SUFFIXES)}.")
-    if format is not None and format not in SUFFIXES[suffix]:
-        raise InputError(
-            f"{path}: a {suffix} file cannot hold the format '{format}'. "
-            f"Choose from: {', '.join(SUFFIXES[suffix])}."
-        )
-    return format or SUFFIXES[suffix][0]
 
 
 def layout_for(format: str, notation: Notation, detail: str, settings: Settings) -> Format:

@@ -1,27 +1,35 @@
-"""LaTeX: a whole document, or a fragment to \\input."""
+"""LaTeX: a whole document, or a fragment to \\input. Nothing may run off the page."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
-from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
-from symbellman.render.equations import lay_out
-from symbellman.render.layout import Format, View
+from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Shown, Table
+from symbellman.render.equations import Row, lay_out, side_by_side
+from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import LatexPrinter, text_width
 from symbellman.syntax.latex_text import escape_latex
-from symbellman.syntax.printer import Piece, joined
-from symbellman.syntax.tree import Label
+from symbellman.syntax.lines import break_lines
+from symbellman.syntax.printer import Piece, Pieces, joined
+from symbellman.syntax.tree import Expr, Label
 
-_PAGE_WIDTH = 40
-_BOOK_WIDTH = 32
-_INDENT = 1.5
-_ROWS_ON_A_PAGE = 30
+# Widths in ems: our own page, the standard book class, and one of an article's two columns.
+_PAGE_WIDTH, _BOOK_WIDTH, _COLUMN_WIDTH = 40, 32, 19.5
+_INDENT, _NUMBER = 1.5, 3
+_TALL = re.compile(r"\\frac|\\begin")
+_LONG_WORD = re.compile(r"(\S{12})(?=\S{12})")
 
 
 class Latex(Format):
     template = "latex/document.tex.j2"
     body_template = "latex/body.tex.j2"
+    lines_on_a_page = 30
+    _section_key = ""
 
     def template_name(self) -> str:
         return "latex/fragment.tex.j2" if self.settings.fragment else self.template
@@ -34,31 +42,122 @@ class Latex(Format):
     def printer(self) -> LatexPrinter:
         return LatexPrinter(self.notation, self.width * 0.65 - 2)
 
+    @cached_property
+    def narrow(self) -> Latex | None:
+        """A fragment of unknown width also carries a layout for a column or a slide."""
+        if self.settings.width or not self.settings.fragment:
+            return None
+        return Latex(self.notation, self.detail, replace(self.settings, width=_COLUMN_WIDTH))
+
+    def section(self, section: Section) -> View:
+        self._section_key = section.key
+        return super().section(section)
+
+    def block(self, block: Block) -> View | None:
+        view = super().block(block)
+        if view is None or not isinstance(block, Display | Table):
+            return view
+        shared: View = {}
+        if isinstance(block, Display):
+            steps = block.steps if self.settings.prefix else ()
+            shared["labels"] = [self.numbered_label(self._section_key) for _ in steps]
+        if self.narrow:
+            narrow = self.narrow
+            other = narrow.display(block) if isinstance(block, Display) else narrow.table(block)
+            if _as_printed(other) != _as_printed(view):
+                return view | shared | {"narrow": view | shared | other, "needs": self.width}
+        return view | shared
+
+    def paragraph(self, sentences: Sequence[Inline]) -> str:
+        return self.narrow.paragraph(sentences) if self.narrow else super().paragraph(sentences)
+
     def run(self, run: Run) -> Piece:
         if isinstance(run, str):
-            return Piece(escape_latex(run), text_width(run))
+            return Piece(_breakable(run), text_width(run))
         if isinstance(run, Label) and self.printer.is_prose(run.text):
-            return Piece(rf"\emph{{{escape_latex(run.text)}}}", text_width(run.text))
-        piece = joined(self.printer.term(run))
-        return piece._replace(text=f"${piece.text}$")
+            return Piece(rf"\emph{{{_breakable(run.text)}}}", text_width(run.text))
+        pieces = self.printer.term(run)
+        whole = joined(pieces)
+        if whole.width < 0.4 * self.width:
+            return whole._replace(text=f"${whole.text}$")
+        if max(part.width for part in break_lines(pieces, 1)) > 0.8 * self.width:
+            return whole._replace(text=rf"\adjustbox{{max width=.9\linewidth}}{{${whole.text}$}}")
+        # By itself, TeX breaks a formula only after a sign.
+        parts = [pieces[0].text] + [
+            r"\allowbreak " * (piece.cost is not None and not piece.text.startswith(" "))
+            + piece.text
+            for piece in pieces[1:]
+        ]
+        return whole._replace(text=f"${''.join(parts)}$")
 
     def cell(self, item: Inline) -> Piece:
         item = item.term if isinstance(item, Shown) else item
-        if isinstance(item, Label):
-            piece = self.printer.whole(item)
-            return piece._replace(text=f"${piece.text}$")
-        return self.inline(item)
+        room = 0.6 * self.width
+        if isinstance(item, Expr) and not isinstance(item, Label):
+            return _stacked(self.printer.term(item), room)
+        piece = self.inline(upright(item, self.printer))
+        if piece.width <= room:
+            return piece
+        text = rf"\parbox[t]{{{room:.0f}em}}{{\raggedright {piece.text}\strut}}"
+        return Piece(text, room, height=2 * int(piece.width / room) + 1)
 
     def display(self, display: Display) -> View:
-        return {"rows": lay_out(display.steps, self.printer, self.width, _INDENT)}
+        width = self.width - _NUMBER * bool(self.settings.prefix)
+        rows = [] if self.settings.prefix else side_by_side(display.steps, self.printer, width)
+        rows = rows or lay_out(display.steps, self.printer, width, _INDENT)
+        views, step = [], -1
+        for row, following in pairwise([*rows, Row("", "", opens=True)]):
+            step += row.opens
+            taken = row.margin + _INDENT * row.continued + self.width - width
+            right = row.right.strip()
+            if taken + row.size.width > self.width:
+                room = rf"\dimexpr\linewidth-{taken + 0.1:.1f}em\relax"
+                right = rf"\adjustbox{{max width={room}}}{{$\displaystyle{{}}{right}$}}"
+            lines = max(1.3 * (1 + right.count(r"\\")), 1.3 + 0.65 * row.size.height)
+            roomy = any(_TALL.search(each.left + each.right) for each in (row, following))
+            views.append(
+                {"left": row.left, "right": right, "continued": row.continued, "lines": lines}
+                | {"step": step, "closes": following.opens, "roomy": roomy}
+            )
+        return {"rows": views}
 
     def table(self, table: Table) -> View:
-        parts = [
-            part | {"rows": part["rows"][start : start + _ROWS_ON_A_PAGE]}
-            for part in self.parts_of(table, self.width * 1.1, padding=1.2)
-            for start in range(0, len(table.rows), _ROWS_ON_A_PAGE)
-        ]
+        parts = []
+        for part in self.parts_of(table, self.width * 1.1, padding=1.2):
+            part["roomy"] = any(part["heights"])
+            rows: list[list[str]] = []
+            used = 0.0
+            for row, height in zip(part["rows"], part["heights"], strict=True):
+                lines = 1 + height / 2
+                if rows and used + lines > self.lines_on_a_page:
+                    parts.append(part | {"rows": rows, "lines": used})
+                    rows, used = [], 0
+                rows.append(row)
+                used += lines
+            parts.append(part | {"rows": rows, "lines": used})
         return {"parts": parts}
 
     def figure(self, figure: Figure) -> View:
         return {"tikz": figure.picture.tikz(self.notation)}
+
+
+def _as_printed(view: View) -> object:
+    if "rows" in view:
+        return [(row["left"], row["right"]) for row in view["rows"]]
+    return [part["rows"] for part in view["parts"]]
+
+
+def _breakable(text: str) -> str:
+    """Escaped text, in which a word too long for a column may be broken."""
+    marked = _LONG_WORD.sub("\\1\0", text.replace("\0", " "))
+    return r"\allowbreak{}".join(map(escape_latex, marked.split("\0")))
+
+
+def _stacked(pieces: Pieces, width: float) -> Piece:
+    """A formula in a table, on several lines if it is long. Its height counts half lines."""
+    first, *rest = lines = break_lines(pieces, width, _INDENT)
+    if not rest:
+        return first._replace(text=f"${first.text}$", height=first.height // 2)
+    body = r" \\ \quad{}".join(line.text for line in lines)
+    text = rf"$\begin{{array}}[t]{{@{{}}l@{{}}}}{body}\end{{array}}$"
+    return Piece(text, max(width, *(line.width for line in lines)), height=2 * len(rest) + 1)

@@ -19,13 +19,16 @@ from symbellman.render.blocks import (
     Inline,
     Paragraph,
     Section,
+    Shown,
     Table,
     visible,
 )
 from symbellman.render.prose import Prose, Run
 from symbellman.render.templates import environment
+from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, joined
+from symbellman.syntax.tree import Label
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
@@ -53,6 +56,12 @@ class Settings:
             )
         if self.width is not None and not 10 <= self.width <= 10_000:
             raise InputError("the width must be from 10 to 10,000.")
+
+
+def upright(cell: Inline, printer: LatexPrinter) -> Inline:
+    """A name that stands alone in a table is set as plain text."""
+    term = cell.term if isinstance(cell, Shown) else cell
+    return term.text if isinstance(term, Label) and printer.is_prose(term.text) else cell
 
 
 class Format(ABC):
@@ -96,6 +105,10 @@ class Format(ABC):
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 
+    def numbered_label(self, key: str) -> str:
+        self._uses[f"{key} "] += 1
+        return self.label(key, str(self._uses[f"{key} "]))
+
     def sections(self, sections: Iterable[Section]) -> list[View]:
         views = (self._writing(section.notation).section(section) for section in sections)
         return [view for view in views if view["blocks"]]
@@ -129,7 +142,7 @@ class Format(ABC):
                 return {"kind": "table", **self.table(block)}
             case Figure(name) if drawn := self.figure(block):
                 caption = self.paragraph([block.caption])
-                names = {"name": name, "label": self.label("figure", name)}
+                names = {"name": name, "label": self.label(name)}
                 return {"kind": "figure", "caption": caption, **names, **drawn}
         return None
 
@@ -159,6 +172,7 @@ class Format(ABC):
                 "align": "".join(align[i] for i in group),
                 "widths": [widths[i] for i in group],
                 "header": [cells[0][i].text for i in group],
+                "heights": [max(row[i].height for i in group) for row in cells[1:]],
                 "rows": [[row[i].text for i in group] for row in cells[1:]],
             }
             for group in groups

@@ -11,7 +11,8 @@ from symbellman.errors import InputError
 from symbellman.files import PathLike, write_file
 from symbellman.render.blocks import Figure
 from symbellman.render.extras import INSTALL_EXTRA
-from symbellman.render.formats import format_for
+from symbellman.render.suffixes import format_for
+from symbellman.render.templates import make_folder
 from symbellman.syntax.notation import Notation
 
 if TYPE_CHECKING:
@@ -60,11 +61,8 @@ def _markdown(document: Document, path: Path, format: str, settings: dict[str, A
         return quote(f"{folder.name}/{name}")
 
     source = document.render(format, **{"image": image, **settings})
-    try:
-        if drawings:
-            folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
+    if drawings:
+        make_folder(folder)
     for name, drawing in drawings.items():
         write_file(folder / name, drawing)
     write_file(path, source)

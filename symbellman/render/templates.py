@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -11,9 +11,11 @@ from pathlib import Path
 from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
-from symbellman.errors import InputError
-from symbellman.files import PathLike
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.files import PathLike, read_text, write_file
 from symbellman.resources import shipped
+
+_GUIDE = "README.md"
 
 
 @cache
@@ -51,3 +53,32 @@ def blaming(folder: PathLike | None) -> Iterator[None]:
         own = [f for f in frames if Path(f.filename).is_relative_to(Path(folder))]
         place = f"{own[-1].filename}:{own[-1].lineno}" if own else folder
         raise InputError(f"{place}: the template failed: {error}") from None
+
+
+def list_templates() -> list[str]:
+    return [name for name in environment().list_templates() if name != _GUIDE]
+
+
+def copy_templates(folder: PathLike, names: Iterable[str] = ()) -> list[Path]:
+    """Copy these templates or folders of them, or all. Returns the files that were new."""
+    known = list_templates()
+    chosen = []
+    for name in names:
+        found = [each for each in known if name.rstrip("/") in (each, each.split("/")[0])]
+        if not found:
+            raise InputError(f"there is no template '{excerpt(name)}'. {suggestion(name, known)}")
+        chosen += found
+    written = []
+    for name in (*(chosen or known), _GUIDE):
+        if not (target := Path(folder) / name).exists():
+            make_folder(target.parent)
+            write_file(target, read_text(shipped("templates") / name))
+            written.append(target)
+    return written
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None

@@ -6,9 +6,9 @@ from abc import abstractmethod
 from base64 import b64encode
 from functools import cached_property
 
-from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
-from symbellman.render.equations import lay_out
-from symbellman.render.layout import Format, View
+from symbellman.render.blocks import Display, Figure, Inline, Table
+from symbellman.render.equations import lay_out, side_by_side
+from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import text_width
 from symbellman.syntax.latex_web import WebPrinter
@@ -39,16 +39,17 @@ class Web(Format):
         return Piece(self.mathematics(pieces), joined(pieces).width)
 
     def cell(self, item: Inline) -> Piece:
-        item = item.term if isinstance(item, Shown) else item
-        plain = isinstance(item, Label) and self.printer.is_prose(item.text)
-        return self.inline(item.text if plain and isinstance(item, Label) else item)
+        return self.inline(upright(item, self.printer))
 
     def display(self, display: Display) -> View:
+        steps, printer, width = display.steps, self.printer, self.width
         rows = [
             f"{row.left} &" + "\\quad {}" * row.continued + row.right.strip()
-            for row in lay_out(display.steps, self.printer, self.width, _INDENT)
+            for row in side_by_side(steps, printer, width)
+            or lay_out(steps, printer, width, _INDENT)
         ]
         body = " \\\\\n".join(row.lstrip() for row in rows)
+        body = "{}" * body.startswith("[") + body  # Or it would be read as an option.
         return {"latex": f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"}
 
     def table(self, table: Table) -> View:

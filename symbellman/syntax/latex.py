@@ -245,7 +245,12 @@ class LatexPrinter(Printer):
             below += f"={self(expr.start)}"
         above = "" if expr.stop is None else f"^{{{self(expr.stop)}}}"
         head = self.function(expr.operator)
-        return Piece(f"{head.text}_{{{below}}}{above} ", head.width, height=2)
+        under = sum(self._small(e).width + 0.4 for e in (*expr.indices, expr.start) if e)
+        return Piece(
+            f"{head.text}_{{{below}}}{above} ",
+            max(head.width - 0.4 * (expr.operator == "sum"), under),
+            height=2,
+        )
 
 
 _SLASH = Piece("/", 0.5)

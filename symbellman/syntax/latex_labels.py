@@ -9,10 +9,13 @@ from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.syntax import greek
 
 _LONGEST = 100
-_SYMBOLS = greek.LETTERS | dict(
-    pair.split(":")
-    for pair in ["varepsilon:ε", "varphi:φ", "vartheta:θ", "ell:ℓ", "uparrow:↑", "downarrow:↓", "leftarrow:←", "rightarrow:→", "to:→", "nearrow:↗", "searrow:↘", "swarrow:↙", "nwarrow:↖", "leftrightarrow:↔", "circlearrowleft:↺", "star:⋆", "ast:*", "circ:∘", "bullet:•", "dagger:†", "top:⊤", "bot:⊥", "emptyset:∅", "infty:∞", "prime:'", "square:□", "triangle:△", "heartsuit:♡", "diamondsuit:♢", "clubsuit:♣", "spadesuit:♠", "checkmark:✓", "times:×", "pm:±"]
+_COMMANDS = (
+    "varepsilon varphi vartheta ell uparrow downarrow leftarrow rightarrow to nearrow searrow "
+    "swarrow nwarrow leftrightarrow circlearrowleft star ast circ bullet dagger top bot emptyset "
+    "infty prime square triangle heartsuit diamondsuit clubsuit spadesuit checkmark times pm"
 )
+_DRAWN = "εφθℓ↑↓←→→↗↘↙↖↔↺⋆*∘•†⊤⊥∅∞'□△♡♢♣♠✓×±"
+_SYMBOLS = greek.LETTERS | dict(zip(_COMMANDS.split(), _DRAWN, strict=True))
 _ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303", "dot": "\u0307"}
 _TEXT_FONTS = ("text", "textrm", "textit", "textbf", "textsf", "texttt")
 _FONTS = (*_TEXT_FONTS, "mathrm", "mathit", "mathbf", "mathsf", "mathtt", "mathcal", "mathbb")

@@ -39,7 +39,7 @@ class Piece(NamedTuple):
     height: int = 0
     """0 for a plain line, 1 for a small fraction, 2 for a full fraction or a big operator."""
     brackets: str = ""
-    """The outermost kind of grouping bracket that it opens."""
+    """The kind of bracket that it opens or holds."""
 
 
 Pieces = list[Piece]
@@ -116,7 +116,10 @@ class Printer(ABC):
                 return [self.big_operator(expr), *self._operand(expr.body, (Sum, Negation))]
             case Expectation(body, given, sub):
                 head = self.scripted(self.sign("E"), sub, None)
-                return [head, *self.fence("[]", self._conditional((body,), given))]
+                return [
+                    head._replace(brackets="E"),
+                    *self.fence("[]", self._conditional((body,), given)),
+                ]
             case Chain(terms):
                 found = self.pieces(terms[0])
                 for _, relation, term in expr.links():
@@ -125,13 +128,14 @@ class Printer(ABC):
         raise TypeError(f"cannot print {expr!r}")
 
     def bracket(self, inner: Pieces) -> Pieces:
-        """Round brackets, or square ones around others."""
-        pair = "[]" if any(piece.brackets == "()" for piece in inner) else "()"
-        opening, *rest = self.fence(pair, inner)
+        """Round brackets, square ones around those, and larger round ones around square ones."""
+        kinds = {piece.brackets for piece in inner}
+        pair = "[]" if "()" in kinds and "[]" not in kinds else "()"
+        opening, *rest = self.fence(pair, inner, least_height=bool(kinds & {"[]", "E"}))
         return [opening._replace(brackets=pair), *rest]
 
-    def fence(self, pair: str, inner: Pieces) -> Pieces:
-        opening, closing = self.delimiters(pair, max((p.height for p in inner), default=0))
+    def fence(self, pair: str, inner: Pieces, least_height: int = 0) -> Pieces:
+        opening, closing = self.delimiters(pair, max([least_height, *(p.height for p in inner)]))
         deeper = [p if p.cost is None else p._replace(cost=p.cost + 2) for p in inner]
         return [opening, *deeper, closing]
 
@@ -218,13 +222,19 @@ class Printer(ABC):
         return self.name(self.notation.renamed.get(text, text))
 
     def _conditional(self, args: tuple[Expr, ...], given: tuple[Expr, ...]) -> Pieces:
-        return self.listed(args) + ([self.sign("given"), *self.listed(given)] if given else [])
+        if not given:
+            return self.listed(args)
+        return [
+            *self.listed(args),
+            joined([self.sign("given"), *self.listed(given)])._replace(cost=2),
+        ]
 
     def _quantity(self, quantity: Quantity) -> Piece:
         head = self.scripted(self.letter(quantity), quantity.sub, quantity.sup)
         if not quantity.args:
             return head
-        return joined([head, *self.fence("()", self._conditional(quantity.args, quantity.given))])
+        arguments = self.fence("()", self._conditional(quantity.args, quantity.given))
+        return joined([head, *arguments])._replace(brackets="()")
 
     def letter(self, quantity: Quantity) -> Piece:
         return self.name(quantity.letter)

@@ -1,0 +1,124 @@
+"""The closed forms of a result with free parameters, as the cases of a slider."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from symbellman.bellman.by_cases import OptimumByCases
+from symbellman.bellman.cases import Point
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.results import Solution
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options
+from symbellman.exact import numbers
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in, parameters_of
+from symbellman.exact.spans import Span
+from symbellman.exact.writing import Style
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import say
+from symbellman.render.slider import Case, Control, Slider
+from symbellman.steps.certified import Greedy
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import POLICY, STATE, V_STAR
+from symbellman.syntax.tree import Chain, Label, Name
+
+_MOST_STATES, _MOST_PARAMETERS, _MOST_DIGITS = 100, 8, 500_000
+_PLACES_OF_AN_END = 60
+_OPEN_RANGE = 10
+
+
+def slider_of(result: Solution | OptimumByCases, options: Options) -> Slider | None:
+    """None if nothing is free, or if the closed forms are too many to put in a page."""
+    mdp = result.mdp
+    if len(mdp.transitions) > _MOST_STATES:
+        return None
+    parts = _parts(result)
+    finite = [v for _, part in parts for v in part.exact.values() if not isinstance(v, Divergent)]
+    used = {*mdp.free_parameters, *(name for value in finite for name in parameters_of(value))}
+    used |= set(result.domain.around(used).names)
+    names = [name for name in mdp.parameters if name in used]
+    if not 0 < len(names) <= _MOST_PARAMETERS or sum(map(digits_in, finite)) > _MOST_DIGITS:
+        return None
+    optimal = isinstance(parts[0][1], Optimum) and not mdp.is_reward_process
+    # Only regions knows every tie, and without discounting not every best action is optimal.
+    every_action = len(names) == 1 and mdp.dynamics.discount != 1
+    cases = []
+    for domain, solution in parts:
+        solved = Solved.of(solution, options)
+        work = solved.work
+        values = {
+            state: work.step(work.letter(state), work.style(solution.exact[state]), by=solved.rule)
+            for state in mdp.transitions
+        }
+        actions = _actions(solved, every_action) if optimal else {}
+        cases.append(Case(_conditions(mdp.style, domain, names), values, actions))
+    points = result.regions.points if isinstance(result, OptimumByCases) and result.regions else ()
+    marks: list[Exact] = [point.end.point.rounded(3) for point in points]
+    return Slider(
+        [_control(mdp, result.domain, name, marks) for name in names],
+        cases,
+        (result.letter if isinstance(result, Solution) else V_STAR)(STATE),
+        say("answers.best_actions" if every_action else "slider.action") if optimal else None,
+        options.digits,
+    )
+
+
+def _parts(result: Solution | OptimumByCases) -> list[tuple[Domain, Solution]]:
+    """A slider's position is rational, so it never stands on an irrational point."""
+    if isinstance(result, Solution):
+        return [(result.domain, result)]
+    return [
+        (case.domain, case.optimum)
+        for case in result.cases
+        if not isinstance(case, Point) or isinstance(case.end.point.exact, Rational)
+    ]
+
+
+def _actions(solved: Solved, every_action: bool) -> dict[str, Step]:
+    optimum, work = solved.solution, solved.work
+    assert isinstance(optimum, Optimum)
+    if every_action:
+        return {s: solved.greedy(s, optimum.optimal_actions[s]) for s in work.mdp.transitions}
+    rule = Greedy(work.q, solved.rule, among_others=True)
+    return {
+        s: work.step(POLICY(s), Label(optimum.policy[s]), by=rule) for s in work.mdp.transitions
+    }
+
+
+def _conditions(style: Style, domain: Domain, names: Sequence[str]) -> list[Chain]:
+    """The domain in rational terms. An irrational end is moved inwards by a hair."""
+    if not isinstance(domain, Span):
+        wanted = [c for c in domain.conditions if set(parameters_of(c.value)) <= set(names)]
+        return [replace(style, domain=Domain()).condition(condition) for condition in wanted]
+    ends = [(domain.low, 1, ">", "≥"), (domain.high, -1, "<", "≤")]
+    found = []
+    for end, side, strict, closed in [*ends, *((hole, 0, "≠", "≠") for hole in domain.holes)]:
+        if end and isinstance(bound := end.point.exact, Rational):
+            found.append((style(bound), closed if end.closed else strict))
+        elif end and side:
+            hair = ONE * side / 10**_PLACES_OF_AN_END
+            found.append((style(end.point.rounded(_PLACES_OF_AN_END) + hair), strict))
+    return [Chain((Name(domain.name), bound), (relation,)) for bound, relation in found]
+
+
+def _control(mdp: MDP, domain: Domain, name: str, marks: Iterable[Exact]) -> Control:
+    """The parameter's own range, or else one that shows every breakpoint."""
+    lower, upper = (b if b and not parameters_of(b.value) else None for b in domain.interval(name))
+    known = [*marks, *(bound.value for bound in (lower, upper) if bound)] or [ZERO]
+    least, most = numbers.smallest(known), numbers.largest(known)
+    spare = numbers.largest([ONE * _OPEN_RANGE, (most - least) / 2])
+    low, high = lower.value if lower else least - spare, upper.value if upper else most + spare
+    places = max(0, 2 - numbers.magnitude((high - low) / 2 or ONE))
+    scale = 10**places
+    first, last = -int(numbers.floor(-low * scale)), int(numbers.floor(high * scale))
+    first += bool(lower and lower.strict and low * scale == first)
+    last -= bool(upper and upper.strict and high * scale == last)
+    start = (domain.inner_point() or {}).get(name, (low + high) / 2)
+    if Name(name) == mdp.discount and len(domain.names) == 1:
+        start = ONE * 9 / 10
+    return Control(
+        name, places, first, last, min(max(int(numbers.floor(start * scale)), first), last)
+    )

@@ -1,0 +1,87 @@
+"""Beamer slides, which reveal one line of working at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+
+from symbellman.render.blocks import Block, Paragraph, Section
+from symbellman.render.latex import Latex
+from symbellman.render.layout import View
+
+# In ems: our own 16:9 slides, and the 4:3 ones that a fragment may find itself in.
+_WIDE, _STANDARD = 35, 27.5
+# In lines of text.
+_FRAME, _FIGURE, _AROUND = 14, 11, 1.2
+
+
+class Beamer(Latex):
+    template = "beamer/document.tex.j2"
+    body_template = "beamer/frames.tex.j2"
+    lines_on_a_page = 8
+    narrow = None
+
+    def template_name(self) -> str:
+        return "beamer/fragment.tex.j2" if self.settings.fragment else self.template
+
+    @cached_property
+    def width(self) -> float:
+        return self.settings.width or (_STANDARD if self.settings.fragment else _WIDE)
+
+    def block(self, block: Block) -> View | None:
+        view = super().block(block)
+        if view and isinstance(block, Paragraph):
+            length = sum(self.inline(sentence).width for sentence in block.sentences)
+            view["lines"] = math.ceil(0.95 * length / self.width) + 0.5
+        return view
+
+    def section(self, section: Section) -> View:
+        view = super().section(section)
+        frames: list[list[View]] = [[]]
+        for item in _items(view["blocks"]):
+            frame = frames[-1]
+            # A sentence stays with what it introduces.
+            leads = bool(frame) and frame[-1]["kind"] == "paragraph" != item["kind"]
+            if len(frame) > leads and sum(each["lines"] for each in (*frame, item)) > _FRAME:
+                frames.append([frame.pop()] if leads else [])
+            frames[-1].append(item)
+        return view | {"frames": [_revealed(frame) for frame in frames]}
+
+
+def _items(blocks: list[View]) -> Iterator[View]:
+    """The smallest parts that a frame may hold, each with its height."""
+    for number, block in enumerate(blocks):
+        if block["kind"] == "display":
+            for _, group in groupby(block["rows"], lambda row: row["step"]):
+                rows = list(group)
+                fits = sum(row["lines"] for row in rows) < _FRAME - 4
+                for part in [rows] if fits else [[row] for row in rows]:
+                    lines = sum(row["lines"] for row in part)
+                    lines += _AROUND * (part[0] is block["rows"][0])
+                    yield block | {"rows": part, "lines": lines, "display": number}
+        elif block["kind"] == "table":
+            for part in block["parts"]:
+                yield block | {"parts": [part], "lines": 1.15 * part["lines"] + 2 + _AROUND}
+        else:
+            yield {"lines": _FIGURE} | block
+
+
+def _revealed(items: list[View]) -> list[View]:
+    """A frame's blocks, with the slide on which each block and each row first shows."""
+    blocks: list[View] = []
+    slide, introduced = 0, False
+    for item in items:
+        if item["kind"] != "display":
+            slide += not introduced or item["kind"] == "paragraph"
+            blocks.append(item | {"slide": slide})
+            introduced = item["kind"] == "paragraph"
+            continue
+        if not blocks or blocks[-1].get("display") != item["display"]:
+            blocks.append(item | {"rows": []})
+        for row in item["rows"]:
+            slide += not (introduced or (row["continued"] and slide))
+            blocks[-1]["rows"].append(row | {"slide": slide})
+            introduced = False
+    return blocks
