@@ -11,6 +11,7 @@ from symbellman.bellman.control import (
     Optimum,
     optimum_of,
 )
+from symbellman.bellman.merging import agree_at
 from symbellman.bellman.partition import Stages
 from symbellman.bellman.results import Values, values_as_json
 from symbellman.errors import InputError
@@ -30,6 +31,11 @@ class Case:
     mdp: MDP
     domain: Domain
     stages: Stages
+
+    @cached_property
+    def settled(self) -> Stages:
+        """The stages, with the parameter's value put in if the case is one exact point."""
+        return self.stages
 
     @cached_property
     def optimum(self) -> Optimum:
@@ -100,10 +106,26 @@ class Point(Region):
             raise InputError(self.refusal)
         if (value := self.end.point.exact) is None:
             return optimum_of(self.mdp, self.domain, self.stages)
-        at = {self.domain.name: value}
         mdp = self.mdp.with_values({self.domain.name: self.mdp.style(value)})
-        stages = [s._replace(values=_substituted(s.values, at)) for s in self.stages]
-        return optimum_of(mdp, mdp.domain, stages)
+        return optimum_of(mdp, mdp.domain, self.settled)
+
+    @cached_property
+    def settled(self) -> Stages:
+        if (value := self.end.point.exact) is None:
+            return self.stages
+        at = {self.domain.name: value}
+        return tuple(s._replace(values=_substituted(s.values, at)) for s in self.stages)
+
+    def touches(self, region: Region) -> bool:
+        span = region.domain
+        return self.end.point in [*span.ends, *(hole.point for hole in span.holes)]
+
+    def jumps_from(self, region: Region) -> list[str]:
+        """The states whose values here are not the limits of a neighbouring region's."""
+        if not self.afresh:
+            return list(self.mdp.transitions) if self.refusal else []
+        own, beside = self.stages[-1].values, region.stages[-1].values
+        return [s for s in self.mdp.transitions if not agree_at(self.end.point, beside[s], own[s])]
 
     @property
     def exact(self) -> Any:

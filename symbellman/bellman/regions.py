@@ -75,15 +75,21 @@ def regions(mdp: MDP, over: Any = None) -> Regions:
     return regions_by(mdp, name, sweeping(mdp, final_values(mdp), mdp.horizon))
 
 
+def varied(mdp: MDP, over: Any) -> str:
+    """The parameter meant, which needs no naming if the model leaves no choice."""
+    mdp.require_transitions()
+    if over is not None:
+        return mdp.parameter(over)
+    if not (names := varying_parameters(mdp) or list(mdp.parameters)):
+        raise InputError("the model has no parameter. Write a name in place of one of its numbers.")
+    if len(names) > 1:
+        raise InputError(f"name the parameter to vary with --over: {', '.join(names)}.")
+    return names[0]
+
+
 def freed(mdp: MDP, over: Any) -> tuple[MDP, str]:
     """The model with `over` as its only free parameter."""
-    mdp.require_transitions()
-    if over is None:
-        if len(names := varying_parameters(mdp) or list(mdp.parameters)) != 1:
-            advice = f"one of {', '.join(names)}" if names else "after giving the model one"
-            raise InputError(f"name the parameter to vary with --over, {advice}.")
-        over = names[0]
-    name = mdp.parameter(over)
+    name = varied(mdp, over)
     mdp = mdp.with_values({name: None}) if name in mdp.values else mdp
     if others := [other for other in varying_parameters(mdp) if other != name]:
         raise InputError(

@@ -88,20 +88,22 @@ def as_sympy(point: Real) -> Any:
     return sympy.CRootOf(polynomial, _index(point), radicals=radicals)
 
 
-def written_end(end: End, style: Style) -> Expr:
-    return Name(end.name) if end.point.exact is None else style(end.point.exact)
-
-
-def written_span(span: Span, style: Style) -> list[Chain]:
+def written_span(span: Span, style: Style, by_name: bool = False) -> list[Chain]:
     """`0 ≤ γ < γ_1`, and then `γ ≠ 1/2` for each hole. Empty for the whole line."""
+
+    def written(end: End) -> Expr:
+        if end.point.exact is None or (by_name and end.name not in ("", span.name)):
+            return Name(end.name)
+        return style(end.point.exact)
+
     x, low, high = Name(span.name), span.low, span.high
     below, above = ("≤" if end and end.closed else "<" for end in (low, high))
-    found = [Chain((x, written_end(hole, style)), ("≠",)) for hole in span.holes]
+    found = [Chain((x, written(hole)), ("≠",)) for hole in span.holes]
     if low and span.is_point:
-        return [Chain((x, written_end(low, style)), ("=",))]
+        return [Chain((x, written(low)), ("=",))]
     if low and high:
-        terms = (written_end(low, style), x, written_end(high, style))
+        terms = (written(low), x, written(high))
         return [Chain(terms, (below, above)), *found]
     if low:
-        return [Chain((x, written_end(low, style)), (_FLIPPED[below],)), *found]
-    return [Chain((x, written_end(high, style)), (above,)), *found] if high else found
+        return [Chain((x, written(low)), (_FLIPPED[below],)), *found]
+    return [Chain((x, written(high)), (above,)), *found] if high else found

@@ -1,0 +1,142 @@
+"""Scaling, shifting and shaping the rewards. Each variant is solved afresh."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symbellman.bellman.control import Optimum, decided_optimum
+from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.results import Solution
+from symbellman.errors import InputError, excerpt
+from symbellman.exact.extended import Divergent
+from symbellman.model.entries import has_decimals
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.model.records import Outcome, Parameter
+from symbellman.syntax.from_python import expression
+from symbellman.syntax.tree import ONE, ZERO, Expr, add, bracketed, names_in, ungrouped
+
+
+class Change(NamedTuple):
+    """r becomes scale · r + shift + γ Φ(s') - Φ(s). Terminal values are only scaled."""
+
+    scale: Expr
+    shift: Expr
+    potential: Mapping[str, Expr]
+    """Φ, which is 0 where it is not given."""
+
+    def scaled(self, value: Expr) -> Expr:
+        return value if value == ZERO or self.scale == ONE else self.scale * bracketed(value)
+
+    def reward(self, mdp: MDP, state: str, outcome: Outcome) -> Expr:
+        here, there = (self.potential.get(each, ZERO) for each in (state, outcome.to))
+        terms = [self.scaled(outcome.reward), self.shift]
+        terms += [mdp.discount * bracketed(there)] if there != ZERO else []
+        terms += [-here] if here != ZERO else []
+        return ungrouped(add(term for term in terms if term != ZERO))
+
+    def usual_value(self, mdp: MDP, state: str, value: Expr) -> Expr:
+        """What a state's value becomes in a discounted model that never ends."""
+        terms = [
+            self.scaled(value),
+            ZERO if self.shift == ZERO else self.shift / (ONE - mdp.discount),
+        ]
+        terms += [-here] if (here := self.potential.get(state, ZERO)) != ZERO else []
+        return add(term for term in terms if term != ZERO)
+
+
+def _change(mdp: MDP, scale: Any, shift: Any, potential: Mapping[Any, Any] | None) -> Change:
+    def written(value: Any, role: str) -> Expr:
+        try:
+            mdp.value_of(value)
+        except InputError as error:
+            raise InputError(f"the {role} '{excerpt(str(value))}': {error}") from None
+        return expression(value)
+
+    heights = {mdp.state(s): written(v, "potential") for s, v in (potential or {}).items()}
+    return Change(written(scale, "scale"), written(shift, "shift"), heights)
+
+
+def reshaped(
+    mdp: MDP, *, scale: Any = 1, shift: Any = 0, potential: Mapping[Any, Any] | None = None
+) -> MDP:
+    """The model with changed rewards. A name that it does not have becomes a new parameter."""
+    mdp.require_transitions()
+    change = _change(mdp, scale, shift, potential)
+    given = [change.scale, change.shift, *change.potential.values()]
+    new = {
+        name: Parameter() for expr in given for name in names_in(expr) if name not in mdp.parameters
+    }
+    transitions = {
+        state: {
+            action: tuple(o._replace(reward=change.reward(mdp, state, o)) for o in outcomes)
+            for action, outcomes in actions.items()
+        }
+        for state, actions in mdp.transitions.items()
+    }
+    scaled = {
+        part: {state: change.scaled(value) for state, value in getattr(mdp, part).items()}
+        for part in ("state_rewards", "terminal", "end_payoffs")
+    }
+    return mdp._copy(
+        {},
+        transitions=transitions,
+        parameters={**mdp.parameters, **new},
+        equations=(),
+        _writes_decimals=mdp.style.decimals or has_decimals(given),
+        **scaled,
+    )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Reshaping:
+    change: Change
+    before: Solution
+    after: Solution
+
+    @cached_property
+    def switched(self) -> list[str]:
+        """The states whose best actions are no longer the same."""
+        if not (isinstance(self.before, Optimum) and isinstance(self.after, Optimum)):
+            return []
+        old, new = self.before.optimal_actions, self.after.optimal_actions
+        return [state for state in old if old[state] != new[state]]
+
+    @cached_property
+    def follows_rule(self) -> bool:
+        """Whether every value became scale · V + shift/(1 - γ) - Φ."""
+        mdp = self.after.mdp
+        if mdp.dynamics.discount == 1 and self.change.shift != ZERO:
+            return False
+        return all(
+            not isinstance(old := self.before.exact[state], Divergent)
+            and mdp.value_of(self.change.usual_value(mdp, state, mdp.style(old)))
+            == self.after.exact[state]
+            for state in mdp.transitions
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        found = {"before": self.before.as_json(), "after": self.after.as_json()}
+        return {**found, "switched": self.switched, "follows_rule": self.follows_rule}
+
+    def __repr__(self) -> str:
+        return f"Reshaping(before={self.before!r}, after={self.after!r})"
+
+
+def reshape(
+    mdp: MDP,
+    policy: PolicyLike | None = None,
+    *,
+    scale: Any = 1,
+    shift: Any = 0,
+    potential: Mapping[Any, Any] | None = None,
+) -> Reshaping:
+    """A policy's values, or the optimum, before and after the rewards are changed."""
+    changed = reshaped(mdp, scale=scale, shift=shift, potential=potential)
+
+    def solve(model: MDP) -> Solution:
+        return evaluate(model, policy) if followed_policy(mdp, policy) else decided_optimum(model)
+
+    return Reshaping(_change(mdp, scale, shift, potential), solve(mdp), solve(changed))

@@ -1,0 +1,70 @@
+"""Derivatives of proved values, and their expansion at discount 1."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from symbellman.exact.algebraic import Real
+from symbellman.exact.field import ONE, Exact, derivative, substituted, symbol
+from symbellman.exact.spans import Span
+from symbellman.exact.writing import Style
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.records import Rule, Scope, Step, require
+from symbellman.syntax.tree import Expr, Group, Name, Product, Quantity, Quotient, rewrite
+
+
+def written_derivative(value: Expr, name: str) -> Expr:
+    return Quotient(Product((Quantity("d"), value)), Product((Quantity("d"), Name(name))))
+
+
+@dataclass(frozen=True)
+class _FromValue(Rule):
+    value: Quantity
+    name: str
+    values: Algebra
+    general: Scope
+    """In which `values` gives `value` as a formula in the parameter `name`."""
+
+    def _formula(self, step: Step) -> Exact:
+        own, general = step.scope.mdp, self.general.mdp
+        same = own.transitions is general.transitions and own.discount == general.discount
+        require(same and general.values.items() <= own.values.items(), "it is about another model")
+        require(self.name not in general.values, "the parameter does not vary")
+        formula: Exact = self.values.meaning(self.general)(self.value)
+        require(isinstance(formula, Exact), "the value is not a known formula")
+        return formula
+
+    def _prove_with(self, step: Step, meanings: dict[Expr, Exact]) -> None:
+        """By algebra, once each of these expressions is replaced by what it means."""
+        trees: dict[Expr, Expr] = {k: Group(Style().unfactored(v)) for k, v in meanings.items()}
+        terms = tuple(rewrite(term, trees.get) for term in step.claim.terms)
+        Algebra().prove(replace(step, claim=replace(step.claim, terms=terms)))
+
+
+class Differentiated(_FromValue):
+    """`dV(s)/dp = ...`. If p has a value in the step's own scope, the derivative there."""
+
+    def prove(self, step: Step) -> None:
+        slope = derivative(self._formula(step), self.name)
+        span, here = self.general.domain, step.scope.mdp.values.get(self.name)
+        if isinstance(span, Span) and here is not None:
+            low, high = span.ends
+            near = (not low or low <= Real.of(here)) and (not high or Real.of(here) <= high)
+            require(near, "the formula is for other values")
+        self._prove_with(step, {written_derivative(self.value, self.name): slope})
+
+
+class Expanded(_FromValue):
+    """g(s) and h(s) are the first two terms of the series of (1 - γ)V(s) in 1 - γ."""
+
+    def prove(self, step: Step) -> None:
+        discount = symbol(self.name)
+        require(self.general.mdp.dynamics.discount == discount, "the parameter is no discount")
+        formula = self._formula(step)
+        scaled, at_one = (1 - discount) * formula, {self.name: ONE}
+        meanings: dict[Expr, Exact] = {
+            self.value: formula,
+            Quantity("g", self.value.args): substituted(scaled, at_one),
+            Quantity("h", self.value.args): -substituted(derivative(scaled, self.name), at_one),
+        }
+        self._prove_with(step, meanings)

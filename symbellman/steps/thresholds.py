@@ -1,0 +1,124 @@
+"""Rules for claims that hold on part of a parameter's range."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from symbellman.exact.algebraic import Real, sign_near
+from symbellman.exact.domain import Domain
+from symbellman.exact.evaluation import Evaluator
+from symbellman.exact.field import Exact, Rational, parameters_of, symbol
+from symbellman.exact.spans import Span
+from symbellman.steps.algebra import SIGNS, Algebra, literal_of
+from symbellman.steps.meaning import Meaning
+from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
+from symbellman.syntax.notation import subscripted
+from symbellman.syntax.tree import Expr, Negation, Power, Quantity, integer
+
+
+class OnSpan(Rule):
+    """Where the parameter is: `γ_1 < γ < 1`, or at a point `γ_1 = sqrt(10)/10 ≈ 0.316`."""
+
+    def prove(self, step: Step) -> None:
+        span = step.scope.domain
+        if not isinstance(span, Span):
+            raise UnprovedError("it is not about a span of one parameter")
+        require(step.claim.relations, "it claims nothing")
+        ends = [e for e in (span.low, span.high, *span.holes) if e and e.name != span.name]
+        x = symbol(span.name)
+        meaning = Evaluator({end.name: x if span.is_point else end.value for end in ends})
+        if span.low and span.is_point:
+            self._prove_at(span.low.point, x, step, meaning)
+            return
+        for left, relation, right in step.claim.links():
+            signs = span.signs(meaning(left) - meaning(right))
+            require(signs <= SIGNS.get(relation, set()), "it does not hold throughout")
+
+    def _prove_at(self, point: Real, x: Exact, step: Step, meaning: Evaluator) -> None:
+        def sign(value: Exact) -> int:
+            require(parameters_of(value) in ([], parameters_of(x)), "it has another parameter")
+            require(sign_near(1 + value * value, point, 0), "it divides by zero")
+            return sign_near(value, point, 0)
+
+        first = meaning(step.claim.terms[0])
+        for _, relation, term in step.claim.links():
+            if relation == "≈":
+                literal = literal_of(term)
+                near = literal and first == x and point.rounded(literal.places) == meaning(term)
+                require(near, "it is rounded wrongly")
+            elif (root := _nth_root(term, meaning)) is not None:
+                side, base, n = root
+                holds = (
+                    relation == "=" and sign(first) == side and not sign((first * side) ** n - base)
+                )
+                require(holds, "it is another root")
+            else:
+                require(relation == "=" and not sign(first - meaning(term)), "it is another value")
+
+
+def _nth_root(term: Expr, meaning: Evaluator) -> tuple[int, Exact, int] | None:
+    """The sign, the base and the n of ±base^(1/n), which has no exact value."""
+    power = term.operand if isinstance(term, Negation) else term
+    if not isinstance(power, Power):
+        return None
+    exponent = meaning(power.exponent)
+    if not isinstance(exponent, Rational) or exponent.p != 1 or exponent.q < 2:
+        return None
+    return (1 if power is term else -1), meaning(power.base), int(exponent.q)
+
+
+@dataclass(frozen=True)
+class Equivalent(Rule):
+    """A condition that, throughout `base`, holds exactly when `lead` is not negative."""
+
+    lead: Expr
+    values: Algebra
+    base: Scope
+
+    def prove(self, step: Step) -> None:
+        meaning = self.values.meaning(self.base)
+        require(step.claim.relations in (("≥",), ("≤",)), "it is not one weak inequality")
+        left, right = map(meaning, step.claim.terms)
+        stated = left - right if step.claim.relations == ("≥",) else right - left
+        lead = meaning(self.lead)
+        require(isinstance(lead, Exact) and isinstance(stated, Exact), "a value is not known")
+        require(_positive(lead / stated, self.base.domain), "the two may differ in sign")
+
+
+def _positive(value: Exact, domain: Domain) -> bool:
+    return domain.signs(value) == {1}
+
+
+class _Recomputed(Meaning):
+    """V_k and Q_k stand for what k sweeps give, each maximum being decided on the domain."""
+
+    def __init__(self, scope: Scope, known: dict[Any, Any]) -> None:
+        super().__init__(scope)
+        self._known = known
+
+    def value(self, letter: Quantity, state: str) -> Any:
+        if letter.sub is None or state in self.dynamics.terminal or not self(letter.sub):
+            return super().value(letter, state)
+        wanted = (self.scope, self.key(Quantity("V", sub=letter.sub, sup=letter.sup), state))
+        for sweep in range(1, int(self(letter.sub)) + 1) if wanted not in self._known else ():
+            now = subscripted(Quantity("V", sup=letter.sup), integer(sweep))
+            for each in self.scope.order or self.dynamics.moves:
+                if (key := (self.scope, self.key(now, each))) not in self._known:
+                    self._known[key] = self.definition(now(each))
+                if key == wanted:
+                    break
+        return self._known[wanted]
+
+    def quantity(self, quantity: Quantity) -> Any:
+        if quantity.letter == "Q" and quantity.args and quantity.sub is not None:
+            return self.definition(quantity)
+        return super().quantity(quantity)
+
+
+@dataclass(frozen=True, eq=False)
+class Swept(Algebra):
+    _known: dict[Any, Any] = field(default_factory=dict)
+
+    def meaning(self, scope: Scope) -> Meaning:
+        return _Recomputed(scope, self._known)
