@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pathlib
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ KEYS = (
     "$schema",
 )
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_OPENS_WITH_EQUATION = re.compile(r"(?:\s|#.*+)*+[\w$][^:=#\n]*=")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -46,15 +48,14 @@ def loads(
     folder: PathLike | None = None,
 ) -> MDP:
     """Read a model from the text of a model file, or of equations."""
-    source = Source(name, text)
-    data = source.data()
-    if isinstance(data, str) and "=" in data:
+    if _OPENS_WITH_EQUATION.match(text):
 
         def line_of(path: Path) -> str:
             return f"{name}:{int(path[1]) + 1}" if path[:1] == ("equations",) and path[1:] else name
 
         return from_data({"equations": text.split("\n")}, values, line_of)
-    return from_data(data, values, source, folder=folder)
+    source = Source(name, text)
+    return from_data(source.data(), values, source, folder=folder)
 
 
 @collection_paused()

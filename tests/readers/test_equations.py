@@ -66,6 +66,11 @@ def test_random_systems_agree_with_sympy(seed):
         assert sympy.cancel(found[unknown.name] - value) == 0
 
 
+def test_a_plain_file_of_equations_may_have_comments():
+    text = "# Note: two states\n\nx = 2 + 0.9(0.7x + 0.3y)  # study\n\ty = -1 + 0.9x\n"
+    assert sb.loads(text) == sb.from_equations(PAIR)
+
+
 def test_max_and_min_give_actions():
     assert solution("x = max(1 + 0.5x, 0.5y); y = 3 + 0.5y")["x"] == 3
     assert solution("x = 1 + 0.5 min{x, y}; y = 3 + 0.5y")["x"] == 2
