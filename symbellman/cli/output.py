@@ -66,8 +66,8 @@ class Output:
         if self.format or not sys.stdout.isatty():
             return document().render(self.format or "text", **self.settings)
         columns = max(min(shutil.get_terminal_size().columns - 1, 120), 30)
-        width = self.settings.get("width") or columns
-        return document().render("terminal", **self.settings | {"width": width})
+        settings: dict[str, Any] = self.settings | {"width": self.settings.get("width") or columns}
+        return document().render("terminal", **settings)
 
 
 def _notation(given: Iterable[str]) -> dict[str, Any]:

@@ -12,7 +12,6 @@ import click
 
 from symbellman.errors import InputError
 from symbellman.readers.model_file import TABLE_SUFFIXES
-from symbellman.render.templates import environment
 
 _SECONDS = 0.15
 
@@ -24,7 +23,6 @@ def keep_running(run: Callable[[], Any], options: Iterable[Any], output: str | N
     written = Path(output).resolve() if output else None
     while True:
         before = _stamps(paths, written)
-        environment.cache_clear()
         try:
             # `check` ends with a status of its own when a line is wrong.
             with suppress(click.exceptions.Exit, SystemExit):

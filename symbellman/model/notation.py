@@ -67,9 +67,9 @@ def notation_of(mdp: MDP, changes: Any = None) -> Notation:
 def overriding(entry: Any, changes: Any) -> dict[str, Any]:
     """A `notation` entry with another laid over it. A new preset replaces the old one."""
     old, new = _as_mapping(entry), _as_mapping(changes)
-    both = [each.get("labels") for each in (old, new)]
-    labels = {"labels": {**both[0], **both[1]}} if all(isinstance(m, Mapping) for m in both) else {}
-    return old | new | labels
+    if all(isinstance(each.get("labels"), Mapping) for each in (old, new)):
+        new["labels"] = {**old["labels"], **new["labels"]}
+    return old | new
 
 
 def _as_mapping(entry: Any) -> dict[str, Any]:

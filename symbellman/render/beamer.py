@@ -14,7 +14,7 @@ from symbellman.render.layout import View
 # In ems: our own 16:9 slides, and the 4:3 ones that a fragment may find itself in.
 _WIDE, _STANDARD = 35, 27.5
 # In lines of text.
-_FRAME, _FIGURE, _AROUND = 14, 11, 1.2
+_FRAME, _FIGURE, _AROUND = 16.5, 11, 1.2
 
 
 class Beamer(Latex):
@@ -54,18 +54,24 @@ def _items(blocks: list[View]) -> Iterator[View]:
     """The smallest parts that a frame may hold, each with its height."""
     for number, block in enumerate(blocks):
         if block["kind"] == "display":
-            for _, group in groupby(block["rows"], lambda row: row["step"]):
-                rows = list(group)
-                fits = sum(row["lines"] for row in rows) < _FRAME - 4
-                for part in [rows] if fits else [[row] for row in rows]:
-                    lines = sum(row["lines"] for row in part)
-                    lines += _AROUND * (part[0] is block["rows"][0])
-                    yield block | {"rows": part, "lines": lines, "display": number}
+            for rows in _kept_together(block["rows"]):
+                lines = sum(row["lines"] for row in rows) + _AROUND * (rows[0] is block["rows"][0])
+                yield block | {"rows": rows, "lines": lines, "display": number}
         elif block["kind"] == "table":
             for part in block["parts"]:
                 yield block | {"parts": [part], "lines": 1.15 * part["lines"] + 2 + _AROUND}
         else:
             yield {"lines": _FIGURE} | block
+
+
+def _kept_together(rows: list[View]) -> list[list[View]]:
+    """A display stays whole if it fits a frame. Failing that, each step does."""
+    if sum(row["lines"] for row in rows) < _FRAME - 4:
+        return [rows]
+    steps = [list(group) for _, group in groupby(rows, lambda row: row["step"])]
+    if len(steps) == 1:
+        return [[row] for row in rows]
+    return [part for step in steps for part in _kept_together(step)]
 
 
 def _revealed(items: list[View]) -> list[View]:

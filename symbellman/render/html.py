@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING
 
-from symbellman.render.blocks import Block, Display, Figure, Substeps, is_shown
+from symbellman.render.blocks import Block, Display, Figure, Inline, Substeps, is_shown
 from symbellman.render.equations import links_of
 from symbellman.render.layout import View
 from symbellman.render.web import Web
+from symbellman.syntax.latex_text import printable
 from symbellman.syntax.lines import break_lines
 from symbellman.syntax.printer import Pieces, joined
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _CHUNK = 13
 """In ems. A browser cannot break a formula, so it gets parts that fit a phone."""
 _WIDEST_LEFT = 12
+_BEFORE_A_STOP = re.compile(r"<math(?:(?!</math>).)*</math>[.,:;)]")
 
 
 class MathJaxHtml(Web):
@@ -31,7 +33,7 @@ class MathJaxHtml(Web):
 
     def escape(self, text: str) -> str:
         # MathJax finds no delimiter that spans an element.
-        safe = escape("".join(c if c.isprintable() else " " for c in text), quote=False)
+        safe = escape(printable(text), quote=False)
         return re.sub(r"[\\$]", r"<span>\g<0></span>", safe)
 
     def emphasise(self, escaped: str) -> str:
@@ -41,7 +43,7 @@ class MathJaxHtml(Web):
         return rf"\({escape(joined(pieces).text.strip(), quote=False)}\)"
 
     def display(self, display: Display) -> View:
-        return {"latex": escape(super().display(display)["latex"], quote=False)}
+        return {"formulas": [escape(f, quote=False) for f in super().display(display)["formulas"]]}
 
 
 class Html(MathJaxHtml):
@@ -73,14 +75,20 @@ class Html(MathJaxHtml):
             for index, chunk in enumerate(chunks)
         )
 
+    def paragraph(self, sentences: Sequence[Inline]) -> str:
+        return _BEFORE_A_STOP.sub(r'<span class="whole">\g<0></span>', super().paragraph(sentences))
+
     def blocks(self, blocks: Iterable[Block]) -> list[View]:
-        views = []
+        views: list[View] = []
         for block in blocks:
             if not isinstance(block, Substeps):
                 views += super().blocks([block])
             elif inner := self.blocks(block.blocks):
                 shown = is_shown(block, self.detail)
-                views.append({"kind": "substeps", "open": shown, "blocks": inner})
+                if views and views[-1].get("open") is shown:
+                    views[-1]["blocks"] += inner
+                else:
+                    views.append({"kind": "substeps", "open": shown, "blocks": inner})
         return views
 
     def display(self, display: Display) -> View:

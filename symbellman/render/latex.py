@@ -113,7 +113,7 @@ class Latex(Format):
             if taken + row.size.width > self.width:
                 room = rf"\dimexpr\linewidth-{taken + 0.1:.1f}em\relax"
                 right = rf"\adjustbox{{max width={room}}}{{$\displaystyle{{}}{right}$}}"
-            lines = max(1.3 * (1 + right.count(r"\\")), 1.3 + 0.65 * row.size.height)
+            lines = max(1.3 * (1 + right.count(r"\\")), 1.3 + 0.45 * row.size.height)
             roomy = any(_TALL.search(each.left + each.right) for each in (row, following))
             views.append(
                 {"left": row.left, "right": right, "continued": row.continued, "lines": lines}

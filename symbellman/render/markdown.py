@@ -8,6 +8,7 @@ from typing import Any
 
 from symbellman.render.blocks import Inline
 from symbellman.render.web import Web
+from symbellman.syntax.latex_text import printable
 from symbellman.syntax.printer import Pieces, joined
 
 # MathJax looks for its delimiters after Markdown's escapes are gone, but never across an element.
@@ -27,7 +28,7 @@ class Markdown(Web):
         return super().fill(template, flavour=self.flavour, **variables).strip("\n") + "\n"
 
     def escape(self, text: str) -> str:
-        return "".join(_ESCAPES.get(c, c if c.isprintable() else " ") for c in text)
+        return "".join(_ESCAPES.get(c, c) for c in printable(text))
 
     def emphasise(self, escaped: str) -> str:
         return f"*{escaped.strip()}*"

@@ -9,6 +9,7 @@ from html import escape
 from math_core import LatexToMathML
 
 from symbellman.syntax.latex import LatexPrinter, text_width
+from symbellman.syntax.latex_text import printable
 from symbellman.syntax.latex_web import WebPrinter
 from symbellman.syntax.printer import Piece
 
@@ -31,8 +32,7 @@ class MathMLPrinter(WebPrinter):
 
     def text(self, text: str, font: str = "text") -> Piece:
         """A name passes through the converter in code, and so comes out just as it was typed."""
-        clean = "".join(c if c.isprintable() else " " for c in text)
-        return Piece(f"\\{font}{{⟦{clean.encode().hex()}⟧}}", text_width(text))
+        return Piece(f"\\{font}{{⟦{printable(text).encode().hex()}⟧}}", text_width(text))
 
     def markup(self, latex: str, tall: bool) -> str:
         return _convert(latex, tall)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,7 +17,10 @@ from symbellman.render.markdown import Markdown
 from symbellman.render.pdf import REPRODUCIBLE
 from symbellman.render.templates import blaming, environment
 from symbellman.render.web import data_address
+from symbellman.syntax.latex_web import PandocPrinter, WordPrinter
 
+_LEADS_IN = re.compile(r"(?<=\n\n)[A-Z].*:(?=\n\n)")
+_DOTS = 300
 _READER = "commonmark+pipe_tables+tex_math_dollars+implicit_figures+attributes"
 
 
@@ -37,24 +41,37 @@ def _pandoc(markdown: str, purpose: str, *options: str, folder: str | None = Non
 
 def word_file(markdown: str) -> bytes:
     """A .docx with native equations, from what the format `word` renders."""
-    return _pandoc(markdown, "a Word file", "--to=docx")
+    return _pandoc(markdown, "a Word file", "--to=docx", f"--dpi={_DOTS}")
 
 
 class Word(Markdown):
-    """The Markdown that pandoc reads."""
-
     flavour = "pandoc"
+    dialect = WordPrinter
     default_width = 32
+    most_rows = 12
     widest_table = 38
+
+    def aligned(self, rows: list[tuple[str, str]]) -> str:
+        """A matrix, which LibreOffice can show too, provided that no cell starts with a sign.
+
+        Without the third column, pandoc would write alignment marks that only Word can read.
+        """
+        unseen = "\\text{\u200b}"
+        body = " \\\\\n".join(
+            f"{left or unseen} & {unseen}{right.replace(' {}', ' ' + unseen)} & {unseen}"
+            for left, right in rows
+        )
+        return f"\\begin{{array}}{{rll}}\n{body}\n\\end{{array}}"
 
     def figure(self, figure: Figure) -> View:
         from symbellman.render.figures.export import png
 
-        return {"address": data_address("png", png(figure.picture.svg(self.notation)))}
+        return {"address": data_address("png", png(figure.picture.svg(self.notation), _DOTS))}
 
 
 class Typst(Markdown):
     flavour = "pandoc"
+    dialect = PandocPrinter
     default_width = 38
     widest_table = 42
 
@@ -64,10 +81,11 @@ def typst_pdf(markdown: str, templates: PathLike | None = None) -> bytes:
     purpose = "a PDF with no TeX"
     typst = publishing_library("typst", purpose)
     with tempfile.TemporaryDirectory() as folder:
-        body = _pandoc(markdown, purpose, "--to=typst", "--extract-media=.", folder=folder)
+        options = ("--to=typst", "--wrap=none", "--extract-media=.")
+        body = _pandoc(markdown, purpose, *options, folder=folder).decode()
         with blaming(templates):
             frame = environment(templates).get_template("typst/document.typ.j2")
-            text = frame.render(body=body.decode())
+            text = frame.render(body=_LEADS_IN.sub(r"#block(sticky: true)[\g<0>]", body))
         source = Path(folder) / "document.typ"
         source.write_text(text, encoding="utf-8")
         try:

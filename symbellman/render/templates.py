@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.bccache import Bucket
 from jinja2.sandbox import SandboxedEnvironment
 
 from symbellman.errors import InputError, excerpt, suggestion
@@ -18,12 +19,39 @@ from symbellman.resources import shipped
 _GUIDE = "README.md"
 
 
-@cache
+class _CompiledTemplates(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # A full disk costs time, and nothing else.
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> _CompiledTemplates | None:
+    """Compiling takes longer than solving a lesson's model, so Jinja keeps the results.
+
+    It uses a private temporary folder, and checks each entry against its template's text.
+    """
+    try:
+        return _CompiledTemplates(pattern="symbellman-%s.cache")
+    except (OSError, RuntimeError):
+        return None
+
+
 def environment(folder: PathLike | None = None) -> SandboxedEnvironment:
+    """A user's folder is read afresh each time, since it may have been edited."""
+    return _shipped_environment() if folder is None else _environment(folder)
+
+
+@cache
+def _shipped_environment() -> SandboxedEnvironment:
+    return _environment(None)
+
+
+def _environment(folder: PathLike | None) -> SandboxedEnvironment:
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"{folder}: there is no such folder of templates.")
     return SandboxedEnvironment(
         loader=FileSystemLoader([*filter(None, [folder]), shipped("templates")], "utf-8-sig"),
+        bytecode_cache=_compiled_templates(),
         undefined=StrictUndefined,
         block_start_string="<%",
         block_end_string="%>",

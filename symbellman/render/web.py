@@ -11,7 +11,7 @@ from symbellman.render.equations import lay_out, side_by_side
 from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import text_width
-from symbellman.syntax.latex_web import WebPrinter
+from symbellman.syntax.latex_web import WebPrinter, balanced
 from symbellman.syntax.printer import Piece, Pieces, joined
 from symbellman.syntax.tree import Label
 
@@ -24,11 +24,14 @@ def data_address(kind: str, content: bytes) -> str:
 
 class Web(Format):
     default_width = 36
+    dialect = WebPrinter
+    most_rows = 30
+    """Of one formula, which no page can break."""
     widest_table = float("inf")
 
     @cached_property
     def printer(self) -> WebPrinter:
-        return WebPrinter(self.notation, self.width * 0.65)
+        return self.dialect(self.notation, self.width * 0.65)
 
     def run(self, run: Run) -> Piece:
         if isinstance(run, str):
@@ -43,14 +46,17 @@ class Web(Format):
 
     def display(self, display: Display) -> View:
         steps, printer, width = display.steps, self.printer, self.width
-        rows = [
-            f"{row.left} &" + "\\quad {}" * row.continued + row.right.strip()
-            for row in side_by_side(steps, printer, width)
-            or lay_out(steps, printer, width, _INDENT)
+        rows = side_by_side(steps, printer, width) or lay_out(steps, printer, width, _INDENT)
+        cells = [
+            (row.left, "\\quad {}" * row.continued + balanced(row.right.strip())) for row in rows
         ]
-        body = " \\\\\n".join(row.lstrip() for row in rows)
+        starts = range(0, len(cells), self.most_rows)
+        return {"formulas": [self.aligned(cells[i : i + self.most_rows]) for i in starts]}
+
+    def aligned(self, rows: list[tuple[str, str]]) -> str:
+        body = " \\\\\n".join(f"{left} &{right}".lstrip() for left, right in rows)
         body = "{}" * body.startswith("[") + body  # Or it would be read as an option.
-        return {"latex": f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"}
+        return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
 
     def table(self, table: Table) -> View:
         return {"parts": self.parts_of(table, self.widest_table, padding=1.2)}

@@ -79,6 +79,11 @@ class LatexPrinter(Printer):
     roomy_row_end = r" \\[3pt] "
     thin_space = r"\,"
     braces = (r"\{", r"\}")
+    sizes: tuple[tuple[str, str], ...] = (
+        ("", ""),
+        *((rf"\{size}l", rf"\{size}r") for size in ("big", "Big", "bigg")),
+    )
+    """What precedes an opening and a closing bracket, by the height of what they hold."""
     star = "*"
     matrix_environment = "bmatrix"
 
@@ -90,7 +95,7 @@ class LatexPrinter(Printer):
     def number(self, digits: str) -> Piece:
         mantissa, _, exponent = digits.partition("e")
         if not exponent:
-            shown = digits.replace(".", "{,}") if self.notation.decimal == "comma" else digits
+            shown = digits.replace(".", "{,}" if self.notation.decimal == "comma" else ".")
             return Piece(shown, 0.5 * len(digits) - 0.22 * digits.count("."))
         power = Piece(f"10^{{{exponent}}}", 1.3 + 0.45 * len(exponent))
         return power if mantissa == "1" else joined([self.number(mantissa), _SIGNS["×"], power])
@@ -170,9 +175,8 @@ class LatexPrinter(Printer):
     def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
         # Fixed sizes, unlike \left and \right, may be split across lines.
         opening, closing = self.braces if pair == "{}" else _DELIMITERS.get(pair, tuple(pair))
-        size = ("", r"\big", r"\Big")[height]
         width = (0.39 if pair in ("()", "[]") else 0.5) + 0.1 * height
-        left, right = (f"{size}l", f"{size}r") if size else ("", "")
+        left, right = self.sizes[height]
         return Piece(left + opening, width), Piece(right + closing, width)
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
@@ -222,7 +226,7 @@ class LatexPrinter(Printer):
         over, under = joined(top), joined(bottom)
         width = max(over.width, under.width) + 0.25
         if width <= self.width:
-            return [Piece(rf"\frac{{{over.text}}}{{{under.text}}}", width, height=2)]
+            return [Piece(rf"\frac{{{over.text}}}{{{under.text}}}", width, height=3)]
         if isinstance(numerator, Sum | Quotient):
             top = self.bracket(top)
         if not isinstance(denominator, Number | Name | Power | Call):
@@ -237,7 +241,7 @@ class LatexPrinter(Printer):
             " & ".join(cell.text for cell in row) for row in cells
         )
         name = self.matrix_environment
-        return [Piece(rf"\begin{{{name}}} {body} \end{{{name}}}", width + 0.4, height=2)]
+        return [Piece(rf"\begin{{{name}}} {body} \end{{{name}}}", width + 0.4, height=3)]
 
     def big_operator(self, expr: BigOperator) -> Piece:
         below = ",".join(map(self, expr.indices))

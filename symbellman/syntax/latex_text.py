@@ -44,13 +44,17 @@ def _character(character: str) -> str:
         return _ESCAPES[character]
     if character in _SYMBOLS:
         return rf"\ensuremath{{{_SYMBOLS[character]}}}"
-    if not character.isprintable():
-        return " "
     if (character < "ƀ" and character not in _MISSING_FROM_T1) or character in _PUNCTUATION:
         return character
     return rf"\sbchar{{{ord(character):04X}}}"
 
 
+def printable(text: str) -> str:
+    """The text with accents joined to their letters, and spaces for what cannot be seen."""
+    composed = unicodedata.normalize("NFC", text)
+    return "".join(c if c.isprintable() or c == "\u00a0" else " " for c in composed)
+
+
 def escape_latex(text: str) -> str:
-    escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
+    escaped = "".join(map(_character, printable(text)))
     return escaped.replace("--", "-{}-").replace("--", "-{}-").replace(",,", ",{},")

@@ -7,10 +7,11 @@ are a backslash and a punctuation mark are avoided, since Markdown would take th
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from symbellman.syntax.latex import LatexPrinter, text_width
-from symbellman.syntax.printer import Piece
+from symbellman.syntax.latex_text import printable
+from symbellman.syntax.printer import Piece, Pieces
+from symbellman.syntax.tree import Expr
 
 _OUTSIDE_TEXT = {c: "\\" + c for c in "#$%&_"} | {
     "{": r"{\lbrace}",
@@ -26,6 +27,14 @@ _OUTSIDE_TEXT = {c: "\\" + c for c in "#$%&_"} | {
     "^": r"\text{ˆ}",
     "`": r"\text{ˋ}",
 }
+_FOR_PANDOC = {c: "\\" + c for c in "#$%&_{}"} | {
+    "\\": r"\textbackslash ",
+    "~": r"\textasciitilde ",
+    "^": "ˆ",
+    "`": "ˋ",
+    "|": "∣",
+    " ": "\u00a0",  # An ordinary space would be lost after an escape.
+}
 _RUNS = re.compile("([" + re.escape("".join(_OUTSIDE_TEXT)) + "])")
 _SIGNS = {"<": r" \lt ", ">": r" \gt ", ",": ", ", ";": "; "}
 
@@ -37,7 +46,7 @@ class WebPrinter(LatexPrinter):
     star = r"\ast"
 
     def text(self, text: str, font: str = "text") -> Piece:
-        clean = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+        clean = printable(text)
         runs = [_OUTSIDE_TEXT.get(run) or f"\\{font}{{{run}}}" for run in _RUNS.split(clean) if run]
         return Piece(runs[0] if len(runs) == 1 else "{" + "".join(runs) + "}", text_width(text))
 
@@ -49,3 +58,40 @@ class WebPrinter(LatexPrinter):
         # GitHub refuses \operatorname.
         name = self.thin_space.join(rf"\mathrm{{{word}}}" for word in words)
         return rf"\mathop{{{name}}}" + r"\limits" * limits
+
+
+class PandocPrinter(WebPrinter):
+    """For Word and Typst, which can stretch a bracket but have no fixed sizes."""
+
+    sizes = (("", ""), *[(r"\left", r"\right")] * 3)
+    thin_space = LatexPrinter.thin_space
+    sign = LatexPrinter.sign
+    operator = LatexPrinter.operator
+
+    def text(self, text: str, font: str = "text") -> Piece:
+        escaped = "".join(_FOR_PANDOC.get(c, c) for c in printable(text))
+        return Piece(f"\\{font}{{{escaped}}}", text_width(text))
+
+    def number(self, digits: str) -> Piece:
+        piece = super().number(digits)
+        if "e" in digits or "{,}" not in piece.text:
+            return piece
+        return piece._replace(text=rf"\text{{{digits.replace('.', ',')}}}")
+
+
+class WordPrinter(PandocPrinter):
+    sizes = ((r"\left", r"\right"),) * 4
+    star = r"\text{∗}"  # LibreOffice takes a bare one for a product that lacks its factors.
+
+    def term(self, expr: Expr) -> Pieces:
+        """Word sets a small fraction with a slash, after which a factor could be misread."""
+        return self.pieces(expr)
+
+
+def balanced(line: str) -> str:
+    """A line of a broken formula, with an unseen partner for each \\left or \\right."""
+    depth = lowest = 0
+    for side in re.findall(r"\\(left|right)(?![a-z])", line):
+        depth += 1 if side == "left" else -1
+        lowest = min(lowest, depth)
+    return r"\left. " * -lowest + line + r" \right." * (depth - lowest)

@@ -37,7 +37,7 @@ class Piece(NamedTuple):
     width: float
     cost: int | None = None
     height: int = 0
-    """0 for a plain line, 1 for a small fraction, 2 for a full fraction or a big operator."""
+    """0 for a plain line, 1 for a small fraction, 2 for a big operator, 3 for a full fraction."""
     brackets: str = ""
     """The kind of bracket that it opens or holds."""
 
