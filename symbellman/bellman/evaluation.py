@@ -65,7 +65,7 @@ def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
         raise InputError(f"name a policy: {', '.join([*mdp.policies, UNIFORM])}.")
     dynamics = mdp.dynamics
     if mdp.horizon is not None:
-        start = start_values(mdp)
+        start = start_values(mdp, mdp.end_payoffs)
         stages = (start, *(s.values for s in run_sweeps(mdp, checked, start, mdp.horizon)))
         ahead = stages[-2] if mdp.horizon else None
         return Evaluation(mdp, stages[-1], checked.domain, ahead, checked, exact_stages=stages)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symbellman.bellman.chains import closed_classes, name_loop
-from symbellman.bellman.control import optimize
+from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.results import Values
 from symbellman.errors import InputError
@@ -17,7 +17,7 @@ def occupancies(mdp: MDP, policy: PolicyLike | None = None) -> dict[str, Values]
     """μ(s, a) with one start in each state that acts, for a policy or else for an optimal one."""
     if mdp.horizon is not None:
         raise InputError("occupancies are for a model with no horizon. Remove the horizon.")
-    followed = followed_policy(mdp, policy) or mdp.policy(optimize(mdp).policy)
+    followed = followed_policy(mdp, policy) or mdp.policy(decided_optimum(mdp).policy)
     dynamics = mdp.dynamics
     rows = dynamics.under(followed.chances)
     if dynamics.discount == 1 and (loops := closed_classes(rows)):

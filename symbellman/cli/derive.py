@@ -4,6 +4,7 @@ from functools import cache
 
 import click
 
+from symbellman.cli.horizons import end_payoff_option
 from symbellman.cli.models import horizon_option, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
 from symbellman.derivations.solution import METHODS, derive
@@ -23,6 +24,7 @@ from symbellman.steps.records import steps_as_json
 )
 @click.option("--start-policy", metavar="NAME", help="The first policy of policy iteration.")
 @horizon_option
+@end_payoff_option
 def command(
     mdp: MDP, policy: str | None, method: str | None, start_policy: str | None, output: Output
 ) -> None:

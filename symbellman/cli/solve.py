@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 import symbellman
+from symbellman.cli.horizons import end_payoff_option
 from symbellman.cli.models import horizon_option, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
 from symbellman.model.mdp import MDP
@@ -14,6 +15,7 @@ from symbellman.model.mdp import MDP
 @policy_option
 @click.option("--q", is_flag=True, help="Give the action values too.")
 @horizon_option
+@end_payoff_option
 def command(mdp: MDP, policy: str | None, q: bool, output: Output) -> None:
     """The answers alone: exact values, and optimal actions.
 

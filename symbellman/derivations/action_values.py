@@ -39,8 +39,8 @@ def q_step(solved: Solved, state: str, action: str, show_formula: bool = True) -
     quantity = work.q(state, action)
     if isinstance(value, Divergent):
         return solved.statement(quantity, value)
-    known = solved.known(work.mdp.dynamics.moves[state][action].successors)
-    formula = work.backup(state, action)
+    known = solved.ahead.known(work.mdp.dynamics.moves[state][action].successors)
+    formula = work.backup(state, action, solved.ahead.work.unknowns)
     return work.worked(quantity, formula, known, value, using=[quantity], show_formula=show_formula)
 
 

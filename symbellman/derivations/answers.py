@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
+from symbellman.derivations.exports import with_exports
+from symbellman.derivations.horizon import stage_tables
 from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, is_printable
@@ -19,6 +21,9 @@ from symbellman.steps.certified import Greedy
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import POLICY
 from symbellman.syntax.tree import Label
+
+if TYPE_CHECKING:
+    from symbellman.bellman.by_cases import OptimumByCases
 
 _STEPS_IN_A_DISPLAY = 50
 
@@ -43,7 +48,8 @@ def policy_table(solved: Solved, optimum: Optimum) -> list[Block]:
     work, best = solved.work, optimum.optimal_actions
     header: list[Inline] = [say("words.state"), say("answers.best_actions")]
     rows: list[list[Inline]] = [[Label(s), Shown(solved.greedy(s, best[s]))] for s in best]
-    must_choose = work.mdp.dynamics.discount == 1 and any(len(tied) > 1 for tied in best.values())
+    endless = work.mdp.dynamics.discount == 1 and work.mdp.horizon is None
+    must_choose = endless and any(len(tied) > 1 for tied in best.values())
     if must_choose:
         rule = Greedy(work.q, solved.rule, among_others=True)
         header.append(say("answers.chosen"))
@@ -57,12 +63,17 @@ def policy_table(solved: Solved, optimum: Optimum) -> list[Block]:
     return [Table(header, rows, align), paragraph(note)]
 
 
-def answers(solution: Solution, q: bool = False, **options: Any) -> Document:
+def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any) -> Document:
     """The values, and for an optimum the best actions. `options`: digits, detail, precision."""
-    solved = Solved.of(solution, Options(**options))
-    work, mdp = solved.work, solution.mdp
+    mdp = solution.mdp
+    if not isinstance(solution, Solution):
+        from symbellman.derivations.by_cases import answers_by_cases
+
+        return answers_by_cases(solution, q, Options(**options))
     if isinstance(solution, Optimum) and mdp.is_reward_process:
         return answers(evaluate(mdp), q, **options)
+    solved = Solved.of(solution, Options(**options))
+    work = solved.work
     blocks = _displays([solved.value(state) for state in mdp.states])
     if q:
         rows = solution.exact_q.items()
@@ -72,12 +83,17 @@ def answers(solution: Solution, q: bool = False, **options: Any) -> Document:
     rounded = not all(parameters_of(v) or is_printable(v) for v in solution.exact.values())
     blocks.append(
         paragraph(
+            say("horizon.answer", horizon=mdp.horizon) if mdp.horizon is not None else None,
             say("answers.conditions", conditions=work.conditions()),
             *loop_sentences(solved),
             *(optimum_loop_sentences(solved) if mdp.horizon is None else ()),
             say("answers.rounded") if rounded else None,
         )
     )
-    if isinstance(solution, Optimum):
+    if isinstance(solution, Optimum) and mdp.horizon != 0:
         blocks += policy_table(solved, solution)
-    return work.document(mdp.title, [Section("answers", None, blocks)])
+    if (mdp.horizon or 0) > 1:
+        blocks += stage_tables(solved)
+    return with_exports(
+        work.document(mdp.title, [Section("answers", None, blocks)]), solution, work.options
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from symbellman.bellman.written import with_values
+from symbellman.derivations.equations import given_section
 from symbellman.derivations.pictures import model_diagram
 from symbellman.derivations.working import Working, labels
 from symbellman.model.policy import UNIFORM, CheckedPolicy
@@ -26,11 +27,13 @@ _WIDEST_CELL = 40
 
 
 def title_of(work: Working, fallback: str) -> Inline:
-    return work.mdp.title or say(fallback)
+    return work.mdp.title or say("equations.given_title" if work.mdp.equations else fallback)
 
 
 def model_section(work: Working) -> Section:
     mdp = work.mdp
+    if mdp.equations and mdp.horizon is None:
+        return given_section(work)
     table = _transition_table(work)
     blocks: list[Block] = [
         paragraph(
@@ -51,7 +54,7 @@ def model_section(work: Working) -> Section:
             ),
             say("model.cells", naming=mdp.layout.naming) if mdp.layout else None,
         ),
-        paragraph(_policy(work, tabled=table is not None), say("model.table") if table else None),
+        paragraph(_policy(work), say("model.table", mixed=_is_mixed(work)) if table else None),
     ]
     blocks += [table] if table else []
     return Section(
@@ -101,14 +104,14 @@ def _parameters(work: Working) -> Sentence:
     return say("model.parameters", given=given, conditions=work.conditions())
 
 
-def _policy(work: Working, tabled: bool) -> Sentence | None:
+def _policy(work: Working) -> Sentence | None:
     policy = work.scope.policy
     if policy is None or work.mdp.is_reward_process:
         return None
     if policy.name == UNIFORM and UNIFORM not in work.mdp.policies:
         return say("model.uniform")
     name = Label(policy.name) if policy.name else None
-    return say("model.policy", name=name, pairs=choices_of(policy), tabled=tabled)
+    return say("model.policy", name=name, pairs=choices_of(policy))
 
 
 def choices_of(policy: CheckedPolicy) -> list[dict[str, Label]]:
@@ -118,6 +121,12 @@ def choices_of(policy: CheckedPolicy) -> list[dict[str, Label]]:
     return [{"state": Label(s), "action": Label(next(iter(c)))} for s, c in policy.chances.items()]
 
 
+def _is_mixed(work: Working) -> bool:
+    """Whether the policy needs a column of the table, because a sentence cannot list it."""
+    policy = work.scope.policy
+    return policy is not None and not work.mdp.is_reward_process and not choices_of(policy)
+
+
 def _transition_table(work: Working) -> Table | None:
     """The model as its author wrote it."""
     mdp, policy = work.mdp, work.scope.policy
@@ -125,7 +134,6 @@ def _transition_table(work: Working) -> Table | None:
     if count > _TABLE_ROWS[work.options.detail]:
         return None
     acts, costs = not mdp.is_reward_process, mdp.objective == "min"
-    mixed = acts and policy is not None and not choices_of(policy)
     rows: list[list[Inline]] = []
     for state, actions in mdp.transitions.items():
         for place, (action, outcomes) in enumerate(actions.items()):
@@ -147,7 +155,7 @@ def _transition_table(work: Working) -> Table | None:
         (say("words.state"), "l", True),
         (Quantity("R", (STATE,)), "r", bool(mdp.state_rewards)),
         (say("words.action"), "l", acts),
-        (chance_of("pi", (ACTION,), (STATE,)), "r", mixed),
+        (chance_of("pi", (ACTION,), (STATE,)), "r", _is_mixed(work)),
         (say("model.next_state"), "l", True),
         (say("model.probability"), "r", True),
         (say("model.reward", costs=costs), "r", any(row[-1] != ZERO for row in rows)),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symbellman.bellman.backup import expectation
 from symbellman.derivations.formulas import over_outcomes, over_policy
+from symbellman.derivations.pictures import backup_diagram
 from symbellman.derivations.working import Working, fits
 from symbellman.exact.field import Exact
 from symbellman.model.dynamics import Move
@@ -29,6 +30,7 @@ from symbellman.syntax.tree import (
     add,
     chain,
     integer,
+    rewrite,
     ungrouped,
 )
 
@@ -106,7 +108,9 @@ def _shape(mdp: MDP, state: str, moves: Sequence[Move[Exact]]) -> object:
 
 def aliases_sentence(work: Working) -> Sentence | None:
     named = [
-        {"alias": Name(alias), "state": Label(state)} for state, alias in work.mdp.aliases.items()
+        {"alias": Name(alias), "state": Label(state)}
+        for state, alias in work.mdp.aliases.items()
+        if alias != state
     ]
     return say("equations.aliases", named=named) if named else None
 
@@ -159,8 +163,37 @@ def system_blocks(work: Working, states: Sequence[str]) -> list[Block]:
     return blocks
 
 
+def given_section(work: Working) -> Section:
+    """The opening of a solution that starts from equations alone."""
+    mdp = work.mdp
+
+    def own_letter(node: Expr) -> Expr | None:
+        return work.letter(*node.args) if isinstance(node, Quantity) else None
+
+    steps = []
+    for first, typed in (equation.terms for equation in mdp.equations):
+        unknown, right = (rewrite(side, own_letter) for side in (first, typed))
+        assert isinstance(unknown, Quantity)
+        steps.append(work.step(unknown, work.holding_terminals(right), by=Algebra((unknown,))))
+    meaning = say(
+        "equations.given_meaning",
+        discount=work.step(DISCOUNT, work.discount),
+        acts=not mdp.is_reward_process,
+        ends=bool(mdp.terminal),
+    )
+    conditions = say("model.parameters", given=[], conditions=work.conditions())
+    blocks: list[Block] = [
+        paragraph(say("equations.given")),
+        Display(steps),
+        paragraph(meaning, conditions),
+    ]
+    return Section("model", say("equations.given_heading"), blocks)
+
+
 def system_section(work: Working) -> Section:
     states = typical_states(work)
     lead = say("equations.one_each", shown=len(states), total=len(work.mdp.transitions))
     blocks = [paragraph(aliases_sentence(work), lead), *system_blocks(work, states)]
+    if work.options.detail == "full":
+        blocks += backup_diagram(work, states[0])
     return Section("system", say("equations.system_heading"), blocks)

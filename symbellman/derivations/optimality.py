@@ -44,29 +44,29 @@ def optimality_sections(work: Working) -> list[Section]:
     ]
 
 
-def best_backup(solved: Solved, state: str, winners: list[str]) -> Step | None:
-    """Every action's expansion, then the numbers, then the winner and any tie."""
+def worked_backup(solved: Solved, state: str, winners: Step | None = None) -> Step | None:
+    """A state's backup with the values put in: each action's expansion, the numbers, the winner."""
     work, value = solved.work, solved.values[state]
-    row: list[Exact] = [
-        q for q in solved.solution.exact_q[state].values() if not isinstance(q, Divergent)
-    ]
+    row = [q for q in solved.solution.exact_q[state].values() if isinstance(q, Exact)]
     if isinstance(value, Divergent) or len(row) < len(work.mdp.transitions[state]):
         return None
-    unknown = work.letter(state)
-    numbers = (
-        [best_of(work.mdp, [work.style(q) for q in row])] if all(map(is_printable, row)) else []
-    )
+    unknown, chooses = work.letter(state), work.scope.policy is None and len(row) > 1
+    numbers = chooses and all(map(is_printable, row))
     step = work.worked(
         unknown,
-        work.bellman(state),
+        work.bellman(state, solved.ahead.work.unknowns),
         solved.known_after(state),
         value,
         given=[solved.known([state])[unknown].step],
-        then=numbers,
+        then=[best_of(work.mdp, list(map(work.style, row)))] if numbers else [],
         show_formula=False,
-        remark=solved.greedy(state, winners) if len(row) > 1 else None,
+        remark=winners if chooses else None,
     )
     return step if fits(step, 1200) else None
+
+
+def best_backup(solved: Solved, state: str, winners: list[str]) -> Step | None:
+    return worked_backup(solved, state, solved.greedy(state, winners))
 
 
 def optimality_check(solved: Solved, optimum: Optimum) -> Section:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
@@ -125,12 +126,16 @@ def solving_sections(solved: Solved, method: str | None) -> list[Section]:
     if method in (None, "matrix"):
         invert = method == "matrix" or size <= _INVERTED_BY_DEFAULT
         section, formulas = _matrix_section(general or solved, invert)
+        if general and not settled_states(general):
+            freed = [
+                Name(name) for name in solved.work.mdp.values if name not in general.work.mdp.values
+            ]
+            blocks = led_by([say("matrix.in_symbols", names=freed)], list(section.blocks))
+            section = replace(section, blocks=blocks)
         sections.append(section)
     if general and not formulas:
         working = hand_working(general, method) if method and method != "matrix" else None
-        blocks: list[Block] = [
-            paragraph(say("values.in_symbols", conditions=general.work.conditions()))
-        ]
+        blocks = [paragraph(say("values.in_symbols", conditions=general.work.conditions()))]
         blocks = [*blocks, *working] if working else closed_forms(general)
         sections.append(Section("closed-form", say("values.closed_form_heading"), blocks))
     numbers: list[Block] | None = []

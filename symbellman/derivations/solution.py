@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from symbellman.bellman.control import Optimum, optimize
+from symbellman.bellman.control import Optimum, decided_optimum, optimize
 from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.improvement import improve
 from symbellman.derivations import policy_values
 from symbellman.derivations.action_values import action_values_section
 from symbellman.derivations.checking import check_section
+from symbellman.derivations.contraction import contraction_section
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.equations import bellman_section, system_section
+from symbellman.derivations.exports import with_exports
+from symbellman.derivations.horizon import stage_sections
 from symbellman.derivations.improvement import Rounds
+from symbellman.derivations.iteration import sweeps_section
 from symbellman.derivations.linear_program import program_sections
 from symbellman.derivations.optimality import optimality_check, optimality_sections
 from symbellman.derivations.optimum import iteration_sections, optimum_section
 from symbellman.derivations.solved import Solved
+from symbellman.derivations.thresholds import threshold_sections
 from symbellman.derivations.working import Options
 from symbellman.errors import InputError, suggestion
 from symbellman.model.mdp import MDP, PolicyLike
@@ -51,26 +56,44 @@ def derive(
         )
     if followed is None and method in _FOR_A_POLICY:
         raise InputError(f"the method '{method}' works on one policy. Name it with --policy.")
+    if mdp.horizon is not None and (method is not None or start_policy is not None):
+        raise InputError("with a horizon the method is backward induction. Leave out the method.")
     if followed is None:
         return _optimum(mdp, method, start_policy, chosen)
     if method == "improve":
         return _improvement(mdp, followed, chosen)
-    solved = Solved.of(evaluate(mdp, followed), chosen)
-    work = solved.work
+    return _policy(Solved.of(evaluate(mdp, followed), chosen), method)
+
+
+def _policy(solved: Solved, method: str | None) -> Document:
+    work, mdp = solved.work, solved.work.mdp
+    if mdp.horizon is not None:
+        return _horizon(solved)
+    typed = mdp.equations and not mdp.values and work.options.detail != "full"
     sections = [
         model_section(work),
-        bellman_section(work),
-        system_section(work),
+        *([] if typed else [bellman_section(work), system_section(work)]),
         *policy_values.solving_sections(solved, method),
         check_section(solved),
         *([] if mdp.is_reward_process else [action_values_section(solved)]),
         *_convergence(solved),
     ]
-    return work.document(title_of(work, "values.title"), sections)
+    return _finished(solved, "values.title", sections)
 
 
 def _convergence(solved: Solved) -> list[Section]:
-    return []
+    return [contraction_section(solved), sweeps_section(solved)]
+
+
+def _finished(solved: Solved, title: str, sections: list[Section]) -> Document:
+    work = solved.work
+    return with_exports(
+        work.document(title_of(work, title), sections), solved.solution, work.options
+    )
+
+
+def _horizon(solved: Solved) -> Document:
+    return _finished(solved, "horizon.title", [model_section(solved.work), *stage_sections(solved)])
 
 
 def _improvement(mdp: MDP, policy: CheckedPolicy, options: Options) -> Document:
@@ -86,10 +109,16 @@ def _improvement(mdp: MDP, policy: CheckedPolicy, options: Options) -> Document:
 
 
 def _optimum(mdp: MDP, method: str | None, start: PolicyLike | None, options: Options) -> Document:
-    optimum = optimize(mdp)
-    assert isinstance(optimum, Optimum)
+    one_policy = method is not None or start is not None
+    optimum = decided_optimum(mdp) if one_policy else optimize(mdp)
+    if not isinstance(optimum, Optimum):
+        from symbellman.derivations.by_cases import derive_by_cases
+
+        return derive_by_cases(optimum, options)
     solved = Solved.of(optimum, options)
     work = solved.work
+    if mdp.horizon is not None:
+        return _horizon(solved)
     if method == "linear-program":
         finding, ending = program_sections(solved, optimum), say("program.ending")
     else:
@@ -100,6 +129,7 @@ def _optimum(mdp: MDP, method: str | None, start: PolicyLike | None, options: Op
         *finding,
         optimum_section(solved, optimum, ending),
         optimality_check(solved, optimum),
+        *threshold_sections(solved),
         *_convergence(solved),
     ]
-    return work.document(title_of(work, "optimality.title"), sections)
+    return _finished(solved, "optimality.title", sections)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
-from symbellman.bellman.control import Optimum, best_values
+from symbellman.bellman.control import Optimum, best_values, final_values
 from symbellman.bellman.evaluation import Evaluation
 from symbellman.bellman.results import Solution
 from symbellman.derivations.working import Fact, Options, Working, action_set
@@ -16,21 +17,44 @@ from symbellman.model.dynamics import Dynamics, Move
 from symbellman.render.blocks import Shown
 from symbellman.steps.certificates import Certificate
 from symbellman.steps.certified import Certified, Greedy
+from symbellman.steps.measured import Measured, Trace
 from symbellman.steps.records import Scope, Step
-from symbellman.syntax.notation import POLICY, STAR
-from symbellman.syntax.tree import Expr, Quantity
+from symbellman.syntax.notation import POLICY, V, subscripted
+from symbellman.syntax.tree import Expr, Quantity, integer
 
 
 @dataclass(frozen=True)
 class Solved:
     work: Working
     solution: Solution
+    trace: Trace | None = None
+    """With a horizon, the values with 0, 1, 2, ... steps left."""
+    steps_left: int | None = None
 
     @classmethod
     def of(cls, solution: Solution, options: Options) -> Solved:
+        mdp = solution.mdp
         policy = solution.policy if isinstance(solution, Evaluation) else None
-        scope = Scope(solution.mdp, solution.domain, policy)
-        return cls(Working(scope, options, solution.letter), solution)
+        if mdp.horizon is None:
+            scope = Scope(mdp, solution.domain, policy)
+            return cls(Working(scope, options, solution.letter), solution)
+        stages = _stage_values(solution)
+        scope = Scope(mdp, solution.domain, policy, start=stages[0])
+        return cls(Working(scope, options), solution, Trace(scope, stages)).stage(mdp.horizon)
+
+    def stage(self, left: int) -> Solved:
+        """The same solution with this many steps left. Its values are V_left."""
+        assert self.trace is not None
+        stages = self.trace.values
+        solution = replace(
+            self.solution, exact=stages[left], ahead=stages[left - 1] if left else None
+        )
+        return Solved(self.work.about(subscripted(V, integer(left))), solution, self.trace, left)
+
+    @property
+    def ahead(self) -> Solved:
+        """The solution one step on, whose values a backup reads."""
+        return self.stage(self.steps_left - 1) if self.steps_left else self
 
     @property
     def values(self) -> Mapping[str, Total]:
@@ -39,6 +63,8 @@ class Solved:
     @cached_property
     def rule(self) -> Certified:
         """Algebra in which this working's V and Q stand for the solution's values."""
+        if self.trace is not None:
+            return Measured(trace=self.trace)
         scope, symbol = self.work.scope, self.work.letter.sup
         if isinstance(self.solution, Optimum):
             policy, potential = self.solution.policy, _potential(self.solution)
@@ -69,12 +95,19 @@ class Solved:
     def known_after(self, state: str) -> dict[Quantity, Fact]:
         """The values that any backup of this state needs."""
         moves = self.work.mdp.dynamics.moves[state].values()
-        return self.known(target for move in moves for target in move.successors)
+        return self.ahead.known(target for move in moves for target in move.successors)
 
     def greedy(self, state: str, actions: list[str], symbol: Quantity | None = None) -> Step:
         """`π*(s) = fast`: these actions, and no others, have the best Q."""
-        chosen = (symbol or Quantity(POLICY.letter, sup=STAR))(state)
+        chosen = (symbol or replace(self.work.letter, letter=POLICY.letter))(state)
         return self.work.step(chosen, *action_set(actions), by=Greedy(self.work.q, self.rule))
+
+
+def _stage_values(solution: Solution) -> list[Mapping[str, Exact]]:
+    if isinstance(solution, Evaluation):
+        return cast(list[Mapping[str, Exact]], list(solution.exact_stages))
+    assert isinstance(solution, Optimum)
+    return [final_values(solution.mdp), *(stage.values for stage in solution.exact_stages)]
 
 
 def _potential(optimum: Optimum) -> dict[str, Exact]:

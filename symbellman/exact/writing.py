@@ -107,7 +107,7 @@ class Style:
         terms.sort(key=lambda term: (sum(term[0]), [-power for power in term[0]]))
         if len(value.generators) > 1:
             terms.insert(0, terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0)))
-        elif terms[0][1] < 0 < terms[-1][1]:
+        elif len(terms) <= 3 and terms[0][1] < 0 < terms[-1][1]:
             terms.reverse()
         ordered = [names[i] for i in places]
         return add(self._term(c, zip(ordered, powers, strict=True)) for powers, c in terms)
@@ -179,7 +179,8 @@ class Style:
             return Chain((self(value), tree.ZERO), (relation,))
         names = parameters_of(value)
         if len(names) == 1 and len(parts := coefficients(value, names[0])) == 2:
-            value = value / numbers.absolute(parts[1])
+            side = relation if numbers.sign(parts[1]) > 0 else _REVERSED[relation]
+            return Chain((Name(names[0]), self(-parts[0] / parts[1])), (side,))
         gains, losses = _split_by_sign(value)
         if parameters_of(gains):
             return Chain((self(gains), self(losses)), (relation,))
