@@ -44,17 +44,8 @@ def name_loop(states: Iterable[str]) -> str:
 
 def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> dict[str, Exact]:
     """The values of the states in `rows`, given those of every other state they lead to."""
-    weights: dict[str, dict[str, Exact]] = {}
-    constants: dict[str, Exact] = {}
-    for state, (reward, successors) in rows.items():
-        weights[state] = {}
-        for target, chance in successors.items():
-            if target in rows:
-                weights[state][target] = discount * chance
-            elif known[target]:
-                reward += discount * chance * known[target]
-        constants[state] = reward
-    return linear.solve(weights, constants)
+    chances = {state: move.successors for state, move in rows.items()}
+    return linear.solve(chances, {s: move.reward for s, move in rows.items()}, discount, known)
 
 
 def expected_steps(rows: Rows) -> dict[str, Exact]:

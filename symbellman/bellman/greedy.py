@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
+from symbellman import progress
+from symbellman.bellman.backup import action_values, backup
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Exact, Rational
+from symbellman.exact.field import Exact, Rational, RationalFunction
+from symbellman.model.dynamics import Dynamics, Move
 
 SignOf = Callable[[Exact], int]
 """Decides the sign of a value: of a number, throughout a domain, or beside a point."""
 
 _RANKS = {Divergent.PLUS: 1, Divergent.MINUS: -1}
+_LONG_BITS = 1000
+_ROUGH_SCALE = Rational(2) ** 200
 
 
 def compare(left: Total, right: Total, sign_of: SignOf) -> int:
     if isinstance(left, Rational) and isinstance(right, Rational):
         return 0 if left == right else 1 if left > right else -1
     if isinstance(left, Divergent) or isinstance(right, Divergent):
-        first, second = (_RANKS[v] if isinstance(v, Divergent) else 0 for v in (left, right))
+        first, second = (
+            _RANKS.get(side, 0) if isinstance(side, Divergent) else 0 for side in (left, right)
+        )
         return (first > second) - (first < second)
     return sign_of(left - right)
 
 
 def greedy(q: Mapping[str, Total], sense: int, sign_of: SignOf) -> list[str]:
-    """Every action that attains the best value, in the model's order."""
-    first, *rest = q
+    """Every action that attains the best value, in the model's order.
+
+    An action whose total has no limit attains nothing.
+    """
+    first, *rest = [action for action in q if q[action] is not Divergent.NO_LIMIT] or q
     best = [first]
     for action in rest:
         lead = sense * compare(q[action], q[best[0]], sign_of)
@@ -33,3 +44,59 @@ def greedy(q: Mapping[str, Total], sense: int, sign_of: SignOf) -> list[str]:
         elif lead == 0:
             best.append(action)
     return best
+
+
+class ActionValues(Mapping[str, dict[str, Any]]):
+    """Each state's backups of some values, worked out when they are first read."""
+
+    def __init__(self, dynamics: Dynamics, values: Mapping[str, Total]) -> None:
+        self._dynamics, self._values = dynamics, values
+        self._rows: dict[str, dict[str, Any]] = {}
+        self._rough: dict[str, Any] = {}
+        numbers = {s: value for s, value in values.items() if isinstance(value, Rational)}
+        symbolic = any(isinstance(value, RationalFunction) for value in values.values())
+        if not symbolic and any(value.height_bits() > _LONG_BITS for value in numbers.values()):
+            self._rough = {**values, **{s: (v * _ROUGH_SCALE).floor() for s, v in numbers.items()}}
+
+    def __getitem__(self, state: str) -> dict[str, Any]:
+        if state not in self._rows:
+            self._rows[state] = self._backups(self._dynamics.moves[state])
+        return self._rows[state]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._dynamics.moves)
+
+    def __len__(self) -> int:
+        return len(self._dynamics.moves)
+
+    def _backups(self, moves: Mapping[str, Move[Exact]]) -> dict[str, Any]:
+        return action_values(moves, self._dynamics.discount, self._values)
+
+    def best(self, state: str, sign_of: SignOf, apart_from: Collection[str] = ()) -> list[str]:
+        """The greedy actions, without backing up long numbers where short ones settle it."""
+        moves = {a: m for a, m in self._dynamics.moves[state].items() if a not in apart_from}
+        if len(moves := self._contenders(moves)) == 1:
+            return list(moves)
+        q = self._backups(moves) if self._rough or apart_from else self[state]
+        return greedy(q, self._dynamics.sense, sign_of)
+
+    def _contenders(self, moves: dict[str, Move[Exact]]) -> dict[str, Move[Exact]]:
+        """Rounding down takes less than 1 from each scaled value, and so from each backup."""
+        if not self._rough:
+            return moves
+        discount, sense = self._dynamics.discount, self._dynamics.sense
+        rough = [
+            backup(Move(reward * _ROUGH_SCALE, successors), discount, self._rough)
+            for reward, successors in moves.values()
+        ]
+        if not all(isinstance(q, Rational) for q in rough):
+            return moves
+        lead = max(rough) if sense > 0 else min(rough)
+        return {a: moves[a] for a, q in zip(moves, rough, strict=True) if abs(lead - q) < 1}
+
+    def all_best(self, sign_of: SignOf) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for state in self:
+            progress.report("Comparing actions", len(found), len(self))
+            found[state] = self.best(state, sign_of)
+        return found

@@ -8,20 +8,20 @@ Costs are handled as negated rewards.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 from symbellman.bellman.chains import closed_classes, name_loop
 from symbellman.bellman.greedy import SignOf
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import Choice, GainingLoopError, Round, last_round
+from symbellman.bellman.ways import Moves as Moves
+from symbellman.bellman.ways import edges_of, towards
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.graphs import components, reaching
 from symbellman.model.dynamics import Dynamics, Move
-
-Moves = Mapping[str, Mapping[str, Move[Exact]]]
 
 # No author's name is empty, so this cannot clash with a state or an action.
 _STAY = ""
@@ -35,16 +35,27 @@ class Undiscounted(NamedTuple):
     """The sets of states where one can stay for ever at reward 0, with the actions that do."""
 
 
-def _edges(moves: Moves) -> dict[str, list[str]]:
-    return {s: [t for m in offered.values() for t in m.successors] for s, offered in moves.items()}
+def _confined(moves: Moves, states: Collection[str], goals: Collection[str] = ()) -> Moves:
+    """The actions that are sure to stay among these states, for the states that have any.
 
-
-def _within(moves: Moves, states: Collection[str]) -> dict[str, dict[str, Move[Exact]]]:
-    """The actions that are sure to lead to these states, for the states that have any."""
-    kept = {
-        state: {a: m for a, m in offered.items() if all(t in states for t in m.successors)}
-        for state, offered in moves.items()
-    }
+    A state that is left with no way on is shunned in turn, unless it is a goal.
+    """
+    kept = {state: dict(offered) for state, offered in moves.items() if state in states}
+    ways_in: dict[str, list[tuple[str, str]]] = {}
+    ways_on: dict[str, set[str]] = {state: set() for state in kept}
+    for state, offered in kept.items():
+        for action, move in offered.items():
+            for target in move.successors:
+                if target != state:
+                    ways_in.setdefault(target, []).append((state, action))
+                    ways_on[state].add(action)
+    shunned = [t for t in ways_in if t not in goals and not ways_on.get(t)]
+    for target in shunned:
+        for state, action in ways_in.pop(target, ()):
+            kept[state].pop(action, None)
+            ways_on[state].discard(action)
+            if not ways_on[state] and state not in goals:
+                shunned.append(state)
     return {state: offered for state, offered in kept.items() if offered}
 
 
@@ -54,9 +65,9 @@ def end_components(moves: Moves) -> list[Moves]:
     pending = [moves]
     while pending:
         part = pending.pop()
-        for members in components(_edges(part)):
+        for members in components(edges_of(part)):
             whole = {state: part[state] for state in members}
-            inner = _within(whole, whole)
+            inner = _confined(whole, whole)
             if inner == whole:
                 found.append(whole)
             elif inner:
@@ -64,25 +75,10 @@ def end_components(moves: Moves) -> list[Moves]:
     return found
 
 
-def _towards(moves: Moves, goals: Collection[str]) -> dict[str, str]:
-    """For each state that can reach a goal, an action that may bring it nearer."""
-    distance = reaching(_edges(moves), goals)
-
-    def nearest(move: Move[Exact]) -> int:
-        return min(distance.get(target, len(distance)) for target in move.successors)
-
-    return {
-        state: min(offered, key=lambda action: nearest(offered[action]))
-        for state, offered in moves.items()
-        if distance.get(state)
-    }
-
-
 def _sure_to_reach(moves: Moves, goals: Collection[str]) -> Moves:
     """The states that can reach a goal with probability 1, and the actions that keep it so."""
     while True:
-        able = reaching(_edges(moves), goals)
-        kept = _within({s: offered for s, offered in moves.items() if s in able}, able)
+        kept = _confined(moves, reaching(edges_of(moves), goals), goals)
         if kept == moves:
             return moves
         moves = kept
@@ -135,17 +131,17 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
         try:
             balanced += _balanced_loops(loop, _if_stopping_were_free(loop, sign_of))
         except GainingLoopError as gain:
-            gaining |= _towards(loop, gain.states) | {s: gain.policy[s] for s in gain.states}
+            gaining |= towards(loop, gain.states) | {s: gain.policy[s] for s in gain.states}
 
     ends = {**dynamics.terminal, _STAY: ZERO}
     safe = _sure_to_reach(_with_staying(moves, restful), {*ends, *gaining})
-    if len(reaching(_edges(moves), gaining)) > len(reaching(_edges(safe), gaining)):
+    if len(reaching(edges_of(moves), gaining)) > len(reaching(edges_of(safe), gaining)):
         reason = "the loop through {} gains without limit, but reaching it risks an endless loss"
         raise _undecided(gaining, reason)
     for loop in balanced:
         if any(state not in safe for state in loop):
             raise _undecided(loop, _BALANCED)
-    gaining = _towards(safe, gaining) | gaining
+    gaining = towards(safe, gaining) | gaining
 
     finite = {state: offered for state, offered in safe.items() if state not in gaining}
     core = Dynamics(ONE, ends, finite)
@@ -173,5 +169,7 @@ def _ending_policy(dynamics: Dynamics) -> Choice:
     rows = {state: dynamics.moves[state][action] for state, action in guess.items()}
     trapped = [state for members in closed_classes(rows) for state in members]
     at_risk = reaching({state: move.successors for state, move in rows.items()}, trapped)
-    direct = _towards(dynamics.moves, dynamics.terminal)
+    # Staying comes last: from it, improvement would spread by only one state in each round.
+    direct = towards(dynamics.moves, dynamics.terminal)
+    direct |= towards(dynamics.moves, dynamics.terminal.keys() - {_STAY})
     return {state: direct[state] if state in at_risk else guess[state] for state in guess}

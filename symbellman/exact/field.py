@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symbellman.exact import constants
+from symbellman.exact.sizes import product
 
 Rational: TypeAlias = fmpq
 Polynomial: TypeAlias = fmpz_mpoly
@@ -101,11 +102,11 @@ class RationalFunction:
             return ring.fraction(a + c, b)
         common = b.gcd(d)
         if common.is_one():
-            return ring.coprime_fraction(a * d + c * b, b * d)
+            return ring.coprime_fraction(product(a, d) + product(c, b), product(b, d))
         b, d = b / common, d / common
-        top = a * d + c * b
+        top = product(a, d) + product(c, b)
         left = top.gcd(common)
-        return ring.coprime_fraction(top / left, b * d * (common / left))
+        return ring.coprime_fraction(top / left, product(product(b, d), common / left))
 
     def __mul__(self, other: Exact | int) -> Exact:
         if not isinstance(other, _OPERANDS):
@@ -116,7 +117,7 @@ class RationalFunction:
             a, d = a / common, d / common
         if not b.is_one() and not (common := c.gcd(b)).is_one():
             c, b = c / common, b / common
-        return ring.coprime_fraction(a * c, b * d)
+        return ring.coprime_fraction(product(a, c), product(b, d))
 
     __radd__ = __add__
     __rmul__ = __mul__

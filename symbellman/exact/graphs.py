@@ -49,10 +49,7 @@ def components(edges: Mapping[Node, Iterable[Node]]) -> list[list[Node]]:
 
 def reaching(edges: Mapping[Node, Iterable[Node]], targets: Iterable[Node]) -> dict[Node, int]:
     """The nodes with a path to a target, each with the length of its shortest path."""
-    sources: dict[Node, list[Node]] = {}
-    for node, successors in edges.items():
-        for successor in successors:
-            sources.setdefault(successor, []).append(node)
+    sources = sources_of(edges)
     distance = dict.fromkeys(targets, 0)
     queue = list(distance)
     for node in queue:
@@ -61,3 +58,12 @@ def reaching(edges: Mapping[Node, Iterable[Node]], targets: Iterable[Node]) -> d
                 distance[source] = distance[node] + 1
                 queue.append(source)
     return distance
+
+
+def sources_of(edges: Mapping[Node, Iterable[Node]]) -> dict[Node, list[Node]]:
+    """The edges turned round."""
+    sources: dict[Node, list[Node]] = {}
+    for node, successors in edges.items():
+        for successor in successors:
+            sources.setdefault(successor, []).append(node)
+    return sources

@@ -1,148 +1,155 @@
-"""Solve x = b + Mx exactly, by sparse fraction-free elimination.
+"""Solve x = b + Mx exactly.
 
 I - M must be a non-singular M-matrix, as I - γP is, so the diagonal always serves as pivot.
-Components are solved from the end backwards, and each in least-fill order.
+Components are solved from the end backwards. The values of each share one denominator, so that
+only the last step, to lowest terms, needs a large gcd.
 """
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
+from math import inf
+from types import MappingProxyType
 from typing import Any, TypeVar
 
-from flint import fmpq, fmpz_poly
-
 from symbellman import progress
-from symbellman.exact.field import ONE, Exact, Ring, common_ring
+from symbellman.exact import dense, sizes
+from symbellman.exact.elements import (
+    CONSTANT,
+    DensePolynomials,
+    Element,
+    Elements,
+    Integers,
+    Pair,
+    Polynomials,
+    Row,
+    elements_for,
+)
+from symbellman.exact.elimination import eliminate, substitute_back
+from symbellman.exact.field import ONE, Exact, RationalFunction, common_ring
+from symbellman.exact.forecast import Forecast
 from symbellman.exact.graphs import components
-from symbellman.exact.roots import univariate
 
 Key = TypeVar("Key", bound=Hashable)
-Element = Any  # an integer, or a polynomial in one variable or in several
-Pair = tuple[Element, Element]
-Row = dict[int, Element]
-_CONSTANT = -1
+
+# Where one method overtakes another, by measurement.
+_DENSE_POLYNOMIALS_FROM = 4
+_MINORS_UP_TO = 16
+_LIFTING_FROM_FILL = 100
+_SERIES_FROM_FILL = 15
 
 
 def solve(
-    weights: Mapping[Key, Mapping[Key, Exact]], constants: Mapping[Key, Exact]
+    weights: Mapping[Key, Mapping[Key, Exact]],
+    constants: Mapping[Key, Exact],
+    factor: Exact = ONE,
+    known: Mapping[Any, Exact] = MappingProxyType({}),
 ) -> dict[Key, Exact]:
-    """The x with x[i] = constants[i] + Σ_j weights[i][j] x[j], in lowest terms."""
-    entries = [w for row in weights.values() for w in row.values()]
-    split, join = _converters(common_ring([*entries, *constants.values()]))
-    index = {key: i for i, key in enumerate(weights)}
-    rows: dict[int, Row] = {}
-    for key, i in index.items():
-        signed = {index[target]: -weight for target, weight in weights[key].items()}
-        signed[i] = ONE + signed.get(i, 0)
-        signed[_CONSTANT] = constants[key]
-        rows[i] = _cleared({j: split(value) for j, value in signed.items() if value})[0]
-    known: dict[int, Pair] = {}
-    for members in components(rows):
-        _solve_component({i: rows[i] for i in members}, known, split(ONE)[0])
-        progress.report("Solving", len(known), len(rows))
-    return {key: join(*known[i]) for key, i in index.items()}
+    """The x with x[i] = constants[i] + factor Σ_j weights[i][j] x[j], in lowest terms.
+
+    `known` gives each x[j] that has no equation.
+    """
+    given = {j: known[j] for row in weights.values() for j in row if j not in weights}
+    index = {key: i for i, key in enumerate((*weights, *given))}
+    edges = {i: [index[j] for j in row] for i, row in enumerate(weights.values())}
+    groups = components(edges)
+    entries = [weight for row in weights.values() for weight in row.values()]
+    ring = common_ring([factor, *entries, *constants.values(), *given.values()])
+    kind = elements_for(ring, dense=max(map(len, groups), default=0) >= _DENSE_POLYNOMIALS_FROM)
+    found = {index[key]: kind.split(value) for key, value in given.items()}
+
+    rows: list[Row] = []
+    shapes: dict[tuple[int, ...], tuple[list[Element], Element, Row]] = {}
+    for i, (key, row) in enumerate(weights.items()):
+        # A large model repeats a few rows of numbers, and holds them as the same objects.
+        if (alike := (id(constants[key]), *map(id, row.values()))) not in shapes:
+            scaled = [factor * weight for weight in row.values()]
+            shapes[alike] = _cleared(scaled, constants[key], kind, found, len(index) + i)
+        tops, own, rest = shapes[alike]
+        new = {j: top for j, top in zip(edges[i], tops, strict=True) if top}
+        new[i] = new[i] + own if i in new else own
+        rows.append(new | rest)
+
+    values: dict[int, Exact] = {}
+    forecast = Forecast(edges)
+    for members in groups:
+        part = {i: rows[i] for i in members}
+        scale = _absorb(found, part, kind)
+        solved = _solve_component(part, kind, forecast)
+        bottom = kind.times(solved.pop(CONSTANT), scale)
+        forecast.add(members, sizes.size_of(solved[members[0]]) + sizes.size_of(bottom))
+        for i, top in solved.items():
+            found[i], values[i] = (top, bottom), kind.join(top, bottom)
+            progress.report("Solving", len(values), len(rows))
+        if _much_cancels(values[members[0]], bottom):
+            found.update((i, kind.split(values[i])) for i in members)
+    return {key: values[i] for i, key in enumerate(weights)}
 
 
-def _converters(ring: Ring) -> tuple[Callable[[Any], Pair], Callable[[Element, Element], Exact]]:
-    """To and from the fastest FLINT type that can hold the ring's elements."""
-    if not ring.names:
-        return (lambda value: (value.p, value.q)), fmpq
-    if len(ring.names) > 1:
-        return ring.pair, ring.coprime_fraction
+def _cleared(
+    weights: list[Exact], constant: Exact, kind: Elements, found: dict[int, Pair], spare: int
+) -> tuple[list[Element], Element, Row]:
+    """An equation without fractions: its weights, its own unknown's factor, and its constant.
 
-    def split(value: Exact) -> Pair:
-        top, bottom = ring.pair(value)
-        return univariate(top), univariate(bottom)
-
-    def sparse(polynomial: fmpz_poly) -> Any:
-        return ring.context.from_dict({(n,): c for n, c in enumerate(polynomial.coeffs()) if c})
-
-    return split, lambda top, bottom: ring.coprime_fraction(sparse(top), sparse(bottom))
-
-
-def _cleared(pairs: Mapping[int, Pair]) -> tuple[Row, Element]:
-    """Fractions over their least common denominator."""
-    common = None
-    for _, bottom in pairs.values():
-        if common is None:
-            common = bottom
-        elif bottom != common:
-            common = common * (bottom / common.gcd(bottom))
-    return {
-        j: top if bottom == common else top * (common / bottom)
-        for j, (top, bottom) in pairs.items()
-    }, common
+    A long denominator would swell the weights, so such a constant joins the values found.
+    """
+    pair = kind.split(constant)
+    if sizes.size_of(pair[1]) > sizes.size_of(kind.one):
+        found[spare] = pair
+        tops, bottom = kind.cleared(weights)
+        return tops, -bottom, {spare: bottom, CONSTANT: kind.one * 0}
+    (top, *tops), bottom = kind.cleared([constant, *weights])
+    return tops, -bottom, {CONSTANT: top}
 
 
-def _solve_component(rows: dict[int, Row], known: dict[int, Pair], one: Element) -> None:
-    inputs = {j: known[j] for row in rows.values() for j in row if j in known}
-    scaled, scale = _cleared({_CONSTANT: (one, one), **inputs})
-    zero = one - one
+def _much_cancels(value: Exact, bottom: Element) -> bool:
+    """Whether later components are better off with lowest terms than with one denominator."""
+    reduced = value.bottom if isinstance(value, RationalFunction) else value.q
+    return 5 * sizes.degree_of(reduced) < 4 * sizes.degree_of(bottom)
+
+
+def _absorb(found: Mapping[int, Pair], rows: Mapping[int, Row], kind: Elements) -> Element:
+    """Move the values found so far into the constants. The unknowns get the returned scale."""
+    bottoms = {id(found[j][1]): found[j][1] for row in rows.values() for j in row if j in found}
+    scale, times = kind.common_multiple(bottoms.values()), kind.times
+    lifts = {key: scale / bottom for key, bottom in bottoms.items()}
     for row in rows.values():
-        total = row.pop(_CONSTANT, zero) * scale
-        for j in [j for j in row if j in inputs]:
-            total -= row.pop(j) * scaled[j]
-        row[_CONSTANT] = total
-    solved: dict[int, Pair] = {}
-    for i in reversed(_eliminate(rows)):
-        row = rows[i]
-        others = {j: solved[j] for j in row if j in solved}
-        tops, bottom = _cleared(others) if others else ({}, one)
-        top = row[_CONSTANT] * bottom
-        for j, value in tops.items():
-            top -= row[j] * value
-        solved[i] = _lowest(top, bottom * row[i])
-    for i, (top, bottom) in solved.items():
-        top, extra = _lowest(top, scale)
-        known[i] = top, bottom * extra
+        total = times(row[CONSTANT], scale)
+        for j in [j for j in row if j in found]:
+            top, bottom = found[j]
+            total += times(times(row.pop(j), lifts[id(bottom)]), top)
+        row[CONSTANT] = total
+    return scale
 
 
-def _lowest(top: Element, bottom: Element) -> Pair:
-    common = top.gcd(bottom)
-    return (top, bottom) if common == 1 else (top / common, bottom / common)
+def _solve_component(rows: dict[int, Row], kind: Elements, forecast: Forecast) -> Row:
+    """The numerators of the unknowns, with their denominator under CONSTANT."""
+    if not any(row[CONSTANT] for row in rows.values()):
+        return {CONSTANT: kind.one, **dict.fromkeys(rows, kind.one * 0)}
+    if len(rows) == 1:
+        [(i, row)] = rows.items()
+        return {CONSTANT: -row[i], i: row[CONSTANT]}
+    if isinstance(kind, Polynomials) and len(rows) <= _MINORS_UP_TO and _many_symbols(rows):
+        return dense.by_minors(rows, kind)
+    densest, scale = inf, None
+    if isinstance(kind, Integers):
+        densest = _LIFTING_FROM_FILL
+    elif isinstance(kind, DensePolynomials) and (scale := dense.series_scale(rows)):
+        densest = _SERIES_FROM_FILL + len(rows) / 4
+    reduced, pivots = dict(rows), []
+    for i in eliminate(reduced, kind, densest):
+        pivots.append((i, reduced[i]))
+        progress.report("Eliminating", len(pivots), len(rows))
+        forecast.meet_pivot(i, reduced[i], rows)
+    if len(pivots) == len(rows):
+        return substitute_back(pivots, rows, {CONSTANT: kind.one}, kind)
+    if scale:
+        return dense.by_series(rows, scale)
+    for i, _ in pivots:
+        del reduced[i]
+    return substitute_back(pivots, rows, dense.by_lifting(reduced), kind)
 
 
-def _eliminate(rows: dict[int, Row]) -> list[int]:
-    """Make the rows triangular, and return the order of the pivots."""
-    users: dict[int, set[int]] = {i: set() for i in rows}
-    for i, row in rows.items():
-        for j in row.keys() - {i, _CONSTANT}:
-            users[j].add(i)
-
-    def fill(i: int) -> int:
-        return (len(rows[i]) - 2) * len(users[i])
-
-    heap = sorted((fill(i), i) for i in rows)
-    order = []
-    while heap:
-        cost, i = heapq.heappop(heap)
-        if i not in users or cost != fill(i):
-            continue
-        order.append(i)
-        progress.report("Eliminating", len(order), len(rows))
-        touched, columns = users.pop(i), rows[i].keys() - {i, _CONSTANT}
-        for user in touched:
-            rows[user] = _combined(rows[user], rows[i], i)
-        for j in columns:
-            users[j] |= touched
-            users[j] -= {i, j}
-        for j in touched | columns:
-            heapq.heappush(heap, (fill(j), j))
-    return order
-
-
-def _combined(row: Row, pivot_row: Row, pivot: int) -> Row:
-    """The row with the pivot's unknown removed, and its content divided out."""
-    take, keep = _lowest(row.pop(pivot), pivot_row[pivot])
-    result = {j: keep * entry for j, entry in row.items()}
-    for j, entry in pivot_row.items():
-        if j != pivot:
-            result[j] = result[j] - take * entry if j in result else -take * entry
-    entries = iter(result.values())
-    content = next(entries)
-    for entry in entries:
-        content = content.gcd(entry)
-        if content == 1:
-            return result
-    return {j: entry / content for j, entry in result.items()}
+def _many_symbols(rows: Mapping[int, Row]) -> bool:
+    degrees = (e.degrees() for row in rows.values() for j, e in row.items() if j != CONSTANT)
+    return sum(max(column) > 0 for column in zip(*degrees, strict=True)) > len(rows) / 3 + 1

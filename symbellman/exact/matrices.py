@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symbellman import progress
-from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.exact import sizes
+from symbellman.exact.elements import Element, Row, elements_for
+from symbellman.exact.elimination import without
+from symbellman.exact.field import ONE, ZERO, Exact, common_ring
+from symbellman.limits import Limit
+
+INVERSE = Limit("INVERSE_MEGABYTES", 20, "megabytes")
 
 Rows = Sequence[Sequence[Exact]]
 
@@ -13,18 +19,47 @@ Rows = Sequence[Sequence[Exact]]
 def invert(matrix: Rows) -> tuple[Exact, list[list[Exact]] | None]:
     """The determinant and the inverse, which is None if the matrix is singular."""
     size = len(matrix)
-    rows = [[*row, *(ONE if j == i else ZERO for j in range(size))] for i, row in enumerate(matrix)]
+    _check_size(size, 16)
+    kind = elements_for(common_ring(entry for row in matrix for entry in row))
+    rows: list[tuple[Row, Element]] = []  # each of [matrix | I], with its scale
+    for i, given in enumerate(matrix):
+        places = [j for j, entry in enumerate(given) if entry]
+        tops, scale = kind.cleared(given[j] for j in places)
+        rows.append(({**dict(zip(places, tops, strict=True)), size + i: scale}, scale))
+
+    def clear_column(i: int, among: range) -> None:
+        for j in among:
+            if i in rows[j][0]:
+                rows[j] = without(i, *rows[j], rows[i][0], kind)
+
+    degree = sum(max(map(sizes.degree_of, row.values())) for row, _ in rows)
     determinant = ONE
     for i in range(size):
-        progress.report("Inverting", i, size)
-        chosen = next((j for j in range(i, size) if rows[j][i]), None)
-        if chosen is None:
+        progress.report("Inverting", i, 3 * size)
+        # An entry such as sqrt(3)² - 3 shows that it is zero only as an exact value.
+        pivots = ((j, kind.join(r[i], s)) for j, (r, s) in enumerate(rows) if j >= i and i in r)
+        chosen, pivot = next((found for found in pivots if found[1]), (i, ZERO))
+        if not pivot:
             return ZERO, None
         rows[i], rows[chosen] = rows[chosen], rows[i]
-        pivot = rows[i][i]
         determinant *= pivot if chosen == i else -pivot
-        rows[i] = [entry / pivot for entry in rows[i]]
-        for j, row in enumerate(rows):
-            if j != i and (weight := row[i]):
-                rows[j] = [a - weight * b if b else a for a, b in zip(row, rows[i], strict=True)]
-    return determinant, [row[size:] for row in rows]
+        # The pivots grow towards the determinant, at about the rate that they have so far.
+        reached = sizes.degree_of(rows[i][0][i])
+        final = min(degree, reached * size // (i + 1)) if reached > 8 else reached
+        _check_size(size, 2 * sizes.size_at_degree(rows[i][0][i], final))
+        clear_column(i, range(i + 1, size))
+    for i in reversed(range(size)):
+        progress.report("Inverting", 2 * size - i, 3 * size)
+        clear_column(i, range(i))
+    inverse = []
+    for i, (row, _) in enumerate(rows):
+        progress.report("Inverting", 2 * size + i, 3 * size)
+        inverse.append(
+            [kind.join(row[j], row[i]) if j in row else ZERO for j in range(size, 2 * size)]
+        )
+    return determinant, inverse
+
+
+def _check_size(size: int, entry: float) -> None:
+    advice = "Solve without the matrix method, give more parameters a value"
+    INVERSE.check(size**2 * entry / 1e6, f"The inverse of this {size} × {size} matrix", advice)
