@@ -44,3 +44,7 @@ from .derivations.reshaping import derive_reshaping as derive_reshaping
 from .derivations.sensitivity import derive_sensitivity as derive_sensitivity
 from .render.templates import copy_templates as copy_templates
 from .render.templates import list_templates as list_templates
+from .derivations.figures import figure as figure
+from .derivations.bounding import bounds as bounds
+from .derivations.iterating import iterate as iterate
+from .readers.candidates import load_values as load_values

@@ -12,17 +12,19 @@ from symbellman.bellman.contraction import Contraction
 from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
-from symbellman.bellman.sizes import distance, size_as_json, size_as_sympy, weak_sign
+from symbellman.bellman.sizes import Size, distance, size_as_json, size_as_sympy, weak_sign
 from symbellman.bellman.sweeps import Sweep, start_values, sweeps
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import Exact, parameters_of
+from symbellman.exact.field import Exact, digits_in, parameters_of
 from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.notation import Q, V, subscripted
 from symbellman.syntax.tree import Expr, integer
+
+_SYMBOLIC_STATES, _SYMBOLIC_DIGITS = 6, 500
 
 ActionValues = Mapping[str, Mapping[str, Exact]]
 
@@ -93,6 +95,18 @@ class Scheme:
         return None if self.endless else self.solution
 
     @cached_property
+    def first_error(self) -> Size | None:
+        """‖V_0 - V‖, unless the solution's formulas are too many or too long to compare."""
+        if self.parameters and len(self.mdp.transitions) > _SYMBOLIC_STATES:
+            return None
+        if (target := self.target) is None:
+            return None
+        values: Mapping[str, Any] = target.exact
+        if self.parameters and sum(map(digits_in, values.values())) > _SYMBOLIC_DIGITS:
+            return None
+        return distance({s: self.start[s] for s in self.mdp.transitions}, values, self.style)
+
+    @cached_property
     def contraction(self) -> Contraction:
         return Contraction(self.mdp, self.policy, self.style, self.start)
 
@@ -117,7 +131,7 @@ class Scheme:
 class Row(NamedTuple):
     """One sweep, in SymPy. A measure is None where it does not apply."""
 
-    values: Values
+    values: Mapping[str, Any]
     greedy: Mapping[str, list[str]]
     change: Any
     bound: Any
@@ -233,6 +247,3 @@ class Iteration:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.count} sweeps, {self.values!r})"
-
-    def _repr_latex_(self) -> str:
-        return self.values._repr_latex_()

@@ -9,6 +9,7 @@ from symbellman.bellman.greedy import SignOf
 from symbellman.bellman.results import as_sympy
 from symbellman.exact.domain import Domain
 from symbellman.exact.evaluation import Evaluator, value_of
+from symbellman.exact.extended import Total
 from symbellman.exact.field import Exact, Rational
 from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.writing import Style
@@ -88,7 +89,7 @@ def product(first: Size, second: Size, style: Style) -> Size:
     return first * second
 
 
-def size_as_json(size: Size | None, style: Style) -> str | None:
+def size_as_json(size: Size | Total | None, style: Style) -> str | None:
     def fraction(node: Expr) -> Expr | None:
         return Style()(value_of(node)) if isinstance(node, Number) else None
 
@@ -97,7 +98,7 @@ def size_as_json(size: Size | None, style: Style) -> str | None:
     return None if size is None else style.python(size)
 
 
-def size_as_sympy(size: Size | None, mdp: MDP) -> Any:
+def size_as_sympy(size: Size | Total | None, mdp: MDP) -> Any:
     if isinstance(size, Expr):
         return _InSymPy(mdp)(size)
     return None if size is None else as_sympy(mdp, size)

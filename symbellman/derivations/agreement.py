@@ -13,7 +13,7 @@ from symbellman.bellman.iteration import Iteration, Scheme
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep
 from symbellman.crosscheck import recompute
-from symbellman.crosscheck.comparison import Agreement, Ratio, Recompute, compare
+from symbellman.crosscheck.comparison import Ratio, Recompute, compare
 from symbellman.crosscheck.floating import FloatingModel, Problem, Real
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
@@ -38,6 +38,19 @@ class Measured(NamedTuple):
     task: str
     """What mpmath did: `table`, `stages`, `solved` or `substituted`."""
 
+    def as_json(self) -> dict[str, Any]:
+        below = "0" if self.exponent is None else f"1e{self.exponent}"
+        return {"digits": self.digits, "difference_at_most": below, "sample_points": self.points}
+
+
+def worst(checks: Iterable[Measured | None]) -> Measured | None:
+    """Several checks of one kind as one."""
+    if not (found := [each for each in checks if each]):
+        return None
+    exponent = max((each.exponent for each in found if each.exponent is not None), default=None)
+    digits, points = max(each.digits for each in found), sum(each.points for each in found)
+    return Measured(digits, exponent, points, found[0].task)
+
 
 def _ratio(value: Exact, digits: int) -> Ratio:
     near = value if isinstance(value, Rational) else rounded(value, digits - magnitude(value))
@@ -55,7 +68,7 @@ def _measure(
     """None only if no point of a symbolic model's domain could be found."""
     names = [name for name in mdp.parameters if name not in mdp.values]
     most = _SAMPLE_POINTS if names and len(mdp.transitions) <= _LARGE_MODEL else 1
-    found: list[Agreement] = []
+    found = []
     for point, numbers in islice(_at_points(values, domain.points(names)), most):
         written = {name: Style()(value) for name, value in point.items()}
 
@@ -63,11 +76,8 @@ def _measure(
             return {key: _ratio(value, digits) for key, value in numbers.items()}
 
         problem = Problem(mdp, policy.written if policy else None, written)
-        found.append(compare(problem, claims, recomputed, precision))
-    if not found:
-        return None
-    exponent = max((each.exponent for each in found if each.exponent is not None), default=None)
-    return Measured(max(each.digits for each in found), exponent, len(found) if names else 0, "")
+        found.append(Measured(*compare(problem, claims, recomputed, precision), bool(names), ""))
+    return worst(found)
 
 
 def _at_points(

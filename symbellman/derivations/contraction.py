@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from symbellman.bellman.backup import expectation
 from symbellman.bellman.iteration import Iteration, Scheme
-from symbellman.bellman.sizes import Size, distance, leading
+from symbellman.bellman.sizes import leading
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_policy
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.swept import Swept
-from symbellman.derivations.working import fits, is_printable, labels
+from symbellman.derivations.working import fits, labels
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.model.dynamics import Move
@@ -32,7 +32,6 @@ from symbellman.syntax.tree import ONE, ZERO, BigOperator, Call, Expr, Label, ad
 _ALL_ROWS = {"brief": 3, "normal": 5, "full": 20}
 _TYPICAL_ROWS = 2
 _GENERAL_LINE_UP_TO = 400
-_SYMBOLIC_ERROR_UP_TO = 4
 _LISTED = 8
 
 
@@ -193,12 +192,17 @@ def _time_row(swept: Swept, state: str, time: Exact) -> Step:
     return swept.step(TIME_LEFT(state), _largest(options), *swept.result(time))
 
 
-def _times(swept: Swept) -> list[Block]:
-    work, contraction = swept.work, swept.scheme.contraction
-    times, reach = contraction.times, contraction.reach
+def time_steps(swept: Swept) -> list[Step]:
+    """The equations of the expected times in some states, and last the longest time."""
+    times, reach = swept.scheme.contraction.times, swept.scheme.contraction.reach
     assert times is not None and reach is not None
     found = (_time_row(swept, s, times[s]) for s in _shown_states(swept) if times[s])
-    rows = [row for row in found if fits(row, 500)]
+    return [*(row for row in found if fits(row, 500)), swept.step(TIME_LEFT, *swept.result(reach))]
+
+
+def _times(swept: Swept) -> list[Block]:
+    work, contraction = swept.work, swept.scheme.contraction
+    *rows, longest = time_steps(swept)
     lead = say(
         "contraction.times",
         backup=None if contracts(swept) else _backup(swept),
@@ -207,7 +211,6 @@ def _times(swept: Swept) -> list[Block]:
         shown=len(rows),
         total=len(work.mdp.transitions) - len(contraction.at_rest),
     )
-    longest = swept.step(TIME_LEFT, *swept.result(reach))
     theorem = swept.theorem(swept.error(SWEEP), "≤", a_priori(swept, SWEEP))
     return [
         paragraph(lead),
@@ -228,25 +231,13 @@ def a_priori(swept: Swept, k: Expr) -> Expr:
     return shrinking(swept) ** k * swept.added_up(swept.residual)
 
 
-def first_error(swept: Swept) -> Size | None:
-    """‖V_0 - V‖, unless the solution's formulas are too many or too long to compare."""
-    scheme = swept.scheme
-    if (target := scheme.target) is None:
-        return None
-    small = len(scheme.mdp.transitions) <= _SYMBOLIC_ERROR_UP_TO
-    if scheme.parameters and not (small and all(map(is_printable, target.exact.values()))):
-        return None
-    acting = {state: scheme.start[state] for state in scheme.mdp.transitions}
-    return distance(acting, target.exact, scheme.style)
-
-
 def _from_zero(swept: Swept) -> list[Block]:
     """‖V_k - V‖ ≤ 0.9^k ‖V_0 - V‖ ≤ 0.9^k · 8.898."""
     if not contracts(swept):
         return []
     if not swept.scheme.contraction.factor:
         return [paragraph(say("contraction.at_once"))]
-    power, error = swept.factor**SWEEP, first_error(swept)
+    power, error = swept.factor**SWEEP, swept.scheme.first_error
     step = swept.theorem(swept.error(SWEEP), "≤", power * swept.error(0))
     if error is not None and not isinstance(error, Expr):
         relation, shown = (

@@ -43,7 +43,7 @@ _LISTED = 8
 def sweeps_section(solved: Solved) -> Section:
     """A short table from 0, and the agreement that mpmath measured for it and for the solution."""
     options, scheme = solved.work.options, Scheme.towards(solved.solution)
-    run = _short_run(scheme, options.digits)
+    run = short_run(scheme, options.digits)
     swept = Swept(run, options, None if scheme.endless else solved)
     rows = [k for k in _SHORT_TABLE if k < run.count] + [run.count]
     blocks: list[Block] = []
@@ -69,7 +69,7 @@ def sweeps_section(solved: Solved) -> Section:
     return Section("sweeps", heading, [*blocks, paragraph(measured)])
 
 
-def _short_run(scheme: Scheme, digits: int) -> Iteration:
+def short_run(scheme: Scheme, digits: int) -> Iteration:
     """As many sweeps as cost little, until the digits shown settle or a maximum is undecided."""
     backups = sum(
         map(len, (scheme.policy.chances if scheme.policy else scheme.mdp.transitions).values())
@@ -96,7 +96,7 @@ def _look_alike(first: Mapping[str, Exact], second: Mapping[str, Exact], digits:
     return all(not rounded(value - second[state], digits + 1) for state, value in first.items())
 
 
-def _start(swept: Swept) -> Sentence:
+def start_sentence(swept: Swept) -> Sentence:
     scheme, states = swept.scheme, list(swept.work.mdp.transitions)
     if len({scheme.start[state] for state in states}) == 1:
         steps = [swept.step(START(STATE), swept.work.style(scheme.start[states[0]]))]
@@ -131,7 +131,7 @@ def method_blocks(swept: Swept, horizon: int | None = None) -> list[Block]:
     return [
         paragraph(lead),
         Display(general_steps(swept)),
-        paragraph(timing, _start(swept), aliases_sentence(work), *notes),
+        paragraph(timing, start_sentence(swept), aliases_sentence(work), *notes),
     ]
 
 

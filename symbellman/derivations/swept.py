@@ -17,7 +17,7 @@ from symbellman.derivations.working import (
     is_printable,
 )
 from symbellman.exact.evaluation import Evaluator
-from symbellman.exact.field import Exact, Rational, parameters_of
+from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
 from symbellman.exact.numbers import floor, magnitude
 from symbellman.exact.writing import fixed, scientific
 from symbellman.render.blocks import Shown
@@ -34,6 +34,7 @@ def at_sweep(letter: Quantity, k: int | Expr) -> Quantity:
     return subscripted(letter, integer(k) if isinstance(k, int) else k)
 
 
+_SHORT_FRACTION = 14
 START = at_sweep(V, 0)
 
 
@@ -43,6 +44,8 @@ class Swept:
     options: Options
     solved: Solved | None = None
     """The solution that errors are measured from. Without it, only the sweeps can be quoted."""
+    timed: bool = False
+    """Whether the times to the end are quoted although there is no solution."""
 
     @classmethod
     def of(cls, run: Iteration, options: Options) -> Swept:
@@ -69,7 +72,7 @@ class Swept:
         """Algebra in which V_k and Q_k stand for this run's values, and V for the solution's."""
         trace = Trace(self.work.scope, [s.values for s in self.run.exact], self.scheme.period)
         known = self.solved.rule.certificates if self.solved else ()
-        guarantee = self.guarantee if self.solved or not self.scheme.parameters else None
+        guarantee = self.guarantee if self.solved or self.timed else None
         return Measured(certificates=known, trace=trace, guarantee=guarantee)
 
     def step(self, *terms: Expr | str, given: Step | None = None) -> Step:
@@ -136,15 +139,21 @@ class Swept:
         shown = isinstance(size, Expr) or is_printable(size)
         return written(size, self.work.style) if shown else None
 
-    def upper(self, size: Size) -> list[Expr | str]:
-        """The end of a chain for a bound, which is rounded upwards so that it stays one."""
+    def sized(self, size: Size, upward: bool = False) -> list[Expr | str]:
+        """The end of a chain for an error or a residual, where a small one keeps its figures."""
         if isinstance(size, Expr) or parameters_of(size):
             return self.result(size)
-        relation, near = self.measure(size, upward=True)
-        exact = self.work.result(size)
-        if len(exact) == 1 or relation == "=":
-            return exact
-        return [*(exact[:1] if is_printable(size) else []), relation, near]
+        relation, near = self.measure(size, upward)
+        exact = self.work.style(size) if is_printable(size) else None
+        if relation == "=" and size and magnitude(size) < 0:
+            return [self.given(size)]
+        if exact is not None and len(self.work.result(size)) == 1:
+            return [exact]
+        return [*([exact] if exact and digits_in(size) <= _SHORT_FRACTION else []), relation, near]
+
+    def upper(self, size: Size) -> list[Expr | str]:
+        """The same for a bound, which is rounded upwards so that it stays one."""
+        return self.sized(size, upward=True)
 
     def measure(self, size: Exact, upward: bool = False) -> tuple[str, Expr]:
         """A relation and a rounded size. A small one keeps its figures, as in 2.17e-6."""
