@@ -15,6 +15,7 @@ from symbellman.derivations.case_working import (
     written_condition,
 )
 from symbellman.derivations.conventions import model_section, title_of
+from symbellman.derivations.exports import with_exports
 from symbellman.derivations.optimality import optimality_sections
 from symbellman.derivations.region_pictures import policy_map
 from symbellman.derivations.region_tables import changing, choice_blocks, may_circle, provable
@@ -30,7 +31,7 @@ from symbellman.render.document import Document
 from symbellman.steps.records import Step
 from symbellman.syntax.tree import ZERO, Name
 
-_LONGEST_CONDITIONS = 3000
+_LONGEST_CONDITIONS, _LONGEST_LEAD = 3000, 400
 
 
 def _conditions(case: CaseWork, base: Domain) -> list[Step]:
@@ -48,11 +49,10 @@ def _heading(case: CaseWork, base: Domain, number: int) -> list[Block]:
 
 
 def _answers(case: CaseWork, q: bool) -> Display:
-    mdp, left = case.work.mdp, case.work.mdp.horizon
-    chosen = {s.state: case.best(s) for s in slots_of(mdp, left) if s.left == left}
-    steps = [case.value(state, remark=chosen.get(state)) for state in mdp.states]
-    rows = case.case.optimum.exact_q.items() if q else ()
-    steps += [case.statement(case.work.q(s, a), v) for s, row in rows for a, v in row.items()]
+    solved, mdp = case.solved, case.work.mdp
+    steps = [case.value(Slot(state, mdp.horizon)) for state in mdp.states]
+    rows = solved.solution.exact_q.items() if q else ()
+    steps += [solved.statement(case.work.q(s, a), v) for s, row in rows for a, v in row.items()]
     return Display(steps)
 
 
@@ -95,7 +95,7 @@ def answers_by_cases(result: OptimumByCases, q: bool, options: Options) -> Docum
         blocks += [b for point in result.regions.points for b in _point_answers(all_work, point, q)]
         smooth = [p for p in result.regions.points if p.stages and not p.afresh]
         at = [all_work.where(point.domain)[0] for point in smooth]
-        proof = [all_work[point].value(next(iter(mdp.transitions))) for point in smooth]
+        proof = [all_work[point].solved.value(next(iter(mdp.transitions))) for point in smooth]
         blocks += [
             paragraph(say("by_cases.continuous", at=at, proof=proof) if at else None),
             *all_work.definitions(),
@@ -103,7 +103,9 @@ def answers_by_cases(result: OptimumByCases, q: bool, options: Options) -> Docum
     if any(may_circle(case) for case in result.cases):
         blocks.append(paragraph(say("by_cases.circling")))
     work = optimal_work(mdp, result.domain, options)
-    return work.document(mdp.title, [Section("answers", None, blocks)])
+    return with_exports(
+        work.document(mdp.title, [Section("answers", None, blocks)]), result, options
+    )
 
 
 def _candidate_sections(result: OptimumByCases, options: Options) -> list[Section]:
@@ -129,13 +131,10 @@ def _candidate_sections(result: OptimumByCases, options: Options) -> list[Sectio
     sections = [Section("cases", say("by_cases.heading", names=names), overview)]
     for number, case in enumerate(cases, 1):
         blocks = choice_blocks("by_cases.takes", [case], varying)
-        blocks += _heading(case, result.domain, 0)
         if values := closed_forms(case, mdp.transitions, len(cases)):
-            blocks += [
-                paragraph(say("by_cases.values", some=len(values) < len(mdp.transitions))),
-                Display(values),
-            ]
-        blocks += _leads(case)
+            lead = say("by_cases.values", some=len(values) < len(mdp.transitions))
+            blocks += [paragraph(lead), Display(values)]
+        blocks += [*_leads(case), *_heading(case, result.domain, 0)]
         sections.append(
             Section(f"case-{number}", say("by_cases.case_heading", number=number), blocks)
         )
@@ -148,15 +147,17 @@ def _leads(case: CaseWork) -> list[Block]:
         return []
     steps = [
         case.work.step(
-            *worked_leads(case.work, state, action, lead * sense), "≥", ZERO, by=case.rule
+            *worked_leads(case.work, state, action, lead * sense), "≥", ZERO, by=case.solved.rule
         )
         for state, row in optimum.exact_q.items()
         for action, q in row.items()
-        if isinstance(lead := optimum.exact[state] - q, Exact) and lead and digits_in(lead) < 400
+        if isinstance(lead := optimum.exact[state] - q, Exact)
+        and lead
+        and digits_in(lead) < _LONGEST_LEAD
     ]
     return (
         [Substeps("normal", [paragraph(say("by_cases.leads")), Display(steps)])]
-        if steps and fits(steps, 1500)
+        if steps and fits(steps, 4 * _LONGEST_LEAD)
         else []
     )
 
@@ -173,7 +174,7 @@ def derive_by_cases(model: MDP | OptimumByCases, options: Options) -> Document:
         sections += _candidate_sections(result, options)
     else:
         sections += region_sections(result.regions, options)
-    return work.document(title_of(work, "regions.title"), sections)
+    return with_exports(work.document(title_of(work, "regions.title"), sections), result, options)
 
 
 def sweeps_document(found: SweepsByCases, options: Options) -> Document:
@@ -210,13 +211,5 @@ def sweeps_document(found: SweepsByCases, options: Options) -> Document:
 
 
 def _sweeps(case: CaseWork) -> list[Block]:
-    transitions = case.work.mdp.transitions
-    return [
-        Display(
-            [
-                case.value(s, k, case.best(Slot(s, k)) if len(transitions[s]) > 1 else None)
-                for s in transitions
-            ]
-        )
-        for k in range(1, len(case.case.stages) + 1)
-    ]
+    states, count = case.work.mdp.transitions, len(case.case.stages)
+    return [Display([case.value(Slot(s, k)) for s in states]) for k in range(1, count + 1)]

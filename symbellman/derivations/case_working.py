@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symbellman.bellman.cases import Candidate, Case, Point
-from symbellman.bellman.control import final_values
 from symbellman.bellman.regions import Regions
 from symbellman.bellman.results import Solution
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Fact, Options, Working, action_set, is_printable
+from symbellman.derivations.working import Options, Working, action_set, is_printable
 from symbellman.exact import radicals
 from symbellman.exact.domain import Condition, Domain
-from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, Rational, digits_in, factored
 from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
 from symbellman.exact.writing import Style, fixed
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
-from symbellman.steps.algebra import Algebra
 from symbellman.steps.certified import Greedy
+from symbellman.steps.measured import Trace
 from symbellman.steps.records import Scope, Step
-from symbellman.steps.thresholds import OnSpan, Swept
-from symbellman.syntax.notation import POLICY, STAR, V_STAR, V, subscripted
+from symbellman.steps.thresholds import OnSpan
+from symbellman.syntax.notation import POLICY, STAR, V_STAR, subscripted
 from symbellman.syntax.tree import ZERO, Chain, Expr, Name, Quantity, integer
 
 _SHORT_NUMBER, _SHORT_FORMULA = 7, 150
@@ -42,10 +40,9 @@ class Slot(NamedTuple):
     @property
     def choice(self) -> Quantity:
         """π*(s), or π_k(s)."""
-        letter = replace(POLICY, sup=STAR)
-        return (letter if self.left is None else subscripted(POLICY, integer(self.left)))(
-            self.state
-        )
+        if self.left is None:
+            return replace(POLICY, sup=STAR)(self.state)
+        return subscripted(POLICY, integer(self.left))(self.state)
 
 
 def slots_of(mdp: MDP, count: int | None) -> list[Slot]:
@@ -61,15 +58,6 @@ def best_in(case: Case, slot: Slot) -> list[str]:
 def optimal_work(mdp: MDP, domain: Domain, options: Options) -> Working:
     """For what holds in every case."""
     return Working(Scope(mdp, domain), options, V_STAR)
-
-
-def proving(solution: Solution, options: Options) -> tuple[Working, Algebra]:
-    """A working, and a rule under which its letters stand for the solution's values."""
-    solved, mdp = Solved.of(solution, options), solution.mdp
-    if mdp.horizon is None:
-        return solved.work, solved.rule
-    scope = replace(solved.work.scope, start=final_values(mdp))
-    return Working(scope, options, subscripted(V, integer(mdp.horizon))), Swept()
 
 
 def written_condition(condition: Condition, style: Style) -> Chain:
@@ -95,52 +83,35 @@ class CaseWork:
     sweeping: Sweeping | None = None
 
     @cached_property
+    def solved(self) -> Solved:
+        if self.sweeping is None:
+            return Solved.of(self.case.optimum, self.options)
+        mdp, domain, (start, order) = self.case.mdp, self.case.domain, self.sweeping
+        scope = Scope(mdp, domain, start=start, order=order)
+        values: list[Any] = [start, *(stage.values for stage in self.case.stages)]
+        first = Solved(
+            Working(scope, self.options), Solution(mdp, start, domain, None), Trace(scope, values)
+        )
+        return first.stage(len(self.case.stages))
+
+    @property
     def work(self) -> Working:
-        if self.sweeping:
-            scope = Scope(self.case.mdp, self.case.domain, None, {}, *self.sweeping)
-            return Working(scope, self.options, subscripted(V, integer(len(self.case.stages))))
-        return self._proving[0]
+        return self.solved.work
 
-    @cached_property
-    def _proving(self) -> tuple[Working, Algebra]:
-        return proving(self.case.optimum, self.options)
-
-    @cached_property
-    def rule(self) -> Algebra:
-        return Swept() if self.sweeping else self._proving[1]
-
-    def at(self, left: int | None) -> Working:
-        return self.work if left is None else self.work.about(subscripted(V, integer(left)))
-
-    def values(self, left: int | None = None) -> Mapping[str, Total]:
-        if self.sweeping:
-            return [self.sweeping.start, *(s.values for s in self.case.stages)][
-                -1 if left is None else left
-            ]
-        optimum = self.case.optimum
-        if left is None:
-            return optimum.exact
-        return optimum.exact_stages[left - 1].values if left else final_values(optimum.mdp)
-
-    def statement(self, quantity: Expr, value: Total, remark: Step | None = None) -> Step:
-        return self.work.step(quantity, *self.work.result(value), by=self.rule, remark=remark)
-
-    def value(self, state: str, left: int | None = None, remark: Step | None = None) -> Step:
-        return self.statement(self.at(left).letter(state), self.values(left)[state], remark)
-
-    def known(self, states: Iterable[str], left: int | None) -> dict[Quantity, Fact]:
-        letter, values = self.at(left).letter, self.values(left)
-        return {
-            letter(state): self.work.fact(letter(state), value, by=self.rule)
-            for state in states
-            if not isinstance(value := values[state], Divergent)
-            and state not in self.work.mdp.terminal
-        }
+    def at(self, left: int | None) -> Solved:
+        """With so many steps left, if the run is not endless."""
+        return self.solved if left is None else self.solved.stage(left)
 
     def best(self, slot: Slot) -> Step:
         """`π*(s) = fast`. With several parameters, other actions may tie on the border."""
-        rule = Greedy(self.at(slot.left).q, self.rule, isinstance(self.case, Candidate))
+        rule = Greedy(self.at(slot.left).work.q, self.solved.rule, isinstance(self.case, Candidate))
         return self.work.step(slot.choice, *action_set(best_in(self.case, slot)), by=rule)
+
+    def value(self, slot: Slot) -> Step:
+        """A state's value, with the best actions beside it if there is a choice."""
+        solved, state = self.at(slot.left), slot.state
+        remark = self.best(slot) if len(self.case.mdp.transitions.get(state, ())) > 1 else None
+        return solved.statement(solved.work.letter(state), solved.values[state], remark)
 
 
 @dataclass(frozen=True)
@@ -148,6 +119,7 @@ class RegionWork:
     found: Regions
     options: Options
     sweeping: Sweeping | None = None
+    always_named: bool = False
 
     @cached_property
     def work(self) -> Working:
@@ -169,7 +141,7 @@ class RegionWork:
     def by_name(self) -> bool:
         """Whether points go by names such as r_1, as they must if one is long or irrational."""
         exact = [point.end.point.exact for point in self.found.points]
-        return any(x is None or digits_in(x) > _SHORT_NUMBER for x in exact)
+        return self.always_named or any(x is None or digits_in(x) > _SHORT_NUMBER for x in exact)
 
     @cached_property
     def places(self) -> int:

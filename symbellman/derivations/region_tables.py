@@ -153,7 +153,7 @@ def _note(all_work: RegionWork, point: Point, beside: list[Region]) -> list[Bloc
         [paragraph(say("regions.touch", at=at))] if point in all_work.found.ties else []
     )
     jumping = list(dict.fromkeys(state for r in beside for state in point.jumps_from(r)))
-    steps = [all_work[point].value(state) for state in jumping[:_IN_A_SENTENCE]]
+    steps = [all_work[point].solved.value(state) for state in jumping[:_IN_A_SENTENCE]]
     if steps and fits(steps, 600):
         blocks += [
             paragraph(say("regions.jump", at=at, more=len(jumping) - len(steps))),
@@ -177,7 +177,7 @@ def _circling(all_work: RegionWork, case: Region) -> Block:
         "regions.circling",
         where=all_work.where(case.domain),
         choices=choices if len(choices) <= _COLUMNS else [],
-        proof=all_work[case].value(next(iter(case.policy))),
+        proof=all_work[case].solved.value(next(iter(case.policy))),
     )
     return paragraph(sentence)
 

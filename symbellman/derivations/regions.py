@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
+from symbellman.bellman.by_cases import OptimumByCases
 from symbellman.bellman.regions import Regions
 from symbellman.derivations.case_working import CaseWork, RegionWork
 from symbellman.derivations.conventions import model_section, title_of
+from symbellman.derivations.exports import with_exports
 from symbellman.derivations.region_pictures import value_plot
 from symbellman.derivations.region_tables import point_blocks, policy_blocks
 from symbellman.derivations.thresholds import worked_threshold, worked_tie
@@ -29,9 +31,9 @@ _FORMULAS = {"brief": (12, 200), "normal": (90, 400), "full": (2000, 5000)}
 def closed_forms(case: CaseWork, states: Iterable[str], cases: int) -> list[Step]:
     """One case's share of the closed forms."""
     count, longest = _FORMULAS[case.options.detail]
-    values = case.values()
+    values = case.solved.values
     short = [s for s in states if isinstance(v := values[s], Divergent) or digits_in(v) <= longest]
-    steps = map(case.value, short[: max(count // cases, 1)])
+    steps = map(case.solved.value, short[: max(count // cases, 1)])
     return [step for step in steps if fits(step, longest)]
 
 
@@ -42,8 +44,8 @@ def _value_blocks(all_work: RegionWork) -> Iterator[Block]:
     for number, (before, region) in enumerate(pairwise([None, *regions]), 1):
         assert region is not None
         case = all_work[region]
-        earlier = all_work[before].values() if before and len(states) > _REPEATED else {}
-        new = [state for state in states if case.values()[state] != earlier.get(state)]
+        earlier = all_work[before].solved.values if before and len(states) > _REPEATED else {}
+        new = [state for state in states if case.solved.values[state] != earlier.get(state)]
         steps = closed_forms(case, new, len(regions))
         complete &= len(steps) == len(new)
         if steps:
@@ -95,4 +97,7 @@ def derive_regions(found: Regions, **options: Any) -> Document:
     chosen = Options(**options)
     work = RegionWork(found, chosen).work
     sections = [model_section(work), *region_sections(found, chosen)]
-    return work.document(title_of(work, "regions.title"), sections)
+    document = work.document(title_of(work, "regions.title"), sections)
+    named = RegionWork(found, chosen, always_named=True)
+    document.results = lambda: [named.definition(point)[-1] for point in found.breakpoints]
+    return with_exports(document, OptimumByCases.of(found), chosen)

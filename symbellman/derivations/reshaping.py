@@ -8,12 +8,11 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.reshaping import Reshaping
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import with_values
-from symbellman.derivations.case_working import Slot, proving
 from symbellman.derivations.conventions import title_of
-from symbellman.derivations.working import Options, action_set, fits, labels
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options, fits, labels
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
-from symbellman.steps.certified import Greedy
 from symbellman.syntax.notation import DISCOUNT, NEXT_STATE, REWARD, STATE
 from symbellman.syntax.tree import ZERO, Expr, Label, Name, Quantity, add, substitute
 
@@ -24,23 +23,20 @@ _POTENTIAL = Quantity("Phi")
 
 def _columns(solution: Solution, states: list[str], options: Options) -> list[list[Inline]]:
     """The values, and for an optimum the best actions."""
-    work, rule = proving(solution, options)
+    solved = Solved.of(solution, options)
     found: list[list[Inline]] = [
-        [work.cell(work.letter(s), solution.exact[s], by=rule) for s in states]
+        [solved.cell(solved.work.letter(s), solution.exact[s]) for s in states]
     ]
-    if isinstance(solution, Optimum) and solution.optimal_actions:
-        best, by = solution.optimal_actions, Greedy(work.q, rule)
-        left = solution.mdp.horizon
-        found.append(
-            [Shown(work.step(Slot(s, left).choice, *action_set(best[s]), by=by)) for s in states]
-        )
+    if isinstance(solution, Optimum) and (best := solution.optimal_actions):
+        found.append([Shown(solved.greedy(state, best[state])) for state in states])
     return found
 
 
 def derive_reshaping(found: Reshaping, **options: Any) -> Document:
     """The result of `reshape`, worked out. `options`: digits, detail."""
     chosen, change, mdp = Options(**options), found.change, found.after.mdp
-    work, rule = proving(found.after, chosen)
+    solved = Solved.of(found.after, chosen)
+    work = solved.work
     shaped = any(value != ZERO for value in change.potential.values())
     terms = [change.scaled(REWARD), change.shift]
     terms += [DISCOUNT * _POTENTIAL(NEXT_STATE), -_POTENTIAL(STATE)] if shaped else []
@@ -71,7 +67,7 @@ def derive_reshaping(found: Reshaping, **options: Any) -> Document:
         return substitute(formula, lambda n: with_values(mdp, n) if isinstance(n, Name) else None)
 
     steps = [
-        work.step(work.letter(s), usual(s), *work.result(found.after.exact[s]), by=rule)
+        work.step(work.letter(s), usual(s), *work.result(found.after.exact[s]), by=solved.rule)
         for s in (states[:_WORKED] if found.follows_rule else ())
     ]
     verdict = say(

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from symbellman.bellman.sensitivity import Sensitivity
-from symbellman.derivations.case_working import RegionWork, proving
+from symbellman.derivations.case_working import RegionWork
 from symbellman.derivations.conventions import title_of
+from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working, fits
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
@@ -24,13 +25,13 @@ _LONGEST = {"brief": 200, "normal": 400, "full": 5000}
 def derive_sensitivity(found: Sensitivity, **options: Any) -> Document:
     """The result of `sensitivity`, worked out. `options`: digits, detail."""
     chosen, name = Options(**options), found.name
-    each = [proving(solution, chosen) for solution in found.solutions]
+    each = [Solved.of(solution, chosen) for solution in found.solutions]
     states, longest = list(found.mdp.transitions)[: _STATES[chosen.detail]], _LONGEST[chosen.detail]
     all_work = RegionWork(found.regions, chosen) if found.regions else None
     given = Working(Scope(found.mdp, found.mdp.domain), chosen)
 
     def slope(index: int, state: str, at_value: bool) -> list[Step]:
-        general, rule = each[index]
+        general, rule = each[index].work, each[index].rule
         value = (found.at_value(index) if at_value else found.exact[index])[state]
         if isinstance(value, Divergent) or (not at_value and digits_in(value) > longest):
             return []
@@ -44,16 +45,13 @@ def derive_sensitivity(found: Sensitivity, **options: Any) -> Document:
 
     blocks: list[Block] = []
     complete = len(states) == len(found.mdp.transitions)
-    for index, (work, rule) in enumerate(each):
+    for index, solved in enumerate(each):
         steps = []
         for state in states:
             complete &= bool(own := slope(index, state, at_value=False))
-            value = found.solutions[index].exact[state]
-            steps += (
-                [work.step(work.letter(state), *work.result(value), by=rule), *own] if own else []
-            )
+            steps += [solved.value(state), *own] if own else []
         span = found.regions.regions[index].domain if found.regions else None
-        where = all_work.where(span) if all_work and span else work.conditions()
+        where = all_work.where(span) if all_work and span else solved.work.conditions()
         if steps:
             blocks += [paragraph(say("regions.values_in", number=0, where=where)), Display(steps)]
     blocks += all_work.definitions() if all_work and blocks else []

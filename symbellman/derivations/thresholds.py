@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from symbellman.bellman.backup import backup
+from symbellman.bellman.backup import action_values
 from symbellman.bellman.cases import Point, Region
 from symbellman.bellman.regions import Regions, regions
 from symbellman.derivations.case_working import CaseWork, RegionWork, Slot, best_in, slots_of
@@ -13,7 +13,7 @@ from symbellman.derivations.working import fits
 from symbellman.errors import InputError
 from symbellman.exact import radicals
 from symbellman.exact.algebraic import Real
-from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.steps.records import Step
@@ -43,33 +43,27 @@ def switches(found: Regions, index: int) -> list[Switch]:
     return listed
 
 
-def _q(case: CaseWork, switch: Switch, action: str) -> Total:
-    dynamics = case.work.mdp.dynamics
-    ahead = case.values(switch.left and switch.left - 1)
-    value: Total = backup(dynamics.moves[switch.state][action], dynamics.discount, ahead)
-    return value
-
-
 def _difference(case: CaseWork, switch: Switch) -> list[Step]:
     """Both action values, then their difference with its sign. Empty if they are unreadable."""
-    work, state, actions = case.at(switch.left), switch.state, (switch.below, switch.above)
-    before = switch.left and switch.left - 1
-    first, second = (_q(case, switch, action) for action in actions)
+    solved, state, actions = case.at(switch.left), switch.state, (switch.below, switch.above)
+    work, moves = solved.work, solved.work.mdp.dynamics.moves[state]
+    row = action_values(moves, work.mdp.dynamics.discount, solved.ahead.values)
+    first, second = (row[action] for action in actions)
     if isinstance(first, Divergent) or isinstance(second, Divergent):
         return []
     if max(map(digits_in, (first, second, first - second))) > _LONGEST_VALUE:
         return []
     steps = []
     for action, value in zip(actions, (first, second), strict=True):
-        known = case.known(work.mdp.dynamics.moves[state][action].successors, before)
-        formula = work.backup(state, action, case.at(before).unknowns)
+        known = solved.ahead.known(moves[action].successors)
+        formula = work.backup(state, action, solved.ahead.work.unknowns)
         quantity = work.q(state, action)
         steps.append(work.worked(quantity, formula, known, value, using=[quantity]))
     best = best_in(case.case, Slot(state, switch.left))
     lead = ((switch.below in best) - (switch.above in best)) * work.mdp.dynamics.sense
     gap = work.q(state, switch.below) - work.q(state, switch.above)
     signed = [">" if lead > 0 else "<", ZERO] if lead else []
-    return [*steps, work.step(gap, work.style.factored(first - second), *signed, by=case.rule)]
+    return [*steps, work.step(gap, work.style.factored(first - second), *signed, by=solved.rule)]
 
 
 def _winner(all_work: RegionWork, region: Region, switch: Switch) -> dict[str, object]:
@@ -96,10 +90,9 @@ def worked_threshold(all_work: RegionWork, index: int, state: str | None = None)
     if not below or not fits(below, _LONGEST_WORKING):
         return []
     case, slot = all_work[lower], Slot(switch.state, switch.left)
-    before = switch.left and switch.left - 1
     moves = found.mdp.dynamics.moves[switch.state]
     targets = [t for action in (switch.below, switch.above) for t in moves[action].successors]
-    values = [case.value(s, before) for s in found.mdp.transitions if s in targets]
+    values = [case.at(switch.left).ahead.value(s) for s in found.mdp.transitions if s in targets]
     names = _names(switch)
     blocks: list[Block] = []
     where = all_work.where(lower.domain)

@@ -8,7 +8,7 @@ from typing import Any
 from symbellman.bellman.cases import Point
 from symbellman.bellman.conditions import Lead, PolicyConditions, simplified
 from symbellman.bellman.regions import Regions
-from symbellman.derivations.case_working import RegionWork, proving, written_condition
+from symbellman.derivations.case_working import RegionWork, written_condition
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import closed_forms
@@ -20,8 +20,7 @@ from symbellman.render.document import Document
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.records import Scope, Step
 from symbellman.steps.thresholds import Equivalent
-from symbellman.syntax.notation import V, subscripted
-from symbellman.syntax.tree import Expr, integer
+from symbellman.syntax.tree import Expr
 
 _LEADS = {"brief": 4, "normal": 12, "full": 200}
 _LONGEST = {"brief": 300, "normal": 600, "full": 6000}
@@ -57,18 +56,14 @@ def _solved_spans(found: PolicyConditions, options: Options) -> list[Block]:
 def derive_conditions(found: PolicyConditions, **options: Any) -> Document:
     """The result of `when_optimal`, worked out. `options`: digits, detail."""
     chosen, mdp = Options(**options), found.mdp
-    evaluation = replace(found.evaluation, domain=found.base)
-    work, rule = proving(evaluation, chosen)
-    values = closed_forms(Solved.of(evaluation, chosen)) if mdp.horizon is None else []
+    solved = Solved.of(replace(found.evaluation, domain=found.base), chosen)
+    work, rule = solved.work, solved.rule
+    values = closed_forms(solved) if mdp.horizon is None else []
     longest = _LONGEST[chosen.detail]
 
     def written(lead: Lead) -> tuple[Expr, Expr]:
-        at = (
-            work
-            if lead.steps_left is None
-            else work.about(subscripted(V, integer(lead.steps_left)))
-        )
-        return worked_leads(at, *lead[:3])
+        at = solved if lead.steps_left is None else solved.stage(lead.steps_left)
+        return worked_leads(at.work, *lead[:3])
 
     short = [lead for lead in found.leads if digits_in(lead.value) <= longest]
     leads = [work.step(*written(lead), by=rule) for lead in short[: _LEADS[chosen.detail]]]

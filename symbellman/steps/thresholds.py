@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from symbellman.exact.algebraic import Real, sign_near
-from symbellman.exact.domain import Domain
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import Exact, Rational, parameters_of, symbol
 from symbellman.exact.spans import Span
 from symbellman.steps.algebra import SIGNS, Algebra, literal_of
-from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
-from symbellman.syntax.notation import subscripted
-from symbellman.syntax.tree import Expr, Negation, Power, Quantity, integer
+from symbellman.syntax.tree import Expr, Negation, Power
 
 
 class OnSpan(Rule):
@@ -83,42 +79,4 @@ class Equivalent(Rule):
         stated = left - right if step.claim.relations == ("≥",) else right - left
         lead = meaning(self.lead)
         require(isinstance(lead, Exact) and isinstance(stated, Exact), "a value is not known")
-        require(_positive(lead / stated, self.base.domain), "the two may differ in sign")
-
-
-def _positive(value: Exact, domain: Domain) -> bool:
-    return domain.signs(value) == {1}
-
-
-class _Recomputed(Meaning):
-    """V_k and Q_k stand for what k sweeps give, each maximum being decided on the domain."""
-
-    def __init__(self, scope: Scope, known: dict[Any, Any]) -> None:
-        super().__init__(scope)
-        self._known = known
-
-    def value(self, letter: Quantity, state: str) -> Any:
-        if letter.sub is None or state in self.dynamics.terminal or not self(letter.sub):
-            return super().value(letter, state)
-        wanted = (self.scope, self.key(Quantity("V", sub=letter.sub, sup=letter.sup), state))
-        for sweep in range(1, int(self(letter.sub)) + 1) if wanted not in self._known else ():
-            now = subscripted(Quantity("V", sup=letter.sup), integer(sweep))
-            for each in self.scope.order or self.dynamics.moves:
-                if (key := (self.scope, self.key(now, each))) not in self._known:
-                    self._known[key] = self.definition(now(each))
-                if key == wanted:
-                    break
-        return self._known[wanted]
-
-    def quantity(self, quantity: Quantity) -> Any:
-        if quantity.letter == "Q" and quantity.args and quantity.sub is not None:
-            return self.definition(quantity)
-        return super().quantity(quantity)
-
-
-@dataclass(frozen=True, eq=False)
-class Swept(Algebra):
-    _known: dict[Any, Any] = field(default_factory=dict)
-
-    def meaning(self, scope: Scope) -> Meaning:
-        return _Recomputed(scope, self._known)
+        require(self.base.domain.signs(lead / stated) == {1}, "the two may differ in sign")

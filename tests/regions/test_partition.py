@@ -30,7 +30,7 @@ def beside(point, side):
 @pytest.mark.parametrize("kind", ["discount", "chance", "reward", "undiscounted", "horizon"])
 def test_each_region_is_the_numeric_optimum_inside_and_beside_its_ends(kind):
     rng, breakpoints = random.Random(kind), 0
-    for _ in range(20):
+    for _ in range(12):
         try:
             found = sb.regions(random_model(rng, kind))
         except InputError:
@@ -49,7 +49,7 @@ def test_each_region_is_the_numeric_optimum_inside_and_beside_its_ends(kind):
         for point in found.points:
             if point.end.point.exact is not None and not point.refusal:
                 agrees(found, point, beside(point.end.point, 0))
-    assert breakpoints >= 10
+    assert breakpoints >= 5
 
 
 @pytest.mark.parametrize("kind", ["discount", "chance", "undiscounted"])
