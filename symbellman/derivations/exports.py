@@ -29,10 +29,9 @@ def with_exports(
 
         return slider_of(result, options)
 
-    if result.mdp.horizon is None:
-        document.slider = slider
-        if isinstance(result, Solution):
-            document.results = lambda: _results(Solved.of(result, options))
+    document.slider = slider
+    if isinstance(result, Solution):
+        document.results = lambda: _results(Solved.of(result, options))
     return document
 
 
@@ -43,7 +42,7 @@ def _results(solved: Solved) -> Iterator[Step]:
     if not work.mdp.is_reward_process:
         for state, row in solution.exact_q.items():
             yield from (solved.statement(work.q(state, a), value) for a, value in row.items())
-    if isinstance(solution, Optimum):
+    if isinstance(solution, Optimum) and solved.steps_left != 0:
         yield from (solved.greedy(s, best) for s, best in solution.optimal_actions.items())
     yield from (work.step(Name(name), value) for name, value in given.items())
     if not isinstance(work.mdp.discount, Name) and "gamma" not in work.mdp.parameters:

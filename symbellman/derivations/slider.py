@@ -22,7 +22,7 @@ from symbellman.render.blocks import say
 from symbellman.render.slider import Case, Control, Slider
 from symbellman.steps.certified import Greedy
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import POLICY, STATE, V_STAR
+from symbellman.syntax.notation import POLICY, STATE
 from symbellman.syntax.tree import Chain, Label, Name
 
 _MOST_STATES, _MOST_PARAMETERS, _MOST_DIGITS = 100, 8, 500_000
@@ -35,16 +35,17 @@ def slider_of(result: Solution | OptimumByCases, options: Options) -> Slider | N
     mdp = result.mdp
     if len(mdp.transitions) > _MOST_STATES:
         return None
-    parts = _parts(result)
+    if not (parts := _parts(result)):
+        return None
     finite = [v for _, part in parts for v in part.exact.values() if not isinstance(v, Divergent)]
     used = {*mdp.free_parameters, *(name for value in finite for name in parameters_of(value))}
     used |= set(result.domain.around(used).names)
     names = [name for name in mdp.parameters if name in used]
     if not 0 < len(names) <= _MOST_PARAMETERS or sum(map(digits_in, finite)) > _MOST_DIGITS:
         return None
-    optimal = isinstance(parts[0][1], Optimum) and not mdp.is_reward_process
+    optimal = isinstance(parts[0][1], Optimum) and not mdp.is_reward_process and mdp.horizon != 0
     # Only regions knows every tie, and without discounting not every best action is optimal.
-    every_action = len(names) == 1 and mdp.dynamics.discount != 1
+    every_action = len(names) == 1 and (mdp.dynamics.discount != 1 or bool(mdp.horizon))
     cases = []
     for domain, solution in parts:
         solved = Solved.of(solution, options)
@@ -60,7 +61,7 @@ def slider_of(result: Solution | OptimumByCases, options: Options) -> Slider | N
     return Slider(
         [_control(mdp, result.domain, name, marks) for name in names],
         cases,
-        (result.letter if isinstance(result, Solution) else V_STAR)(STATE),
+        work.letter(STATE),
         say("answers.best_actions" if every_action else "slider.action") if optimal else None,
         options.digits,
     )

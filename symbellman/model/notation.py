@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from symbellman.model.mdp import MDP
 
 _ARRAYS = ("value", "reward", "matrix", "identity")
+_SPARE = ("omega", "psi", "chi", "zeta", "xi", "kappa")
 _MAY_SHARE = {"probability", "matrix"}
 _SYNONYMS = {"true": "yes", "false": "no", "cdot": "dot", "·": "dot", "×": "times"}
 _SYNONYMS |= {"\\cdot": "dot", "\\times": "times", ",": "comma", ".": "point"}
@@ -55,7 +56,7 @@ def notation_of(mdp: MDP, changes: Any = None) -> Notation:
         mdp.aliases,
         frozenset(alike),
         discount,
-        _exchanges(letters),
+        _exchanges(letters, {*mdp.parameters, *mdp.aliases.values()}),
         renamed={named: discount} if named != discount else {},
         bold=frozenset(letters[role] for role in _ARRAYS).intersection(mdp.parameters),
         **choices,
@@ -137,17 +138,18 @@ def _letters(
     return letters
 
 
-def _exchanges(letters: Mapping[str, str]) -> dict[str, str]:
+def _exchanges(letters: Mapping[str, str], taken: set[str]) -> dict[str, str]:
     """Old letters to new. Whatever else used a new letter gets a freed one, so none are merged."""
     moved = {LETTERS[role]: letter for role, letter in letters.items() if letter != LETTERS[role]}
     if moved.get("gamma") not in greek.LETTERS:
         moved.pop("gamma", None)
     origins = {new: old for old, new in moved.items() if (old, new) != ("r", "R")}
-    for new in origins.keys() - LETTERS.values():
+    for new in sorted(origins.keys() - LETTERS.values()):
         freed = new
         while freed in origins:
             freed = origins[freed]
-        moved[new] = freed
+        free = (x for x in (freed, *_SPARE) if x not in taken and x not in moved.values())
+        moved[new] = next(free, freed)
     return moved
 
 

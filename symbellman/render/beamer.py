@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 
 from symbellman.render.blocks import Block, Paragraph, Section
-from symbellman.render.latex import Latex
+from symbellman.render.latex import LINES_ON_A_SLIDE, Latex
 from symbellman.render.layout import View
 
 # In ems: our own 16:9 slides, and the 4:3 ones that a fragment may find itself in.
@@ -20,7 +20,7 @@ _FRAME, _FIGURE, _AROUND = 16.5, 11, 1.2
 class Beamer(Latex):
     template = "beamer/document.tex.j2"
     body_template = "beamer/frames.tex.j2"
-    lines_on_a_page = 8
+    lines_on_a_page = LINES_ON_A_SLIDE
     narrow = None
 
     def template_name(self) -> str:

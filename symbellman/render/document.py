@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import InputError, excerpt
 from symbellman.files import PathLike
 from symbellman.model.notation import notation_of
 from symbellman.render.blocks import Inline, Section, steps_in
@@ -39,14 +40,16 @@ class Document:
     def only(self, keys: Iterable[str] | str) -> Document:
         """A copy with just these sections, in the order given."""
         wanted = [key.strip() for key in (keys.split(",") if isinstance(keys, str) else keys)]
-        known = list(dict.fromkeys(section.key for section in self.sections if section.blocks))
+        filled = [section for section in self.sections if section.blocks]
+        found: dict[int, Section] = {}
         for key in wanted:
-            if key not in known and key != "slider":
-                raise InputError(f"there is no section '{excerpt(key)}'. {suggestion(key, known)}")
+            matches = {i: s for i, s in enumerate(filled) if key in (s.key, _family(s.key))}
+            if not matches and key != "slider":
+                keys = ", ".join(dict.fromkeys(_family(section.key) for section in filled))
+                raise InputError(f"there is no section '{excerpt(key)}' here. Choose from: {keys}.")
+            found |= matches
         chosen = copy(self)
-        chosen.sections = tuple(
-            s for k in dict.fromkeys(wanted) for s in self.sections if s.key == k
-        )
+        chosen.sections = tuple(found.values())
         chosen.steps = tuple(dict.fromkeys(steps_in([self.title, chosen.sections])))
         if "slider" not in wanted:
             chosen.slider = lambda: None
@@ -64,7 +67,8 @@ class Document:
             return self.notation
         scopes = {step.scope for step in self.steps}
         follows = all(s.policy and not s.policies and not s.mdp.is_reward_process for s in scopes)
-        return replace(self.notation, follows_policy=follows)
+        updates = any("←" in step.claim.relations for step in self.steps)
+        return replace(self.notation, follows_policy=follows and not updates)
 
     def render(
         self,
@@ -99,3 +103,8 @@ class Document:
 
     def _repr_html_(self) -> str:
         return self.render("html", fragment=True)
+
+
+def _family(key: str) -> str:
+    """`case` for `case-2`."""
+    return re.sub(r"-[0-9]+$", "", key)

@@ -20,6 +20,9 @@ from symbellman.syntax.tree import Expr, Label
 
 # Widths in ems: our own page, the standard book class, and one of an article's two columns.
 _PAGE_WIDTH, _BOOK_WIDTH, _COLUMN_WIDTH = 40, 32, 19.5
+LINES_ON_A_SLIDE = 8
+_SHRINKING = 7
+"""A table this much too wide is made smaller, and a wider one is split."""
 _INDENT, _NUMBER = 1.5, 3
 _TALL = re.compile(r"\\frac|\\begin")
 _LONG_WORD = re.compile(r"(\S{12})(?=\S{12})")
@@ -61,12 +64,17 @@ class Latex(Format):
         if isinstance(block, Display):
             steps = block.steps if self.settings.prefix else ()
             shared["labels"] = [self.numbered_label(self._section_key) for _ in steps]
-        if self.narrow:
-            narrow = self.narrow
-            other = narrow.display(block) if isinstance(block, Display) else narrow.table(block)
-            if _as_printed(other) != _as_printed(view):
-                return view | shared | {"narrow": view | shared | other, "needs": self.width}
-        return view | shared
+        others = {}
+        if narrow := self.narrow:
+            if isinstance(block, Display):
+                others["narrow"] = narrow.display(block)
+            else:
+                others["narrow"] = narrow.table(block)
+                if len(block.rows) > LINES_ON_A_SLIDE:
+                    others["short"] = narrow.table(block, LINES_ON_A_SLIDE)
+        view |= shared | {"needs": self.width}
+        differing = {k: view | v for k, v in others.items() if _as_printed(v) != _as_printed(view)}
+        return view | differing
 
     def paragraph(self, sentences: Sequence[Inline]) -> str:
         return self.narrow.paragraph(sentences) if self.narrow else super().paragraph(sentences)
@@ -121,15 +129,15 @@ class Latex(Format):
             )
         return {"rows": views}
 
-    def table(self, table: Table) -> View:
+    def table(self, table: Table, most_lines: int | None = None) -> View:
         parts = []
-        for part in self.parts_of(table, self.width * 1.1, padding=1.2):
+        for part in self.parts_of(table, self.width + _SHRINKING, padding=1.2):
             part["roomy"] = any(part["heights"])
             rows: list[list[str]] = []
             used = 0.0
             for row, height in zip(part["rows"], part["heights"], strict=True):
                 lines = 1 + height / 2
-                if rows and used + lines > self.lines_on_a_page:
+                if rows and used + lines > (most_lines or self.lines_on_a_page):
                     parts.append(part | {"rows": rows, "lines": used})
                     rows, used = [], 0
                 rows.append(row)

@@ -64,6 +64,15 @@ def upright(cell: Inline, printer: LatexPrinter) -> Inline:
     return term.text if isinstance(term, Label) and printer.is_prose(term.text) else cell
 
 
+def _column_groups(widths: Sequence[float], keys: int, room: float) -> list[list[int]]:
+    groups = [list(range(keys))]
+    for index in range(keys, len(widths)):
+        if len(groups[-1]) > keys and sum(widths[i] for i in (*groups[-1], index)) > room:
+            groups.append(list(range(keys)))
+        groups[-1].append(index)
+    return groups
+
+
 class Format(ABC):
     template: ClassVar[str]
     body_template: ClassVar[str]
@@ -160,13 +169,12 @@ class Format(ABC):
         cells = [[self.cell(cell) for cell in row] for row in (table.header, *table.rows)]
         widths = [max(cell.width for cell in column) for column in zip(*cells, strict=True)]
         align = table.align or "l" + "r" * (len(widths) - 1)
-        keys = list(range(table.keys))
-        groups = [list(keys)]
-        for index in range(table.keys, len(widths)):
-            needed = sum(widths[i] + padding for i in (*groups[-1], index))
-            if needed > width and groups[-1] != keys:
-                groups.append(list(keys))
-            groups[-1].append(index)
+        padded = [each + padding for each in widths]
+        groups = _column_groups(padded, table.keys, width)
+        # The parts are made as even as they can be without there being more of them.
+        for share in (0.9, 0.8, 0.7, 0.6):
+            evener = _column_groups(padded, table.keys, width * share)
+            groups = evener if len(evener) == len(groups) else groups
         return [
             {
                 "align": "".join(align[i] for i in group),

@@ -27,13 +27,12 @@ _OUTSIDE_TEXT = {c: "\\" + c for c in "#$%&_"} | {
     "^": r"\text{ˆ}",
     "`": r"\text{ˋ}",
 }
-_FOR_PANDOC = {c: "\\" + c for c in "#$%&_{}"} | {
-    "\\": r"\textbackslash ",
-    "~": r"\textasciitilde ",
+_FOR_PANDOC = {c: f"\\{c}{{}}" for c in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
     "^": "ˆ",
     "`": "ˋ",
     "|": "∣",
-    " ": "\u00a0",  # An ordinary space would be lost after an escape.
 }
 _RUNS = re.compile("([" + re.escape("".join(_OUTSIDE_TEXT)) + "])")
 _SIGNS = {"<": r" \lt ", ">": r" \gt ", ",": ", ", ";": "; "}

@@ -75,9 +75,9 @@ class Notation:
                     return Quantity("p", (origin, *action, target))
                 if self.transition == "subscripts":
                     return Quantity("p", tuple(action), Call("indices", (origin, target)))
-            case Quantity("V" | "Q", args, None, None) if args and self.follows_policy:
+            case Quantity("V" | "Q", _, None, None) if self.follows_policy:
                 return self._shaped(replace(quantity, sup=POLICY))
-            case Quantity("V" | "Q" | "A" | "pi", _, None, sup) if sup is not None:
+            case Quantity("V" | "Q" | "A" | "T" | "pi", _, None, sup) if sup is not None:
                 policy = isinstance(sup, Quantity) and sup.letter.rstrip("'") == "pi"
                 side = self.star_script if sup == STAR else policy and self.policy_script
                 if side == "below":

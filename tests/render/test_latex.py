@@ -1,0 +1,173 @@
+import re
+import shutil
+
+import pytest
+
+import symbellman as sb
+from symbellman.render import pdf
+from symbellman.render.blocks import Display, Section, Table, paragraph
+from symbellman.render.formats import Writer
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.records import Scope, Step
+from symbellman.syntax.tree import Chain, Label, Matrix, Number, Sum, chain
+
+PREAMBLE = r"\usepackage[T1]{fontenc}\usepackage{lmodern,amsmath,amssymb,booktabs,adjustbox,tikz}"
+
+
+def inside(document_class, body, preamble=""):
+    return rf"\documentclass{document_class}{PREAMBLE}{preamble}\begin{{document}}{body}\end{{document}}"
+
+
+@pytest.fixture(scope="module")
+def examples():
+    """Every worked example that is a model with transitions."""
+    found = []
+    for path in sb.list_examples().values():
+        if path.suffix == ".yaml" and not re.search("^questions:", path.read_text("utf-8"), re.M):
+            mdp = sb.load(path)
+            found += [sb.derive(mdp, next(iter(mdp.policies), None))] if mdp.transitions else []
+    assert len(found) >= 8
+    return found
+
+
+@pytest.fixture(scope="module")
+def oversized():
+    """Things that are wider than any page."""
+    name = "a_very_long_name_" * 6
+    many = {f"action{i}": {"to": {name: "1/7", "end": "6/7"}, "reward": i} for i in range(14)}
+    mdp = sb.MDP({name: many}, discount="0.123456789", terminal=["end"])
+    scope = Scope(mdp, mdp.domain)
+    matrix = Matrix((tuple(Number(f"0.{10**9 + i}") for i in range(9)),) * 2)
+    total = Sum(tuple(Number(str(10**6 + i)) for i in range(40)))
+    steps = [
+        Step(claim, Algebra(), scope)
+        for claim in (Chain((matrix, matrix), ("=",)), chain(total, Number(str(40 * 10**6 + 780))))
+    ]
+    blocks = [
+        paragraph("Inline:", *steps, Label(name)),
+        Display(steps),
+        Table(["Name", "Sum"], [[Label(name), total], ["word " * 60, matrix]]),
+        Table(list(range(30)), [list(range(1000, 1030))] * 35),
+    ]
+    sections = [*sb.derive(mdp).sections, Section("wide", "Wide", blocks)]
+    return sb.Document("Oversized", sections, mdp.notation)
+
+
+@pytest.mark.parametrize("engine", ["pdflatex", "lualatex"])
+def test_every_worked_example_stays_on_the_page(typeset, examples, awkward, oversized, engine):
+    # One run sets them all, under the preamble of a document that has a figure.
+    sources = [document.render("latex") for document in (awkward, oversized, *examples)]
+    bodies = [source.partition(r"\begin{document}")[2].rpartition(r"\end")[0] for source in sources]
+    head = sources[0].partition(r"\begin{document}")[0]
+    text = typeset(
+        head + r"\begin{document}" + r"\clearpage".join(bodies) + r"\end{document}", engine
+    )
+    assert "0.127x = 1.13" in text
+    assert "low_battery & 50%" in text
+    assert "café #1" in text
+    assert r"\input{x} --" in text
+
+
+@pytest.mark.parametrize("document_class", ["{book}", "[12pt,twocolumn]{article}", "{beamer}"])
+def test_fragments_fit_their_hosts(typeset, tmp_path, examples, awkward, oversized, document_class):
+    slides = document_class == "{beamer}"
+    body = ""
+    for index, document in enumerate([awkward, oversized, *examples[: 4 if slides else None]]):
+        document.save(tmp_path / f"part{index}.tex", fragment=True)
+        line = rf"\input{{part{index}}}"
+        body += rf"\begin{{frame}}[allowframebreaks]{{T}}{line}\end{{frame}}" if slides else line
+    assert "low_battery" in typeset(inside(document_class, body))
+
+
+def test_a_fragment_needs_only_the_preamble_that_it_names(typeset, study):
+    fragment = study.render("latex", fragment=True)
+    preamble = "".join(re.findall(r"^%   (.*)", fragment, re.M))
+    body = r"\begin{document}" + fragment + r"\end{document}"
+    assert "Matrix form" in typeset(r"\documentclass{book}" + preamble + body)
+
+
+def test_a_fragment_of_known_width_has_one_layout(study):
+    assert r"\ifdim" in study.render("latex", fragment=True)
+    assert r"\ifdim" not in study.render("latex", fragment=True, width=30)
+
+
+def test_prefixes_keep_labels_apart(typeset, study):
+    parts = [
+        study.render("latex", fragment=True, prefix=prefix, sections=["system", "model"])
+        for prefix in ("one", "two")
+    ]
+    figure = re.search(r"\\label\{(fig:two-.*?)\}", parts[1])[1]
+    references = rf"See \ref{{eq:two-system-2}}, \ref{{sec:two-model}} and \ref{{{figure}}}."
+    text = typeset(inside("{article}", r"\section{A}" + "".join(parts) + references), passes=2)
+    # Each part has two sections, three equations and one figure.
+    assert "See 5, 1.4 and 2." in text
+
+
+def test_macros_give_results_by_key(typeset, tmp_path, study, chain, awkward):
+    study.save(tmp_path / "study.tex", "macros")
+    sb.derive(chain).save(tmp_path / "chain.tex", "macros", prefix="c")
+    awkward.save(tmp_path / "odd.tex", "macros", prefix="odd")
+    preamble = r"\input{study}\input{chain}\input{odd}"
+    body = (
+        r"A \sbresult{V(Study)}, B \sbresult{Q(Study, rest)}, C \sbresult{gamma}, "
+        r"D \sbresult[c]{V*(s1)}, E \sbresult[c]{pi*(s2)}, F \sbresult[odd]{V*(café -1)}."
+        r"\[\sbexact{V(Study)}\]"
+    )
+    text = typeset(inside("{article}", body, preamble))
+    assert "A 8.898, B 6.307, C 0.9, D 6.276, E fast, F 2." in text
+    assert re.search(r"1130\s+127", text)
+    with pytest.raises(AssertionError, match="There is no rounded value"):
+        typeset(inside("{article}", r"\sbresult{V(Sleep)}", preamble))
+
+
+def test_macros_leave_out_a_quantity_with_two_values(study):
+    bare = sb.Document(study.title, study.sections, study.notation).render("macros")
+    assert "{A(Study,rest)}{-2.591}" in bare
+    assert "{V(Study)}" not in bare  # It is shown both as a formula in γ and as a number.
+
+
+def test_slides_reveal_one_line_at_a_time(typeset, study, awkward):
+    source = study.render("beamer", sections="system")
+    assert source.index(r"\uncover<1->{{}x}") < source.index(r"\uncover<2->{{}y}")
+    # The title; two equations; the one that is collected.
+    assert typeset(source).count("\f") == 4
+    handout = awkward.render("beamer").replace("aspectratio=169", "handout,aspectratio=169")
+    assert "café #1" in typeset(handout)
+
+
+def test_frames_can_be_input(typeset, oversized):
+    frames = oversized.render("beamer", fragment=True)
+    assert "1029" in typeset(inside("[handout]{beamer}", frames))
+
+
+def test_labels_and_commas_compile(typeset, chain):
+    labels = {"s1": r"s_{\text{hi}}", "fast": r"\uparrow", "p": r"\bar{p}_1"}
+    notation = {"preset": "bertsekas", "decimal": "comma", "product": "times", "labels": labels}
+    text = typeset(sb.derive(chain).render("latex", notation=notation))
+    assert "α = 0,9" in text
+    assert "↑" in text
+    assert "fast" not in text.replace("Careful or fast", "")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")
+def test_the_same_input_gives_the_same_pdf(tmp_path, study):
+    for name in "ab":
+        study.save(tmp_path / f"{name}.pdf", sections="system")
+    assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")
+def test_shell_escape_is_off():
+    guard = r"\ifnum\pdfshellescape=0 \errmessage{escape is off}\fi"
+    with pytest.raises(sb.InputError, match="escape is off"):
+        pdf.compile_latex(inside("{article}", guard + "x"))
+
+
+def test_a_writer_proves_what_it_sets(chain):
+    false = Step(Chain((Number("1"), Number("2")), ("=",)), Algebra(), Scope(chain, chain.domain))
+    writer = Writer("latex", chain.notation)
+    assert writer.inline("50%") == r"50\%"
+    with pytest.raises(sb.ProofError):
+        writer.body([Display([false])])
+    with pytest.raises(sb.ProofError):
+        writer.inline(false)
