@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from symbellman.derivations.picture_labels import Chosen, actions_taken, number, payment
+from symbellman.derivations.picture_labels import (
+    Chosen,
+    actions_taken,
+    arrow_count,
+    number,
+    payment,
+    possible,
+)
 from symbellman.derivations.working import Working
 from symbellman.model.mdp import MDP
-from symbellman.model.records import UNNAMED_ACTION, Outcome
+from symbellman.model.records import UNNAMED_ACTION
 from symbellman.render.blocks import Figure, Shown, say
 from symbellman.render.figures.backup_diagram import BackupDiagram, Fan, Leaf
 from symbellman.render.figures.lettering import Coloured, Content
@@ -15,14 +22,6 @@ from symbellman.render.figures.scene import ACCENT
 from symbellman.render.figures.state_diagram import Action, Branch, State, StateDiagram
 from symbellman.syntax.notation import ACTION, NEXT_STATE, REWARD, STATE, chance_of
 from symbellman.syntax.tree import ZERO, Label, Quantity
-
-
-def possible(mdp: MDP, state: str, action: str) -> list[Outcome]:
-    return [o for o in mdp.transitions[state][action] if mdp.value_of(o.probability)]
-
-
-def arrow_count(mdp: MDP) -> int:
-    return sum(len(outcomes) for row in mdp.transitions.values() for outcomes in row.values())
 
 
 def _is_named(mdp: MDP, state: str) -> bool:
@@ -86,7 +85,7 @@ def state_diagram(
         named=any(action.name is not None for action in actions),
         dots=any(len(action.branches) > 1 for action in actions),
         bare=any(a.name is None and a.branches[0].chance is not None for a in actions),
-        paid=any(p.reward is not None for a in actions for p in (a, *a.branches)),
+        paid=any(a.reward or any(branch.reward for branch in a.branches) for a in actions),
         by_state=any(map(mdp.value_of, mdp.state_rewards.values())),
         ends=bool(mdp.terminal),
         worth=any(mdp.dynamics.terminal.values()),

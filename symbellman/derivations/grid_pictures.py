@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
-from itertools import product
 
-from symbellman.derivations.diagrams import possible
+from symbellman.derivations.grid_survey import Survey, commonest
 from symbellman.derivations.picture_labels import Chosen, actions_taken, number, payment
 from symbellman.derivations.working import Working
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import Exact
+from symbellman.exact.numbers import approximate
 from symbellman.model.layout import STAY, Cell
 from symbellman.model.records import Layout, Outcome
 from symbellman.render.blocks import Figure, Shown, say
@@ -29,17 +26,16 @@ _DEEPEST_SHADE = 0.9
 class GridPictures:
     def __init__(self, work: Working, layout: Layout) -> None:
         self.work, self.mdp, self.layout = work, work.mdp, layout
-        self.costs = work.mdp.objective == "min"
+        self.survey = Survey(work.mdp, layout)
 
     def map(self) -> Figure:
-        """Everything that it says is read from the transitions, and holds for all of them."""
         mdp, layout = self.mdp, self.layout
-        entering, moving, staying = self._rewards_of_moves()
+        entering, moving, staying = self.survey.rewards_of_moves()
         leaving = {s: mdp.state_rewards.get(s, ZERO) for s in mdp.transitions if s in layout.cells}
-        usual = self._commonest(leaving.values())
+        usual = commonest(leaving.values())
         leaving = {s: r for s, r in leaving.items() if mdp.value_of(r) != mdp.value_of(usual)}
         worth = any(mdp.dynamics.terminal.values())
-        squares = {cell: self._jump(jump, hatched=True) for cell, jump in self._traps.items()}
+        squares = {cell: self._jump(jump, hatched=True) for cell, jump in self.survey.traps.items()}
         for state, cell in layout.cells.items():
             lines: list[Content] = [say("figures.start")] if state == layout.start else []
             lines += [self._paid(entering[state])] if state in entering else []
@@ -49,16 +45,17 @@ class GridPictures:
             lines += (
                 [number(self.work, mdp.terminal[state])] if worth and state in mdp.terminal else []
             )
-            jump = self._jump(self._jumps[state]) if state in self._jumps else Square()
+            jump = self._jump(self.survey.jumps[state]) if state in self.survey.jumps else Square()
             squares[cell] = Square([*lines, *jump.lines], ends=jump.ends or state in mdp.terminal)
-        state, action, outcomes = self._typical_move()
+        state, action, chances = self.survey.typical_move()
+        outcomes = {step: number(self.work, chance) for step, chance in chances.items()}
         caption = say(
             "figures.map",
             **self._legend(),
-            costs=self.costs,
+            costs=mdp.objective == "min",
             worth=worth,
-            exits=any(jump.to not in layout.cells for jump in self._jumps.values()),
-            jumps=any(jump.to in layout.cells for jump in self._jumps.values()),
+            exits=any(jump.to not in layout.cells for jump in self.survey.jumps.values()),
+            jumps=any(jump.to in layout.cells for jump in self.survey.jumps.values()),
             entering=bool(entering),
             leaving=bool(leaving),
             usual=number(self.work, usual) if mdp.value_of(usual) else None,
@@ -143,7 +140,7 @@ class GridPictures:
         return number(self.work, self.mdp.terminal[state]) if state in self.mdp.terminal else None
 
     def _placed(self, squares: Mapping[str, Square]) -> dict[Cell, Square]:
-        return dict.fromkeys(self._traps, Square(hatched=True)) | {
+        return dict.fromkeys(self.survey.traps, Square(hatched=True)) | {
             self.layout.cells[state]: square._replace(ends=state in self.mdp.terminal)
             for state, square in squares.items()
         }
@@ -151,8 +148,8 @@ class GridPictures:
     def _legend(self) -> dict[str, bool]:
         layout = self.layout
         return {
-            "walls": len(layout.cells) + len(self._traps) < layout.rows * layout.columns,
-            "traps": bool(self._traps),
+            "walls": len(layout.cells) + len(self.survey.traps) < layout.rows * layout.columns,
+            "traps": bool(self.survey.traps),
             "ends": any(state in layout.cells for state in self.mdp.terminal),
         }
 
@@ -164,97 +161,12 @@ class GridPictures:
         where = ("→ ", Label(jump.to)) if lands else say("figures.exit")
         return Square([self._paid(jump.reward), where], ends=not lands, hatched=hatched)
 
-    def _step(self, state: str, target: str) -> Cell | None:
-        """The move from a cell to itself or a neighbour, and None if the target is further."""
-        cells = self.layout.cells
-        if state not in cells or target not in cells:
-            return None
-        down, across = (to - at for to, at in zip(cells[target], cells[state], strict=True))
-        return (down, across) if max(abs(down), abs(across)) < 2 else None
-
-    @cached_property
-    def _moves(self) -> dict[tuple[str, str], list[Outcome]]:
-        mdp, cells = self.mdp, self.layout.cells
-        offered = ((s, a) for s, actions in mdp.transitions.items() if s in cells for a in actions)
-        return {(state, action): possible(mdp, state, action) for state, action in offered}
-
-    @cached_property
-    def _jumps(self) -> dict[str, Outcome]:
-        """Exits and teleports: cells where every action has one and the same outcome."""
-        found = {}
-        for state in (state for state in self.layout.cells if state in self.mdp.transitions):
-            offered = self.mdp.transitions[state]
-            first, *others = {o for action in offered for o in self._moves[state, action]}
-            leaps = len(offered) > 1 or self._step(state, first.to) is None
-            if not others and first.to != state and leaps:
-                found[state] = first
-        return found
-
-    @cached_property
-    def _traps(self) -> dict[Cell, Outcome]:
-        """Positions without a state that send whoever enters somewhere else, as a cliff does."""
-        layout, entrances = self.layout, defaultdict(list)
-        for (state, action), outcomes in self._moves.items():
-            if action in layout.directions and state not in self._jumps:
-                (row, column), (down, across) = layout.cells[state], layout.directions[action]
-                entrances[row + down, column + across].append((state, outcomes))
-        filled = set(layout.cells.values())
-        holes = product(range(layout.rows), range(layout.columns))
-        ways = {cell: entrances[cell] for cell in holes if cell not in filled}
-        # A wall could never cause these: a long leap, or a certain move to another cell.
-        falls = {
-            (o.to, o.reward): o
-            for rows in ways.values()
-            for state, row in rows
-            for o in row
-            if self._step(state, o.to) is None or (len(row) == 1 and o.to != state)
-        }
-        return {
-            cell: outcome
-            for cell, rows in ways.items()
-            for fall, outcome in falls.items()
-            if rows and all(fall in ((o.to, o.reward) for o in row) for _, row in rows)
-        }
-
-    def _commonest(self, rewards: Iterable[Expr]) -> Expr:
-        return next((reward for reward, _ in Counter(rewards).most_common(1)), ZERO)
-
-    def _rewards_of_moves(self) -> tuple[dict[str, Expr], list[Expr], list[Expr]]:
-        """Cells that pay in their own way on entry, then the rewards of other moves and stays."""
-        trapped = {(outcome.to, outcome.reward) for outcome in self._traps.values()}
-        into: dict[str, dict[Exact, Expr]] = defaultdict(dict)
-        staying: dict[Exact, Expr] = {}
-        for (state, _), outcomes in self._moves.items():
-            for target, _, reward in () if state in self._jumps else outcomes:
-                if (target, reward) not in trapped:
-                    found = staying if target == state else into[target]
-                    found.setdefault(self.mdp.value_of(reward), reward)
-        single = {s: next(iter(found.values())) for s, found in into.items() if len(found) == 1}
-        usual = self.mdp.value_of(self._commonest(single.values()))
-        special = {
-            s: r for s, r in single.items() if usual not in into[s] and s in self.layout.cells
-        }
-        moving = {v: r for s, found in into.items() if s not in special for v, r in found.items()}
-        return special, list(moving.values()), list(staying.values())
-
-    def _typical_move(self) -> tuple[str, str, dict[Cell, Content]]:
-        """The uncertain move that shows the most of how moves go astray."""
-        best: tuple[str, str, dict[Cell, Content]] = ("", "", {})
-        most = (1, False)
-        for (state, action), outcomes in self._moves.items():
-            steps = {self._step(state, o.to): o.probability for o in outcomes}
-            clear = None not in steps and len(steps) == len(outcomes)
-            if clear and (merit := (len(steps), STAY not in steps)) > most and len(steps) > 1:
-                chances = {step: number(self.work, p) for step, p in steps.items() if step}
-                best, most = (state, action, dict(chances)), merit
-        return best
-
 
 def _shades(values: Mapping[str, Shown]) -> dict[str, float]:
     """Deeper for larger values, by rank, so that one outlier does not flatten the rest."""
     terms = {state: shown.term for state, shown in values.items()}
     sizes = {
-        state: value_of(term)
+        state: approximate(value_of(term))
         for state, term in terms.items()
         if isinstance(term.operand if isinstance(term, Negation) else term, Number)
     }

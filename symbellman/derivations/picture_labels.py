@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from symbellman.bellman.written import with_values
 from symbellman.derivations.working import Working
+from symbellman.model.mdp import MDP
+from symbellman.model.records import Outcome
 from symbellman.render.blocks import Shown
-from symbellman.render.figures.lettering import Content
 from symbellman.steps.certified import actions_in
 from symbellman.steps.records import Step
 from symbellman.syntax.text import TextPrinter
-from symbellman.syntax.tree import Expr, Negation, Number, Quotient, names_in
+from symbellman.syntax.tree import Expr, Number, Quotient, names_in
+
+if TYPE_CHECKING:
+    from symbellman.render.figures.lettering import Content
 
 Chosen = Mapping[str, Step]
 """For each state, a step `π(s) = fast` or `π(s) ∈ {fast, slow}`."""
+
+
+def possible(mdp: MDP, state: str, action: str) -> list[Outcome]:
+    return [o for o in mdp.transitions[state][action] if mdp.value_of(o.probability)]
+
+
+def arrow_count(mdp: MDP) -> int:
+    return sum(len(outcomes) for row in mdp.transitions.values() for outcomes in row.values())
 
 
 def number(work: Working, written: Expr) -> Expr | Shown:
@@ -29,8 +42,7 @@ def payment(work: Working, written: Expr) -> Content:
     shown = number(work, written)
     term = shown.term if isinstance(shown, Shown) else shown
     top = term.numerator if isinstance(term, Quotient) else term
-    unsigned = isinstance(top, Number) and not isinstance(term, Negation)
-    return ("+", shown) if unsigned and work.mdp.value_of(written) else shown
+    return ("+", shown) if isinstance(top, Number) and work.mdp.value_of(written) else shown
 
 
 def length_of(shown: Expr | Shown) -> int:

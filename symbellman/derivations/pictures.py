@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from symbellman.derivations.diagrams import arrow_count, backup_figure, state_diagram
-from symbellman.derivations.grid_pictures import GridPictures
-from symbellman.derivations.picture_labels import Chosen, length_of
+from symbellman.derivations.picture_labels import Chosen, arrow_count, length_of
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Working
+from symbellman.model.mdp import MDP
+from symbellman.model.records import Layout
 from symbellman.render.blocks import Block, Figure, Shown
-from symbellman.render.figures.drawing import Drawing
+
+# The drawing code is imported when it is needed, which for `solve` is never.
+if TYPE_CHECKING:
+    from symbellman.derivations.grid_pictures import GridPictures
 
 _MOST_STATES, _MOST_ARROWS = 16, 32
 _MOST_LEAVES = 14
@@ -20,19 +24,25 @@ _LONGEST_VALUE = 12
 
 
 def _if_it_fits(work: Working, figure: Figure | None) -> list[Block]:
+    from symbellman.render.figures.drawing import Drawing
+
     picture = figure and figure.picture
     fits = isinstance(picture, Drawing) and picture.fits_a_page(work.mdp.notation)
     return [figure] if figure and fits else []
 
 
+def layout_holding(mdp: MDP) -> Layout | None:
+    """The model's grid, if every state that acts lies on it."""
+    return mdp.layout if mdp.layout and mdp.transitions.keys() <= mdp.layout.cells.keys() else None
+
+
 def page_grid(work: Working) -> GridPictures | None:
-    """The model's grid, if it holds every state that acts and is small enough to print."""
-    layout = work.mdp.layout
+    layout = layout_holding(work.mdp)
     if layout is None or layout.rows > _MOST_ROWS or layout.columns > _MOST_COLUMNS:
         return None
-    return (
-        GridPictures(work, layout) if work.mdp.transitions.keys() <= layout.cells.keys() else None
-    )
+    from symbellman.derivations.grid_pictures import GridPictures
+
+    return GridPictures(work, layout)
 
 
 def model_diagram(
@@ -44,6 +54,8 @@ def model_diagram(
         return _if_it_fits(work, grid.values(values, actions) if values else grid.map())
     if not mdp.transitions or len(mdp.states) > _MOST_STATES or arrow_count(mdp) > _MOST_ARROWS:
         return []
+    from symbellman.derivations.diagrams import state_diagram
+
     return _if_it_fits(work, state_diagram(work, values, actions))
 
 
@@ -51,6 +63,8 @@ def backup_diagram(work: Working, state: str) -> list[Block]:
     """A state, its actions and their outcomes."""
     if sum(map(len, work.mdp.transitions[state].values())) > _MOST_LEAVES:
         return []
+    from symbellman.derivations.diagrams import backup_figure
+
     return _if_it_fits(work, backup_figure(work, state))
 
 

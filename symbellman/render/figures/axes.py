@@ -93,9 +93,8 @@ class Axes(NamedTuple):
         for at, label in x_ticks:
             foot = complex(self.x(at), box.bottom)
             text = Text(foot + 1j * (TICK + 9), letter(label, SMALL, DARK))
-            scene.append(Line([foot, foot + TICK * 1j], stroke))
             if all(text.box.left > b.right + _GAP or text.box.right < b.left - _GAP for b in taken):
-                scene.append(text)
+                scene += [Line([foot, foot + TICK * 1j], stroke), text]
                 taken.append(text.box)
         for at, label in y_ticks:
             side = complex(box.left, self.y(at))

@@ -161,6 +161,7 @@ def forks(nodes: Sequence[Node], link: Link, dot: complex) -> list[list[Course]]
     found = []
     for target in link.targets:
         node = nodes[target]
+        bends: list[tuple[float, int]]
         if target == link.source:
             sizes = ((52, 0), (68, 4), (38, 6), (85, 10))
             bends = [(size * s, cost + 5 * (s != outer)) for size, cost in sizes for s in (1, -1)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from symbellman.render.extras import publishing_library
 
+DPI = 200
 _PAGE = (
     b"#set page(width: auto, height: auto, margin: 0pt)\n"
     b"#set document(date: none)\n"
@@ -22,7 +23,7 @@ def _converted(svg: str, format: str, dpi: float | None = None) -> bytes:
     return made
 
 
-def png(svg: str, dpi: float = 200) -> bytes:
+def png(svg: str, dpi: float = DPI) -> bytes:
     return _converted(svg, "png", dpi)
 
 

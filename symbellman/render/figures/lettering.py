@@ -15,6 +15,7 @@ from symbellman.render.templates import environment
 from symbellman.steps.records import Step
 from symbellman.syntax import greek
 from symbellman.syntax.latex import is_symbolic_label
+from symbellman.syntax.latex_labels import label_text
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, Pieces
 from symbellman.syntax.text import TextPrinter
@@ -94,12 +95,23 @@ class _SpanPrinter(TextPrinter):
     def name(self, text: str) -> Piece:
         match = _INDEXED.fullmatch(text)
         if not match or text in self.notation.verbatim:
-            return Piece(text if text == "*" else _marked(_ITALIC, printable(text)), 0)
+            return Piece(_marked(_ITALIC, printable(text)) if text[0].isalnum() else text, 0)
         stem, index, primes = match[1], match[2] or match[3], match[4]
         head = _marked(_ITALIC, greek.LETTERS.get(stem, stem)) + "ʹ" * len(primes)
         return Piece(head + (_marked(_BELOW, greek.LETTERS.get(index, index)) if index else ""), 0)
 
+    def _own(self, latex: str) -> Piece:
+        """An author's LaTeX for a name, as nearly as plain letters can show it."""
+        text = label_text(latex)
+        return self.name(text) if "_" in text or len(text) == 1 else Piece(printable(text), 0)
+
+    def parameter(self, text: str) -> Piece:
+        latex = self.notation.parameter_labels.get(text)
+        return self._own(latex) if latex else super().parameter(text)
+
     def label(self, text: str) -> Piece:
+        if text in self.notation.labels:
+            return self._own(self.notation.labels[text])
         if is_symbolic_label(text) and text not in self.notation.verbatim:
             return self.name(text)
         return Piece(printable(super().label(text).text), 0)
@@ -140,7 +152,9 @@ class Lettering:
 
     def listed(self, items: Sequence[Words]) -> Words:
         """The items on one line, with whatever the notation puts between those of a list."""
-        comma = self(self._printer.sign(",").text, items[0].size)
+        comma = self(
+            self._printer.sign(";" if self.notation.decimal == "comma" else ",").text, items[0].size
+        )
         parts = [part for item in items for part in (comma, item)][1:]
         runs = tuple(run for part in parts for run in part.runs)
         return Words(runs, comma.size, sum(part.width for part in parts))

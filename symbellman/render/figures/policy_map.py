@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
+from itertools import pairwise, product
+from typing import NamedTuple
 
 from symbellman.render.figures.axes import Axes, flowed, round_ticks
 from symbellman.render.figures.drawing import Drawing
@@ -40,6 +41,19 @@ Region = int | None
 Ring = list[complex]
 
 
+class _Cut(NamedTuple):
+    at: complex
+    before: Region
+    after: Region
+
+
+def _partner(cut: _Cut, crossed: Sequence[_Cut]) -> _Cut | None:
+    """The other end of the same border, if there is no doubt which that is."""
+    alike = [c for c in crossed if {c.before, c.after} == {cut.before, cut.after}]
+    others = [c for c in alike if c.before == cut.after]
+    return others[0] if len(alike) == 2 and others else None
+
+
 @dataclass(frozen=True, eq=False)
 class PolicyMap(Drawing):
     x_label: Content
@@ -55,6 +69,17 @@ class PolicyMap(Drawing):
         x, y = (min(max(c / _FRAME.width, _INSET), 1 - _INSET) for c in (point.real, point.imag))
         return self.region_at(left + x * (right - left), top + y * (bottom - top))
 
+    def _cuts(
+        self, start: complex, end: complex, before: Region, after: Region, halvings: int
+    ) -> Iterator[_Cut]:
+        middle = (start + end) / 2
+        if before != after and not halvings:
+            yield _Cut(middle, before, after)
+        elif before != after:
+            between = self._region(middle)
+            yield from self._cuts(start, middle, before, between, halvings - 1)
+            yield from self._cuts(middle, end, between, after, halvings - 1)
+
     @cached_property
     def _samples(self) -> dict[complex, Region]:
         points = (complex(i, j) * _PITCH for i, j in product(range(_CELLS + 1), repeat=2))
@@ -67,15 +92,13 @@ class PolicyMap(Drawing):
         edges: dict[Region, dict[tuple[complex, complex], None]] = defaultdict(dict)
 
         @cache
-        def border(inside: complex, outside: complex) -> complex:
-            if (inside.real, inside.imag) > (outside.real, outside.imag):
-                return border(outside, inside)
-            own = samples[inside]
-            for _ in range(_HALVINGS):
-                middle = (inside + outside) / 2
-                same = self._region(middle) == own
-                inside, outside = (middle, outside) if same else (inside, middle)
-            return (inside + outside) / 2
+        def cuts(start: complex, end: complex) -> list[_Cut]:
+            """Where regions change along a cell's side. A thin one may lie between its ends."""
+            if samples[start] == samples[end]:
+                return []
+            if (start.real, start.imag) > (end.real, end.imag):
+                return [_Cut(at, after, before) for at, before, after in cuts(end, start)[::-1]]
+            return list(self._cuts(start, end, samples[start], samples[end], _HALVINGS))
 
         def add(region: Region, start: complex, end: complex) -> None:
             if edges[region].pop((end, start), True):
@@ -83,16 +106,23 @@ class PolicyMap(Drawing):
 
         for i, j in product(range(_CELLS), repeat=2):
             corners = Box(i * _PITCH, j * _PITCH, (i + 1) * _PITCH, (j + 1) * _PITCH).corners
-            sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
-            cuts = {(a, b): border(a, b) for a, b in sides if samples[a] != samples[b]}
-            hub = sum(cuts.values()) / (len(cuts) or 1)
-            for a, b in sides:
-                if (cut := cuts.get((a, b))) is None:
-                    add(samples[a], a, b)
-                    continue
-                for region, path in ((samples[a], (a, cut, hub)), (samples[b], (hub, cut, b))):
-                    add(region, *path[:2])
-                    add(region, *path[1:])
+            crossed = []
+            for start, end in pairwise([*corners, corners[0]]):
+                point = start
+                for cut in cuts(start, end):
+                    add(cut.before, point, cut.at)
+                    point = cut.at
+                    crossed.append(cut)
+                add(samples[end], point, end)
+            # A border runs straight across the cell, unless it meets others inside.
+            meeting = [cut for cut in crossed if _partner(cut, crossed) is None]
+            hub = sum(cut.at for cut in meeting) / (len(meeting) or 1)
+            for cut in crossed:
+                if partner := _partner(cut, crossed):
+                    add(cut.before, cut.at, partner.at)
+                else:
+                    add(cut.before, cut.at, hub)
+                    add(cut.after, hub, cut.at)
         return {region: list(_rings(list(found))) for region, found in edges.items()}
 
     def scene(self, letter: Lettering) -> Scene:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
+from symbellman.progress import report
 from symbellman.render.figures.courses import DOT, Link
 from symbellman.render.figures.drawing import Drawing, fits
 from symbellman.render.figures.lettering import LARGE, NORMAL, Content, Lettering
@@ -26,6 +29,8 @@ from symbellman.render.figures.scene import (
 from symbellman.syntax.notation import Notation
 
 _LEAST_GAP = 46
+_MOST_BRANCHES = 18
+_PLACEMENTS = 3
 _BOLD = Stroke(width=1.5)
 
 
@@ -61,7 +66,7 @@ class StateDiagram(Drawing):
     states: Sequence[State]
     actions: Sequence[Action]
     insist: bool = False
-    """Accept any size and any number of crossings, as long as the labels are clear."""
+    """Search for longer, and accept any size and more crossings. Labels must still be clear."""
     _scenes: dict[tuple[object, ...], Scene | None] = field(default_factory=dict, repr=False)
 
     def is_legible(self, notation: Notation) -> bool:
@@ -72,7 +77,7 @@ class StateDiagram(Drawing):
         scene = self._laid_out(letter, self.insist) or self._laid_out(letter, True)
         if scene is None:
             nodes, links = self._parts(letter)
-            attempts = _attempts(nodes, links, (3,), 1, float("inf"))
+            attempts = _attempts(nodes, links, (2,), Effort(math.inf, sys.maxsize))
             return self._drawn(next(attempts))
         return scene
 
@@ -106,16 +111,21 @@ class StateDiagram(Drawing):
 
     def _search(self, nodes: list[Node], links: list[Link], insist: bool) -> Scene | None:
         arrows = sum(len(link.targets) for link in links)
-        allowed = float("inf") if insist else 1 + arrows / 7
-        scales, tries = ((1, 1.3, 1.7, 2.3), 4) if insist else ((1, 1.3), 3)
-        best, least = None, allowed
-        for attempt in _attempts(nodes, links, scales, tries, allowed):
+        effort = Effort(2 + arrows / 3, 9000) if insist else Effort(1 + arrows / 7, 2000)
+        scales = (1, 1.3, 1.7) if insist else (1, 1.3)
+        branches = sum(len(link.branch_labels) for link in links)
+        if branches > _MOST_BRANCHES and not insist:
+            return None
+        # Many branching actions need more room from the start.
+        crowding = 1 + min(0.45, max(0, 0.13 * (branches / len(nodes) - 1) * (len(nodes) - 2)))
+        best, least = None, effort.most_crossings
+        for attempt in _attempts(nodes, links, [crowding * s for s in scales], effort):
             if attempt.routed.clashes or attempt.routed.crossings >= least:
                 continue
             scene = self._drawn(attempt)
             if insist or fits(scene):
                 best, least = scene, attempt.routed.crossings - 0.5
-                if least < 0.2 or insist and least < arrows / 4:
+                if least < (0.2 if insist else max(0.2, arrows / 10 - 0.5)):
                     break
         return best
 
@@ -135,21 +145,18 @@ def _attempts(
     nodes: Sequence[Node],
     links: Sequence[Link],
     scales: Sequence[float],
-    tries: int,
-    most_crossings: float,
+    effort: Effort,
 ) -> Iterator[_Attempt]:
     arrows = [(link.source, target) for link in links for target in link.targets]
-    effort = Effort(most_crossings)
-    hopeful = placements(len(nodes), arrows)[:tries]
+    hopeful = placements(len(nodes), arrows)[:_PLACEMENTS]
     for scale in scales:
-        for places in list(hopeful):
+        for places in hopeful:
             if effort.spent:
                 return
+            report("Laying out the diagram", effort.trials, effort.most_trials)
             placed = _scaled(nodes, links, places, scale)
             if routed := Router(placed, links, effort).route():
                 yield _Attempt(placed, routed)
-            else:
-                hopeful.remove(places)
 
 
 def _scaled(

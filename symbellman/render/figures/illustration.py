@@ -1,0 +1,76 @@
+"""One figure by itself, which cannot exist unless every number in it has been proved."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from symbellman.errors import InputError
+from symbellman.files import PathLike, write_file
+from symbellman.limits import Limit
+from symbellman.render.blocks import Figure, steps_in
+from symbellman.render.figures import export
+from symbellman.render.figures.drawing import Drawing
+from symbellman.render.figures.lettering import Lettering
+from symbellman.render.figures.scene import extent
+from symbellman.render.pdf import compile_latex, tex_engine
+from symbellman.render.prose import Prose
+from symbellman.render.templates import environment
+from symbellman.steps.verifier import verify
+from symbellman.syntax.notation import Notation
+from symbellman.syntax.text import TextPrinter
+
+SUFFIXES = (".svg", ".tex", ".png", ".pdf")
+FIGURE_PIXELS = Limit("FIGURE_PIXELS", 200_000_000, "pixels")
+
+
+def suffix_of(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise InputError(f"{path}: a figure's file must end in one of {', '.join(SUFFIXES)}.")
+    return suffix
+
+
+class Illustration:
+    def __init__(self, figure: Figure, notation: Notation) -> None:
+        assert isinstance(figure.picture, Drawing)
+        self.figure, self.picture, self.notation = figure, figure.picture, notation
+        verify(steps_in(figure))
+
+    @property
+    def caption(self) -> str:
+        """How to read the figure, as plain text."""
+        printer, runs = TextPrinter(self.notation), Prose(environment()).runs(self.figure.caption)
+        return "".join(run if isinstance(run, str) else printer(run) for run in runs)
+
+    def svg(self) -> str:
+        return self.picture.svg(self.notation) + "\n"
+
+    def latex(self, fragment: bool = False) -> str:
+        """A document that is the size of the figure, or only the tikzpicture."""
+        template = environment().get_template("latex/figure.tex.j2")
+        return template.render(tikz=self.picture.tikz(self.notation), fragment=fragment)
+
+    def png(self, dpi: float = export.DPI) -> bytes:
+        if not dpi >= 1:
+            raise InputError("dpi must be at least 1.")
+        box = extent(self.picture.scene(Lettering(self.notation)))
+        FIGURE_PIXELS.check(box.width * box.height * (dpi / 72) ** 2, "the image", "Lower the dpi")
+        return export.png(self.svg(), dpi)
+
+    def pdf(self) -> bytes:
+        """Set by TeX if there is an engine on PATH, and else made from the SVG."""
+        return compile_latex(self.latex()) if tex_engine() else export.pdf(self.svg())
+
+    def save(self, path: PathLike, fragment: bool = False, dpi: float = export.DPI) -> None:
+        """Write the format that the file's ending names. A failure leaves an old file as it was."""
+        suffix = suffix_of(path)
+        if fragment and suffix != ".tex":
+            raise InputError("only LaTeX has a fragment. Write it to a .tex file.")
+        if suffix == ".tex":
+            write_file(path, self.latex(fragment))
+        elif suffix == ".svg":
+            write_file(path, self.svg())
+        else:
+            write_file(path, self.png(dpi) if suffix == ".png" else self.pdf())
+
+    def _repr_svg_(self) -> str:
+        return self.svg()

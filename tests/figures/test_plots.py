@@ -1,0 +1,111 @@
+import math
+import random
+from itertools import pairwise
+
+import pytest
+from figures.geometry import collisions, of_kind, said, scene_of
+
+from symbellman.render.figures.axes import round_ticks, spread
+from symbellman.render.figures.plots import Band, ConvergencePlot, Curve, Mark, ParameterPlot
+from symbellman.render.figures.policy_map import PolicyMap
+from symbellman.render.figures.scene import THICK, Area, Line, Text, Tile
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Name, Number
+
+X, Y = Name("x"), Name("y")
+
+
+def frame_of(scene):
+    return next(tile.box for tile in of_kind(Tile, scene) if tile.stroke and not tile.fill)
+
+
+def first_curve(scene):
+    return next(line for line in of_kind(Line, scene) if line.stroke.width == THICK).points
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "labels"),
+    [
+        (0, 1, "0.0 0.2 0.4 0.6 0.8 1.0"),
+        (-3, 0, "-3.0 -2.5 -2.0 -1.5 -1.0 -0.5 0.0"),
+        (0.9009, 0.9021, "0.9010 0.9012 0.9014 0.9016 0.9018 0.9020"),
+        (0, 2.6e12, "0 5e11 1e12 1.5e12 2e12 2.5e12"),
+    ],
+)
+def test_ticks_are_round(low, high, labels):
+    assert " ".join(TextPrinter()(tick.label) for tick in round_ticks(low, high)) == labels
+
+
+def test_crowded_labels_move_apart_evenly():
+    assert spread([0, 50, 50, 200], [10, 10, 10, 10]) == [0, 45, 55, 200]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_parameter_plots_are_clear(seed):
+    pick = random.Random(seed)
+    cuts = sorted(pick.random() ** 3 for _ in range(seed))
+    xs = [i / 50 for i in range(50)]
+    curves = [
+        Curve("a long name " * pick.randint(1, 2), [(x, size / (1 - x)) for x in xs])
+        for size in (pick.uniform(-1, 1) * 10 ** (seed - 5) for _ in range(1 + seed % 6))
+    ]
+    bands = [Band(a, b, "fast" * pick.randint(1, 4)) for a, b in pairwise([0, *cuts, 1])]
+    marks = [Mark(x, Number(f"{x:.4f}")) for x in cuts]
+    assert collisions(scene_of(ParameterPlot(X, Y, curves, bands, marks))) == []
+
+
+def test_a_pole_is_cut_off_inside_the_frame():
+    xs = [*(i / 100 for i in range(100)), 1 - 1e-9]
+    scene = scene_of(ParameterPlot(X, Y, [Curve(None, [(x, 1 / (1 - x)) for x in xs])]))
+    frame, points = frame_of(scene), first_curve(scene)
+    assert min(point.imag for point in points) == pytest.approx(frame.top)
+    at_four_fifths = min(points, key=lambda point: abs(point.real - 0.8 * frame.width))
+    assert points[0].imag - at_four_fifths.imag > frame.height / 5
+
+
+@pytest.mark.parametrize(
+    "points", [[], [(0.5, 2)], [(0, 0), (1, 0)], [(0, math.nan), (1, math.inf)]]
+)
+def test_degenerate_curves_still_give_a_frame(points):
+    for plot in (ParameterPlot(X, Y, [Curve("v", points)]), ConvergencePlot([Curve("v", points)])):
+        assert frame_of(scene_of(plot)).width > 0
+
+
+def test_each_power_of_ten_is_level_with_its_tick():
+    scene = scene_of(
+        ConvergencePlot([Curve("error", [(k, 10.0**-k) for k in range(5)] + [(5, 0)])])
+    )
+    ticks = {said(text): text.at.imag for text in of_kind(Text, scene) if text.align == 1}
+    wanted = [ticks[label] for label in ("1", "1e-1", "1e-2", "1e-3", "1e-4")]
+    assert [point.imag for point in first_curve(scene)] == pytest.approx(wanted)
+    assert collisions(scene) == []
+
+
+def area_of(rings):
+    turns = (a.conjugate() * b for ring in rings for a, b in pairwise([*ring, ring[0]]))
+    return abs(sum(turn.imag for turn in turns)) / 2
+
+
+def test_regions_of_a_map_have_their_true_areas_and_labels():
+    def region_at(x, y):
+        assert 0 < x < 1 and 0 < y < 1
+        return None if x + y > 1.8 else int(math.hypot(x - 0.4, y - 0.3) < 0.25)
+
+    scene = scene_of(PolicyMap(X, Y, (0, 1), (0, 1), region_at, ["out", "in"]))
+    frame, disc = frame_of(scene), math.pi / 16
+    shares = [area_of(a.rings) / frame.width**2 for a in of_kind(Area, scene) if a.fill]
+    assert shares == pytest.approx([1 - 0.02 - disc, disc], abs=0.002)
+    label = next(text for text in of_kind(Text, scene) if said(text) == "in")
+    assert abs(label.at / frame.width - complex(0.4, 1 - 0.3)) < 0.05
+
+
+def test_regions_differ_in_grey_and_a_thin_one_is_keyed():
+    def region_at(x, y):
+        return 4 if 0.49 < x < 0.52 else int(4 * y)
+
+    scene = scene_of(PolicyMap(X, Y, (0, 1), (0, 1), region_at, [f"policy {c}" for c in "abcde"]))
+    fills = [area.fill for area in of_kind(Area, scene)]
+    greys = sorted(0.3 * red + 0.59 * green + 0.11 * blue for red, green, blue in fills)
+    assert min(b - a for a, b in pairwise(greys)) > 20
+    assert "5: policy e" in map(said, of_kind(Text, scene))
+    assert collisions(scene) == []
