@@ -48,3 +48,12 @@ from .derivations.figures import figure as figure
 from .derivations.bounding import bounds as bounds
 from .derivations.iterating import iterate as iterate
 from .readers.candidates import load_values as load_values
+from .exams.exam_file import load_exam as load_exam
+from .exams.exam_file import loads_exam as loads_exam
+from .exams.marking import mark as mark
+from .exams.papers import key_document as key_document
+from .exams.papers import paper_document as paper_document
+from .exams.search import search_exam as search_exam
+from .exams.starter import new_exam as new_exam
+from .exams.variants import make_variants as make_variants
+from .exams.writing import write_exam as write_exam

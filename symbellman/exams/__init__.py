@@ -1,0 +1,1 @@
+"""Exams: fair variants, papers, proved keys, question banks and marking."""

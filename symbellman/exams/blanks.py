@@ -1,0 +1,93 @@
+"""What a student fills in: one answer, with its key."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from symbellman.exact.field import Exact, Rational
+from symbellman.exact.numbers import rounded
+from symbellman.render.blocks import Inline, Sentence
+from symbellman.syntax.tree import Expr
+
+
+class Form(StrEnum):
+    NUMBER = "number"
+    WHOLE = "whole"
+    FORMULA = "formula"
+    EQUATION = "equation"
+    PICK = "pick"
+
+
+class Equation(NamedTuple):
+    """The right side of a Bellman equation."""
+
+    branches: frozenset[Exact]
+    """What stands under the max, or the one expression. A state's value is its `unknown`."""
+    write: Callable[[], Expr]
+    """Most mistaken equations are never printed, so the tree is made only when wanted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blank:
+    label: Expr | Sentence
+    name: str
+    """The label as plain text, which is the same in every variant."""
+    form: Form
+    value: Any
+    """An exact value, an Equation, or for a pick every right option."""
+    options: Sequence[str] = ()
+    limits: tuple[Exact | None, Exact | None] = (None, None)
+    """Beyond these, a number could be ruled out with no work."""
+    final: bool = True
+    """False for an answer that only leads to another in the same part."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.form in (Form.NUMBER, Form.WHOLE)
+
+    def places(self, asked: int) -> int:
+        return asked if self.form is Form.NUMBER else 0
+
+    def seen(self, value: Any, places: int) -> Any:
+        """What a marker sees of a value. Two that are equal here cannot be told apart."""
+        if self.numeric:
+            return rounded(value, self.places(places))
+        return value.branches if self.form is Form.EQUATION else value
+
+    def apart(self, first: Any, second: Any, places: int) -> bool:
+        """Whether two values differ visibly: by more than a rounding slip could explain."""
+        first, second = self.seen(first, places), self.seen(second, places)
+        if self.form is Form.NUMBER:
+            return bool(abs(first - second) * Rational(10) ** places >= 2)
+        return bool(first != second)
+
+
+class Wrong(NamedTuple):
+    """The answer to which a mistake leads."""
+
+    mistake: str
+    value: Any
+    feedback: Sentence
+
+
+class Route(NamedTuple):
+    """How an answer is worked out from other values, so that a slip in them can be followed."""
+
+    formulas: Mapping[str, Expr]
+    """One formula under the key '', or for a pick the worth of each option."""
+    truth: Mapping[Expr, Exact]
+    """The right value of each quantity in the formulas."""
+
+
+class Grid(NamedTuple):
+    """Blanks laid out as a table."""
+
+    header: Sequence[Inline]
+    rows: Sequence[Sequence[Inline | Blank]]
+
+
+class UnfairError(Exception):
+    """These numbers make no fair question. The message names the requirement that they fail."""

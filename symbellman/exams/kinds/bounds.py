@@ -1,0 +1,218 @@
+"""Parts about error bounds. They use the discount as the modulus, and their prompts say so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from symbellman.checker.mistakes import mistaken_sweeps
+from symbellman.derivations.swept import START, at_sweep
+from symbellman.errors import InputError
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import ONE, ZERO, Exact, Rational
+from symbellman.exact.numbers import absolute, largest, sign
+from symbellman.exact.powers import least_power
+from symbellman.exams.blanks import Blank, Form, Route, UnfairError
+from symbellman.exams.kinds.phrases import opening, start_phrase
+from symbellman.exams.kinds.sweeps import Sweeping
+from symbellman.exams.kinds.task import Earlier, require_endless
+from symbellman.exams.spec import Part
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Inline, paragraph, say
+from symbellman.steps.distances import Distances, Guarantee
+from symbellman.steps.estimates import norm, operator_of, size
+from symbellman.steps.records import Step
+from symbellman.syntax import tree
+from symbellman.syntax.notation import DISCOUNT, SWEEP, V
+from symbellman.syntax.tree import Call, Expr, bracketed, integer
+
+_LISTED_CHANGES = 8
+
+
+class _Bounding(Sweeping):
+    """The values in question are those after `sweeps` sweeps. One more gives their residual."""
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        model.require_transitions()
+        require_endless(model, part)
+
+    @property
+    def count(self) -> int:
+        return self.part.sweeps + 1
+
+    @property
+    def discount(self) -> Exact:
+        if self.mdp.dynamics.discount in (0, 1):
+            raise UnfairError("a discount between 0 and 1")
+        return self.mdp.dynamics.discount
+
+    def _residual_of(self, after: Mapping[str, Exact]) -> Exact:
+        before = self.values_after(self.part.sweeps)
+        return largest(absolute(after[state] - before[state]) for state in self.mdp.transitions)
+
+    @cached_property
+    def residual(self) -> Exact:
+        if not (found := self._residual_of(self.values_after(self.count))):
+            raise UnfairError("values that are not exact already")
+        return found
+
+    def mistaken_residual(self, mistake: str) -> Exact | None:
+        start = {s: self.mdp.style(v) for s, v in self.values_after(self.part.sweeps).items()}
+        run = mistaken_sweeps(self.mdp, mistake, 1, self.setting.policy, start)
+        return self._residual_of(run[1]) if run and mistake != "sweep-order" else None
+
+    @cached_property
+    def written_residual(self) -> Expr:
+        values = at_sweep(V, self.part.sweeps)
+        return norm(operator_of(self.swept.work.scope) * values - values)
+
+    def residual_step(self, quantity: Expr) -> Step:
+        """The largest change, state by state."""
+        swept, style = self.swept, self.swept.work.style
+        before, after = self.values_after(self.part.sweeps), self.values_after(self.count)
+        changes = [
+            size(style(after[s]) - bracketed(style(before[s]))) for s in self.mdp.transitions
+        ]
+        listed = [Call("max", tuple(changes))] if 1 < len(changes) <= _LISTED_CHANGES else []
+        return swept.step(quantity, *listed, *swept.result(self.residual))
+
+    def theorem(self, error: Expr, bound: Expr) -> Step:
+        work = self.swept.work
+        return work.step(error, "≤", bound, by=Distances(Guarantee(work.scope, self.discount)))
+
+
+class ErrorBound(_Bounding):
+    keys = ("policy", "start", "sweeps")
+
+    @property
+    def bound(self) -> Expr:
+        return self.written_residual / (tree.ONE - DISCOUNT)
+
+    def ask(self) -> Sequence[Blank]:
+        bound = self.residual / (ONE - self.discount)
+        return [
+            Blank(say("exam.residual"), "residual", Form.NUMBER, self.residual),
+            Blank(say("exam.error_bound"), "error bound", Form.NUMBER, bound),
+        ]
+
+    def prompt(self) -> list[Block]:
+        start = start_phrase(self.mdp, self.setting.start)
+        asked = say(
+            "exam.bound",
+            letter=at_sweep(V, self.part.sweeps),
+            operator=operator_of(self.swept.work.scope),
+            optimal=self.setting.policy is None,
+            residual=self.written_residual,
+        )
+        given = say("exam.candidate", letter=START, start=start)
+        return opening(self, self.sweeping_phrase() if self.part.sweeps else given, asked)
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        swept, style = self.swept, self.swept.work.style
+        theorem = self.theorem(swept.error(self.part.sweeps), self.bound)
+        numbers = style(self.residual) / (tree.ONE - swept.work.discount)
+        ending = swept.result(self.blanks[1].value)
+        bound = swept.step(theorem.claim.terms[0], "≤", self.bound, numbers, *ending, given=theorem)
+        return [
+            *self.sweeps_working(earlier),
+            paragraph(say("exam_key.residual", after=at_sweep(V, self.count))),
+            Display([self.residual_step(self.written_residual)]),
+            paragraph(say("exam_key.bound")),
+            Display([bound]),
+        ]
+
+    def statement(self, blank: Blank) -> Inline:
+        return self.swept.step(self.quantity_of(blank), *self.swept.result(blank.value))
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        residual, bound = self.blanks
+        if mistake == "off-by-one":  # The extra factor belongs to the error of the next sweep.
+            return {bound: bound.value * self.discount}
+        wrong = self.mistaken_residual(mistake)
+        return {} if wrong is None else {residual: wrong, bound: wrong / (ONE - self.discount)}
+
+    def quantity_of(self, blank: Blank) -> Expr:
+        return self.written_residual if blank is self.blanks[0] else self.bound
+
+    def routes(self, blank: Blank) -> list[Route]:
+        if blank is self.blanks[1]:
+            formula = self.written_residual / bracketed(self.mdp.style(ONE - self.discount))
+            return [Route({"": formula}, {self.written_residual: self.residual})]
+        changes, truth = [], dict[Expr, Exact]()
+        for state in self.mdp.transitions:
+            formula, read = self.backup_route(self.count, state)
+            own = at_sweep(V, self.part.sweeps)(state)
+            truth |= read | {own: self.values_after(self.part.sweeps)[state]}
+            changes.append(size(formula - own))
+        return [Route({"": Call("max", tuple(changes))}, truth)]
+
+
+class SweepsEnough(_Bounding):
+    keys = ("policy", "start", "tolerance", "choices")
+    needs = ("tolerance",)
+
+    @cached_property
+    def tolerance(self) -> Expr:
+        assert self.part.tolerance is not None
+        if sign(value_of(written := self.drawn.filled(self.part.tolerance))) <= 0:
+            raise InputError("the tolerance must be above 0")
+        return written
+
+    def _enough(self, residual: Exact) -> Exact:
+        first = residual / (ONE - self.discount)
+        return Rational(least_power(self.discount, value_of(self.tolerance) / first))
+
+    def ask(self) -> Sequence[Blank]:
+        if not (enough := self._enough(self.residual)):
+            raise UnfairError("a start that is not good enough already")
+        return [Blank(SWEEP, "k", Form.WHOLE, enough, limits=(ZERO, None))]
+
+    def stages(self) -> Iterable[Exact]:
+        return self.values_after(1).values()
+
+    @property
+    def bound(self) -> Expr:
+        return DISCOUNT**SWEEP / (tree.ONE - DISCOUNT) * self.swept.change(1)
+
+    def prompt(self) -> list[Block]:
+        asked = say(
+            "exam.enough",
+            optimal=self.setting.policy is None,
+            letter=START,
+            start=start_phrase(self.mdp, self.setting.start),
+            bound=self.bound,
+            tolerance=self.tolerance,
+            proof=self.theorem(self.swept.error(SWEEP), self.bound),
+        )
+        return opening(self, asked)
+
+    def _compared(self, k: int, relation: str) -> Step:
+        """The bound after k sweeps, against the tolerance."""
+        work = self.swept.work
+        power = bracketed(work.discount) ** integer(k)
+        bound = power * bracketed(work.style(self.residual)) / (tree.ONE - work.discount)
+        given = [self.residual_step(self.swept.change(1))]
+        return work.step(bound, relation, self.tolerance, given=given)
+
+    def _either_side(self, enough: Rational) -> list[Step]:
+        return [self._compared(int(enough) - 1, ">"), self._compared(int(enough), "≤")]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        return [
+            *self.sweeps_working(earlier),
+            paragraph(say("exam_key.first_change")),
+            Display([self.residual_step(self.swept.change(1))]),
+            paragraph(say("exam_key.least")),
+            Display(self._either_side(self.blanks[0].value)),
+        ]
+
+    def statement(self, blank: Blank) -> Inline:
+        return say("exam_key.enough", k=int(blank.value), proofs=self._either_side(blank.value))
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        if mistake == "off-by-one":
+            return {self.blanks[0]: self.blanks[0].value - 1}
+        wrong = self.mistaken_residual(mistake)
+        return {self.blanks[0]: self._enough(wrong)} if wrong else {}

@@ -1,0 +1,176 @@
+"""Parts about choosing actions: one improvement step, and the optimal policy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.control import Optimum
+from symbellman.bellman.improvement import Improvement, improve
+from symbellman.bellman.undiscounted import end_components
+from symbellman.derivations.improvement import Rounds, policy_symbol
+from symbellman.derivations.optimality import best_backup
+from symbellman.errors import InputError
+from symbellman.exams.blanks import Blank, Form, Route, UnfairError
+from symbellman.exams.kinds.phrases import changes, opening, policy_phrase, quantities
+from symbellman.exams.kinds.task import (
+    Earlier,
+    blank_for,
+    lookahead,
+    require_choice,
+    require_endless,
+)
+from symbellman.exams.kinds.values import Solving, recalled
+from symbellman.exams.setting import Setting, finite
+from symbellman.exams.spec import Part
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Inline, paragraph, say
+from symbellman.syntax.notation import POLICY, STATE
+from symbellman.syntax.tree import Expr, Quantity
+
+
+class _Choosing(Solving):
+    space = 7
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        super().check(part, model)
+        require_choice(model, part)
+
+    @cached_property
+    def deciding(self) -> list[str]:
+        return [state for state in self.states if len(self.mdp.transitions[state]) > 1]
+
+    def picks(self, symbol: Quantity, best: Mapping[str, list[str]]) -> list[Blank]:
+        if self.part.require.no_ties and any(len(best[state]) > 1 for state in self.deciding):
+            raise UnfairError("no_ties")
+        return [
+            blank_for(symbol(s), tuple(best[s]), Form.PICK, options=tuple(self.mdp.transitions[s]))
+            for s in self.deciding
+        ]
+
+    def routes(self, blank: Blank) -> list[Route]:
+        """From the student's action values, or from their state values."""
+        if blank.form is not Form.PICK or self.mdp.horizon is not None:
+            return []
+        state, solution = self.deciding[self.blanks.index(blank)], self.setting.solution
+        moves, q = self.mdp.dynamics.moves[state], Quantity("Q", sup=solution.letter.sup)
+        worth: dict[str, Expr] = {action: q(state, action) for action in moves}
+        truth = {worth[action]: value for action, value in finite(solution.exact_q[state]).items()}
+        ahead = {action: lookahead(self.mdp, move, self.unknowns) for action, move in moves.items()}
+        return [Route(worth, truth), self.route(ahead)]
+
+
+class Improve(_Choosing):
+    keys = ("policy", "states")
+    needs = ("policy",)
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        super().check(part, model)
+        require_endless(model, part)
+
+    @cached_property
+    def step(self) -> Improvement:
+        assert self.setting.policy is not None
+        return improve(self.mdp, self.setting.policy)
+
+    @cached_property
+    def rounds(self) -> Rounds:
+        return Rounds([self.step], self.options)
+
+    def ask(self) -> Sequence[Blank]:
+        finite(self.step.evaluation.exact)
+        blanks = self.picks(policy_symbol(1), self.step.greedy)
+        if self.part.require.policy_changes and set(self.step.changed).isdisjoint(self.deciding):
+            raise UnfairError("policy_changes")
+        return blanks
+
+    def prompt(self) -> list[Block]:
+        symbols = {"old": policy_symbol(0), "new": policy_symbol(1)}
+        asked = say("exam.improve", asked=quantities(self, policy_symbol(1)(STATE)), **symbols)
+        return opening(self, asked, symbol=policy_symbol(0))
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        known = self.setting in earlier.values
+        earlier.values.add(self.setting)
+        values = recalled(self.rounds.solved[0]) if known else self.rounds.evaluation(0)
+        return [*values, *self.rounds.improvement(0)]
+
+    def statement(self, blank: Blank) -> Inline:
+        state = self.deciding[self.blanks.index(blank)]
+        return self.rounds.solved[0].greedy(state, list(blank.value), policy_symbol(1))
+
+
+class Optimal(_Choosing):
+    """Here `policy` is the first one of policy iteration."""
+
+    keys = ("policy", "horizon", "states", "values")
+    space = 9
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        super().check(part, model)
+        if part.policy is not None and (part.horizon or model.horizon) is not None:
+            raise InputError("backward induction has no first policy. Remove 'policy'.")
+
+    @cached_property
+    def setting(self) -> Setting:
+        return self.drawn.setting(self.part, None)
+
+    @property
+    def symbol(self) -> Quantity:
+        """π*, or with k steps left π_k."""
+        return replace(self.solved.work.letter, letter=POLICY.letter)
+
+    def ask(self) -> Sequence[Blank]:
+        optimum, values, moves = self.setting.solution, self.setting.values, self.mdp.dynamics.moves
+        assert isinstance(optimum, Optimum)
+        best = optimum.optimal_actions
+        blanks = self.picks(self.symbol, best)
+        if self.mdp.dynamics.discount == 1 and self.mdp.horizon is None:
+            # A greedy action that can circle for ever need not earn the optimal value.
+            loops = end_components({s: {a: moves[s][a] for a in best[s]} for s in moves})
+            if any(len(best[state]) > 1 for loop in loops for state in loop):
+                raise UnfairError("no tie with a loop at discount 1")
+        if self.part.policy is not None and self.part.require.policy_changes:
+            first = self.mdp.policy(self.part.policy).chances
+            if all(first[state].keys() <= set(best[state]) for state in moves):
+                raise UnfairError("policy_changes")
+        asked = self.states if self.part.values else ()
+        return blanks + [blank_for(self.unknowns[state], values[state]) for state in asked]
+
+    def prompt(self) -> list[Block]:
+        first = None if self.part.policy is None else self.mdp.policy(self.part.policy)
+        phrase, tables = policy_phrase(self.mdp, first, policy_symbol(0))
+        asked = say(
+            "exam.optimal",
+            asked=quantities(self, self.symbol(STATE)),
+            first=first and policy_symbol(0),
+            values=self.part.values,
+            staged=self.mdp.horizon is not None,
+        )
+        return [paragraph(changes(self), phrase, asked), *tables]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        if self.setting not in earlier.values or self.part.policy is not None:
+            earlier.values.discard(self.setting)
+            return self.values_working(earlier, self.part.policy)
+        blocks = self.values_working(earlier)
+        if self.mdp.horizon is not None:
+            return blocks
+        best = zip(self.deciding, self.blanks, strict=False)
+        steps = [step for s, b in best if (step := best_backup(self.solved, s, list(b.value)))]
+        return [*blocks, paragraph(say("exam_key.compare")), Display(steps)]
+
+    def statement(self, blank: Blank) -> Inline:
+        if blank.form is not Form.PICK:
+            return super().statement(blank)
+        return self.solved.greedy(self.deciding[self.blanks.index(blank)], list(blank.value))
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        values = self.setting.mistaken_values(mistake) if self.part.values else None
+        asked = self.blanks[len(self.deciding) :]
+        return dict(zip(asked, map(values.get, self.states), strict=True)) if values else {}

@@ -1,0 +1,97 @@
+"""Write the Bellman equations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from symbellman.checker.drafts import Draft, right_backup
+from symbellman.checker.mistakes import mistaken_backups
+from symbellman.derivations import equations
+from symbellman.derivations.working import Working
+from symbellman.exact.field import Exact
+from symbellman.exams.blanks import Blank, Equation, Form, Wrong
+from symbellman.exams.kinds.phrases import opening, states_phrase
+from symbellman.exams.kinds.task import Earlier, Task, blank_for, require_endless, slipped
+from symbellman.exams.spec import Part
+from symbellman.exams.unknowns import branches_of, unknowns_of
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Inline, paragraph, say
+from symbellman.steps.records import Scope
+from symbellman.syntax.notation import V_STAR, V
+from symbellman.syntax.tree import Expr
+
+
+class Equations(Task):
+    keys = ("policy", "states", "choices")
+    space = 1
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        super().check(part, model)
+        require_endless(model, part)
+
+    @cached_property
+    def work(self) -> Working:
+        policy = self.setting.policy
+        return Working(
+            Scope(self.mdp, self.mdp.domain, policy), self.options, V if policy else V_STAR
+        )
+
+    @cached_property
+    def drafts(self) -> list[Draft]:
+        policy = self.setting.policy
+        return [right_backup(self.mdp, s, None, policy and policy.chances) for s in self.states]
+
+    @cached_property
+    def symbols(self) -> dict[str, Exact]:
+        return unknowns_of(self.mdp)
+
+    def _equation(self, draft: Draft) -> Equation:
+        """Right and wrong ones are written alike, so that the form does not betray the key."""
+
+        def written() -> Expr:
+            return self.work.holding_terminals(draft.written(self.mdp, self.work.unknowns))
+
+        unknowns = self.symbols
+        if draft.sense:
+            branches = [option.value(unknowns) for option in draft.options]
+            return Equation(branches_of(branches, draft.sense), written)
+        return Equation(branches_of([draft.value(unknowns)], 0), written)
+
+    def ask(self) -> Sequence[Blank]:
+        letter = self.work.letter
+        return [blank_for(letter(d.state), self._equation(d), Form.EQUATION) for d in self.drafts]
+
+    def prompt(self) -> list[Block]:
+        asked = say(
+            "exam.equations",
+            states=states_phrase(self),
+            optimal=self.setting.policy is None,
+            letter=self.work.letter,
+        )
+        return opening(self, asked)
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        if len(self.states) == len(self.mdp.transitions):
+            earlier.equations.add(self.setting)
+        lead = say("exam_key.each_equation", optimal=self.setting.policy is None)
+        steps = [equations.opening(self.work, state) for state in self.states]
+        return [paragraph(lead), Display(steps)]
+
+    def statement(self, blank: Blank) -> Inline:
+        state = self.states[self.blanks.index(blank)]
+        given = [equations.opening(self.work, state)]
+        return self.work.step(self.work.letter(state), blank.value.write(), given=given)
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        return {
+            blank: self._equation(wrong)
+            for blank, right in zip(self.blanks, self.drafts, strict=True)
+            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]
+        }
+
+    def slips(self, blank: Blank) -> Iterator[Wrong]:
+        for draft in slipped(self.mdp, self.drafts[self.blanks.index(blank)]):
+            yield Wrong(draft.slips[0].mistake, self._equation(draft), draft.slips[0].feedback)

@@ -1,0 +1,129 @@
+"""Find the error in this working: a few backups, of which one has a mistake from the catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.sweeps import start_values
+from symbellman.checker.drafts import Draft, right_backup
+from symbellman.checker.mistakes import MISTAKES, mistaken_backups
+from symbellman.derivations.working import Working
+from symbellman.errors import InputError
+from symbellman.exact.field import Exact
+from symbellman.exams.blanks import Blank, Form, UnfairError
+from symbellman.exams.kinds.phrases import opening, start_phrase
+from symbellman.exams.kinds.task import Earlier, Task
+from symbellman.exams.spec import Part
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Inline, Table, paragraph, say
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.planted import Planted
+from symbellman.steps.records import Scope, Step
+from symbellman.syntax.notation import Q, V, subscripted
+from symbellman.syntax.tree import ONE, ZERO, Expr, Quantity, integer
+
+_MOST_LINES = 6
+_VALUES = range(2, 13)
+
+
+def _lines(part: Part, model: MDP) -> Sequence[tuple[str, ...]]:
+    """A backup of each state under a policy, or else of each state and action."""
+    states = part.states or model.transitions
+    if part.policy is not None or model.is_reward_process:
+        return [(state,) for state in states][:_MOST_LINES]
+    return [(s, action) for s in states for action in model.transitions[s]][:_MOST_LINES]
+
+
+class FindError(Task):
+    keys = ("policy", "states", "start")
+    space = 2
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        super().check(part, model)
+        if len(_lines(part, model)) < 2:
+            raise InputError("the working would have only one line. Ask about more states.")
+
+    @classmethod
+    def is_random(cls, part: Part) -> bool:
+        return True
+
+    @cached_property
+    def start(self) -> Mapping[str, Expr]:
+        """Different values in different states let most mistakes show."""
+        values = self.chance.fork("start").shuffled(_VALUES)
+        drawn = {s: integer(values[i % len(values)]) for i, s in enumerate(self.mdp.transitions)}
+        return self.setting.start or drawn
+
+    @cached_property
+    def values(self) -> dict[str, Exact]:
+        return start_values(self.mdp, self.start)
+
+    @cached_property
+    def work(self) -> Working:
+        scope = Scope(self.mdp, self.mdp.domain, self.setting.policy, start=self.values)
+        return Working(scope, self.options)
+
+    @cached_property
+    def right(self) -> dict[Quantity, Draft]:
+        chances = self.setting.policy and self.setting.policy.chances
+        return {
+            subscripted(Q if action else V, ONE)(state, *action): right_backup(
+                self.mdp, state, next(iter(action), None), chances
+            )
+            for state, *action in _lines(self.part, self.mdp)
+        }
+
+    def ask(self) -> Sequence[Blank]:
+        chance = self.chance.fork("error")
+        line = chance.below(len(self.right))
+        self.faulty, right = list(self.right.items())[line]
+        corrected = Blank(
+            say("exam.corrected"), "right value", Form.NUMBER, right.value(self.values)
+        )
+        for mistake in chance.shuffled(MISTAKES):
+            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]:
+                if corrected.apart(wrong.value(self.values), corrected.value, self.part.places):
+                    self.wrong = wrong
+                    numbers = [str(number + 1) for number in range(len(self.right))]
+                    found = Blank(say("exam.line"), "line", Form.PICK, (numbers[line],), numbers)
+                    return [found, corrected]
+        raise UnfairError("a mistake that shows in the working")
+
+    def _line(self, quantity: Quantity, draft: Draft) -> Step:
+        work, rule = self.work, Planted() if draft.slips else Algebra((quantity,))
+        numbers = {state: work.style(value) for state, value in self.values.items()}
+        formula = draft.written(self.mdp, numbers)
+        return work.step(quantity, formula, *work.result(draft.value(self.values)), by=rule)
+
+    @cached_property
+    def lines(self) -> list[Step]:
+        return [self._line(*line) for line in (self.right | {self.faulty: self.wrong}).items()]
+
+    def prompt(self) -> list[Block]:
+        rows: list[list[Inline]] = [[number, line] for number, line in enumerate(self.lines, 1)]
+        asked = say(
+            "exam.find_error", letter=subscripted(V, ZERO), start=start_phrase(self.mdp, self.start)
+        )
+        table = Table([say("exam.line_heading"), say("exam.working")], rows, "cl", keys=2)
+        return [*opening(self, asked), table]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        should_read = say("exam_key.should_read", line=self.blanks[0].value[0])
+        step = self._line(self.faulty, self.right[self.faulty])
+        return [paragraph(self.wrong.slips[0].feedback, should_read), Display([step])]
+
+    def statement(self, blank: Blank) -> Inline:
+        if blank.form is Form.PICK:
+            proof = replace(self.lines[int(blank.value[0]) - 1], rule=Planted())
+            return say("exam_key.wrong_line", line=blank.value[0], proof=proof)
+        ending = self.work.result(blank.value)
+        return self.work.step(self.faulty, *ending, by=Algebra((self.faulty,)))
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        if mistake != self.wrong.slips[0].mistake:
+            return {}
+        return {self.blanks[1]: self.wrong.value(self.values)}

@@ -1,0 +1,189 @@
+"""Sampled updates, on the model's own episodes or on ones sampled for each variant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.episodes import Episode, sample_episodes
+from symbellman.bellman.learned import METHODS, MONTE_CARLO, ON_PAIRS, STEPWISE, Key, Learning
+from symbellman.bellman.learning import learn
+from symbellman.derivations.learning import LearningWorking, estimate_of
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.exact.field import Exact, Rational
+from symbellman.exams.blanks import Blank, UnfairError
+from symbellman.exams.kinds.phrases import changes, quantities, start_phrase
+from symbellman.exams.kinds.task import Earlier, Task, blank_for
+from symbellman.exams.setting import Setting, discounted
+from symbellman.exams.spec import Part
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Inline, paragraph, say
+from symbellman.syntax.notation import ACTION, STATE, Q, V
+from symbellman.syntax.tree import ONE, Expr, Quantity, integer
+
+_MOST_STEPS = 40
+_BY_ACTION = (*ON_PAIRS, "estimate-model")
+
+
+class Learn(Task):
+    """Here `policy` is the one that sampling follows."""
+
+    keys = (
+        "method",
+        "alpha",
+        "episodes",
+        "steps",
+        "policy",
+        "start",
+        "states",
+        "action",
+        "choices",
+    )
+    needs = ("method",)
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        if (method := str(part.method)) not in METHODS:
+            raise InputError(
+                f"there is no method '{excerpt(method)}'. {suggestion(method, METHODS)}"
+            )
+        if part.alpha is None and method in STEPWISE:
+            raise InputError(f"{method} needs a step size. Add one, as in alpha: 0.5.")
+        if part.alpha is not None and method not in (*STEPWISE, *MONTE_CARLO):
+            raise InputError(f"{method} has no step size. Remove 'alpha'.")
+        if part.action is not None and method not in _BY_ACTION:
+            raise InputError(f"{method} has no estimates for actions. Remove 'action'.")
+        if part.episodes is None and not model.episodes:
+            raise InputError("the model has no episodes. To sample three, add episodes: 3.")
+        if part.episodes is not None and not model.transitions:
+            raise InputError("sampling needs the model's 'transitions'. Remove 'episodes'.")
+        if part.episodes is not None and method == "returns":
+            raise InputError("'returns' is for the model's own episodes. Remove 'episodes'.")
+        steps = (part.episodes or 0) * part.steps or sum(map(len, model.episodes))
+        if steps > _MOST_STEPS:
+            raise InputError(f"the episodes may have {_MOST_STEPS} steps in all, not {steps}.")
+        asked = len(model.episodes[0]) if method == "returns" else len(_keys(part, model))
+        if not asked:
+            raise InputError("nothing is estimated for this 'state' and 'action'. Name others.")
+        if part.choices and asked > 1:
+            raise InputError("multiple choice is for one answer. Name one 'state' and 'action'.")
+
+    @classmethod
+    def is_random(cls, part: Part) -> bool:
+        return part.episodes is not None
+
+    @cached_property
+    def setting(self) -> Setting:
+        """Its own, because estimates are not the values of any other part."""
+        return replace(self.drawn.setting(self.part, None), policy=None)
+
+    @cached_property
+    def episodes(self) -> Sequence[Episode]:
+        part = self.part
+        if part.episodes is None:
+            return self.mdp.episodes[:1] if part.method == "returns" else self.mdp.episodes
+        seed = self.chance.fork("episodes").below(2**64)
+        found = sample_episodes(
+            self.mdp, part.episodes, seed=seed, policy=part.policy, most_steps=part.steps
+        )
+        if self.mdp.terminal and any(each[-1].to not in self.mdp.terminal for each in found):
+            raise UnfairError(f"episodes that end within {part.steps} steps")
+        return found
+
+    def _run(self, mdp: MDP, method: str, episodes: Sequence[Episode]) -> Learning:
+        alpha = self.part.alpha and self.drawn.filled(self.part.alpha)
+        listed = [[list(sample) for sample in episode] for episode in episodes]
+        return learn(mdp, method, alpha=alpha, initial=self.setting.start, episodes=listed)
+
+    @cached_property
+    def run(self) -> Learning:
+        return self._run(self.mdp, str(self.part.method), self.episodes)
+
+    @cached_property
+    def lesson(self) -> LearningWorking:
+        return LearningWorking(self.run, self.options)
+
+    @cached_property
+    def asked(self) -> list[Key]:
+        return _keys(self.part, self.mdp)
+
+    def _answers(self, run: Learning) -> dict[Expr, Exact]:
+        if run.method == "returns":
+            return {Quantity("G", sub=integer(t)): g for t, g in enumerate(run.exact_returns[0])}
+        return {estimate_of(key): run.estimates[key] for key in self.asked}
+
+    def ask(self) -> Sequence[Blank]:
+        run = self.run
+        met = [key in (run.estimates if len(key) == 3 else run.samples) for key in self.asked]
+        if not (any if run.method in STEPWISE else all)(met):
+            raise UnfairError("episodes that visit what is asked about")
+        limits = (Rational(0), Rational(1)) if run.method == "estimate-model" else (None, None)
+        return [blank_for(*answer, limits=limits) for answer in self._answers(run).items()]
+
+    def stages(self) -> Iterable[Exact]:
+        return (update.value for update in self.run.updates)
+
+    def prompt(self) -> list[Block]:
+        run = self.run
+        general = Q(STATE, ACTION) if run.method in ON_PAIRS else V(STATE)
+        listed = run.method in ("returns", "estimate-model")
+        asked = say(
+            "exam.learn",
+            method=run.method,
+            episodes=len(run.episodes),
+            alpha=run.written_alpha,
+            start=start_phrase(self.mdp, self.setting.start),
+            asked=[b.label for b in self.blanks] if listed else quantities(self, general),
+        )
+        return [paragraph(changes(self), asked), self.lesson.episode_table()]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        lesson = self.lesson
+        blocks = [block for i in lesson.worked_episodes for block in lesson.episode_blocks(i)]
+        results = [] if self.run.method in STEPWISE else lesson.result_blocks()
+        return [lesson.method_paragraph(), *blocks, *results]
+
+    def statement(self, blank: Blank) -> Inline:
+        lesson, index = self.lesson, self.blanks.index(blank)
+        assert isinstance(blank.label, Expr)
+        returns = self.run.method == "returns"
+        rule = lesson.return_steps(0)[-1 - index].rule if returns else lesson.final_rule
+        return lesson.work.step(blank.label, *lesson.work.result(blank.value), by=rule)
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        mdp, method, episodes = self.mdp, self.run.method, self.episodes
+        factors = {"discount-misplaced": mdp.dynamics.discount, "sign": Rational(-1)}
+        if mistake == "no-discount":
+            mdp = discounted(mdp, ONE)
+        elif mistake == "wrong-aggregator" and method in ON_PAIRS:
+            method = next(other for other in ON_PAIRS if other != method)
+        elif mistake in factors:
+
+            def paid(reward: Exact) -> Expr:
+                kept = mistake == "sign" and not (isinstance(reward, Rational) and reward < 0)
+                return mdp.style(reward if kept else reward * factors[mistake])
+
+            episodes = [[s._replace(reward=paid(self.run.reward(s))) for s in e] for e in episodes]
+        else:
+            return {}
+        answers = self._answers(self._run(mdp, method, episodes))
+        return dict(zip(self.blanks, answers.values(), strict=True))
+
+
+def _keys(part: Part, model: MDP) -> list[Key]:
+    """The estimates that are asked for, which are the same whichever episodes are sampled."""
+    if part.episodes is None:
+        steps = [(s.state, s.action, s.to) for episode in model.episodes for s in episode]
+    else:
+        taken = model.transitions if part.policy is None else model.policy(part.policy).written
+        offered = model.transitions
+        steps = [(s, a, to) for s in offered for a in taken[s] for to, _, _ in offered[s][a]]
+    length = 3 if part.method == "estimate-model" else 2 if part.method in ON_PAIRS else 1
+    wanted = (
+        step[:length]
+        for step in steps
+        if (not part.states or step[0] in part.states) and part.action in (None, step[1])
+    )
+    return list(dict.fromkeys(wanted))

@@ -1,0 +1,157 @@
+"""So many sweeps, into a blank table or grid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from symbellman.bellman.iteration import Iteration, Scheme
+from symbellman.bellman.sweeps import start_values
+from symbellman.bellman.written import best_of
+from symbellman.checker.drafts import right_backup
+from symbellman.checker.mistakes import mistaken_sweeps
+from symbellman.derivations.pictures import blank_grid
+from symbellman.derivations.sweep_tables import table_by_state
+from symbellman.derivations.sweep_working import sweep_blocks
+from symbellman.derivations.swept import START, Swept, at_sweep
+from symbellman.derivations.working import labels
+from symbellman.exact.field import Exact
+from symbellman.exams.blanks import Blank, Grid, Route, Wrong
+from symbellman.exams.kinds.phrases import opening, start_phrase
+from symbellman.exams.kinds.task import Earlier, Task, blank_for, lookahead, slips_in
+from symbellman.render.blocks import Block, Figure, Inline, Sentence, say
+from symbellman.syntax.notation import STATE, V
+from symbellman.syntax.tree import Expr, Label
+
+_WORKED_STATES = 6
+
+
+class Sweeping(Task):
+    """A part that makes sweeps from its starting values."""
+
+    @property
+    def count(self) -> int:
+        return self.part.sweeps
+
+    @cached_property
+    def swept(self) -> Swept:
+        setting, mdp = self.setting, self.mdp
+        order = tuple(mdp.transitions) if setting.in_place else None
+        endless = mdp if mdp.horizon is None else mdp.with_horizon(None)
+        scheme = Scheme(endless, setting.policy, start_values(mdp, setting.start), order)
+        return Swept(Iteration.of(scheme, list(islice(scheme.sweeps(), self.count))), self.options)
+
+    def values_after(self, k: int) -> Mapping[str, Exact]:
+        return self.swept.run.exact[k].values
+
+    def stages(self) -> Iterable[Exact]:
+        return (value for sweep in self.swept.run.exact for value in sweep.values.values())
+
+    def mistaken_run(self, mistake: str) -> list[dict[str, Exact]] | None:
+        policy, start = self.setting.policy, self.setting.start
+        return mistaken_sweeps(self.mdp, mistake, self.count, policy, start, self.part.in_place)
+
+    def sweeping_phrase(self) -> Sentence:
+        return say(
+            "exam.sweeping",
+            total=self.part.sweeps,
+            optimal=self.setting.policy is None,
+            in_place=self.setting.in_place,
+            order=labels(self.mdp.transitions),
+            letter=START,
+            start=start_phrase(self.mdp, self.setting.start),
+        )
+
+    def sweeps_working(self, earlier: Earlier, states: Sequence[str] | None = None) -> list[Block]:
+        """The sweeps that no earlier part has shown. `states` are those wanted of the last."""
+        done, blocks = earlier.sweeps.get(self.setting, 0), []
+        small = len(self.mdp.transitions) <= _WORKED_STATES
+        for k in range(min(done + 1, self.count), self.count + 1):
+            chosen = states if k == self.count and not self.setting.in_place else None
+            blocks += sweep_blocks(self.swept, k, chosen)
+        if not small:
+            every = range(1, self.count + 1)
+            blocks.append(table_by_state(self.swept, every, list(self.mdp.transitions)))
+        earlier.sweeps[self.setting] = max(done, self.count - bool(states))
+        return blocks
+
+    def backup_route(self, k: int, state: str) -> tuple[Expr, dict[Expr, Exact]]:
+        """V_k(state) in terms of the values that its backup reads, and what those are."""
+        dynamics, policy = self.mdp.dynamics, self.setting.policy
+        order = self.swept.scheme.order or ()
+        updated = order[: order.index(state)] if order else ()
+        own = dynamics._replace(moves={state: dynamics.moves[state]})
+        moves = own.under(policy.chances).values() if policy else own.moves[state].values()
+        sweep_of = {t: k if t in updated else k - 1 for move in moves for t in move.successors}
+        symbols: dict[str, Expr] = {t: at_sweep(V, j)(t) for t, j in sweep_of.items()}
+        truth = {symbols[t]: self.values_after(j)[t] for t, j in sweep_of.items()}
+        return best_of(self.mdp, [lookahead(self.mdp, move, symbols) for move in moves]), truth
+
+
+class Sweeps(Sweeping):
+    keys = ("sweeps", "policy", "start", "in_place", "states", "choices")
+    needs = ("sweeps",)
+
+    @cached_property
+    def cells(self) -> list[tuple[int, str]]:
+        """Every sweep of every state, or the last sweep of the states that are named."""
+        first = self.count if self.part.states or self.part.choices else 1
+        return [(k, state) for k in range(first, self.count + 1) for state in self.states]
+
+    def ask(self) -> Sequence[Blank]:
+        return [
+            blank_for(at_sweep(V, k)(state), self.values_after(k)[state], final=k == self.count)
+            for k, state in self.cells
+        ]
+
+    @cached_property
+    def _cell_of(self) -> dict[Blank, tuple[int, str]]:
+        return dict(zip(self.blanks, self.cells, strict=True))
+
+    def prompt(self) -> list[Block]:
+        asked = [] if self.grid() else [blank.label for blank in self.blanks]
+        return opening(self, self.sweeping_phrase(), say("exam.fill_in", asked=asked))
+
+    def grid(self) -> Grid | None:
+        if self.part.states or self.part.choices:
+            return None
+        sweeps, blanks = range(1, self.count + 1), dict(zip(self.cells, self.blanks, strict=True))
+        rows: list[list[Inline | Blank]] = [
+            [Label(state), *(blanks[k, state] for k in sweeps)] for state in self.states
+        ]
+        return Grid([say("words.state"), *(at_sweep(V, k)(STATE) for k in sweeps)], rows)
+
+    def drawings(self) -> list[Block]:
+        if self.part.states or self.mdp.layout is None:
+            return []
+        return [
+            replace(figure, caption=say("exam.after_sweep", letter=at_sweep(V, k)))
+            for figure in blank_grid(self.swept.work)
+            for k in range(1, self.count + 1)
+            if isinstance(figure, Figure)
+        ]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        return self.sweeps_working(earlier, self.part.states or None)
+
+    def statement(self, blank: Blank) -> Inline:
+        assert isinstance(blank.label, Expr)
+        return self.swept.step(blank.label, *self.swept.result(blank.value))
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        run = self.mistaken_run(mistake)
+        return {blank: run[k][s] for blank, (k, s) in self._cell_of.items()} if run else {}
+
+    def slips(self, blank: Blank) -> Iterator[Wrong]:
+        (k, state), policy = self._cell_of[blank], self.setting.policy
+        order = self.swept.scheme.order or (state,)
+        updated = {s: self.values_after(k)[s] for s in order[: order.index(state)]}
+        right = right_backup(self.mdp, state, None, policy and policy.chances)
+        return slips_in(self.mdp, right, {**self.values_after(k - 1), **updated})
+
+    def routes(self, blank: Blank) -> list[Route]:
+        formula, truth = self.backup_route(*self._cell_of[blank])
+        return [Route({"": formula}, truth)]

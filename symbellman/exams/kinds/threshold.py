@@ -1,0 +1,124 @@
+"""The value of a parameter at which the optimal policy changes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.regions import Regions, regions
+from symbellman.checker.drafts import right_backup
+from symbellman.checker.mistakes import mistaken_backups, mistaken_values
+from symbellman.derivations.case_working import RegionWork
+from symbellman.derivations.thresholds import switches, worked_threshold
+from symbellman.errors import InputError
+from symbellman.exact.algebraic import Real, parts_of, roots_between
+from symbellman.exact.field import Exact, parameters_of
+from symbellman.exams.blanks import Blank, UnfairError
+from symbellman.exams.kinds.phrases import changes
+from symbellman.exams.kinds.task import Earlier, Task, blank_for, require_choice
+from symbellman.exams.setting import freed
+from symbellman.exams.spec import Part
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Inline, paragraph, say
+from symbellman.syntax.tree import Label, Name
+
+_FIGURES = 30
+"""An irrational threshold is marked against a rational that agrees with it this far."""
+
+
+def _number(point: Real) -> Exact:
+    return point.near(_FIGURES) if point.exact is None else point.exact
+
+
+class Threshold(Task):
+    keys = ("over", "states", "horizon", "choices")
+    space = 7
+
+    @classmethod
+    def check(cls, part: Part, model: MDP) -> None:
+        model.require_transitions()
+        require_choice(model, part)
+        if len(part.states) > 1:
+            raise InputError("name one 'state', or none to ask about the whole policy.")
+        if part.discount and Name(part.over or model.notation.discount) == model.discount:
+            raise InputError("the discount is what varies here, so remove 'discount'.")
+
+    @cached_property
+    def found(self) -> Regions:
+        return regions(*freed(self.mdp, self.part.over))
+
+    @property
+    def state(self) -> str | None:
+        return next(iter(self.part.states), None)
+
+    @cached_property
+    def index(self) -> int:
+        """Of the one breakpoint at which the first action changes."""
+        indices = [
+            index
+            for index in range(len(self.found.breakpoints))
+            for switch in [self._switch(index)]
+            if switch
+        ]
+        if len(indices) != 1:
+            raise UnfairError(f"exactly one threshold in {self.found.name}")
+        return indices[0]
+
+    def _switch(self, index: int) -> Any:
+        changed = switches(self.found, index)
+        return next((each for each in changed if self.state in (None, each.state)), None)
+
+    @cached_property
+    def work(self) -> RegionWork:
+        return RegionWork(self.found, self.options)
+
+    @cached_property
+    def _ends(self) -> tuple[Real | None, Real | None]:
+        return self.found.regions[0].domain.ends[0], self.found.regions[-1].domain.ends[1]
+
+    def ask(self) -> Sequence[Blank]:
+        point = self.found.breakpoints[self.index]
+        if point.refusal or point.afresh:
+            raise UnfairError("a threshold at which the values are finite")
+        low, high = (None if end is None else _number(end) for end in self._ends)
+        return [blank_for(Name(self.found.name), _number(point.end.point), limits=(low, high))]
+
+    def prompt(self) -> list[Block]:
+        asked = say(
+            "exam.threshold",
+            symbol=Name(self.found.name),
+            conditions=self.work.work.conditions(),
+            state=self.state and Label(self.state),
+        )
+        return [paragraph(changes(self), asked)]
+
+    def working(self, earlier: Earlier) -> list[Block]:
+        return worked_threshold(self.work, self.index, self.state) or [
+            paragraph(say("exam_key.too_long"))
+        ]
+
+    def statement(self, blank: Blank) -> Inline:
+        point = self.found.breakpoints[self.index]
+        sides = self.found.regions[self.index : self.index + 2]
+        proofs = [
+            self.work[case].best(slot) for case in (point, *sides) for slot in self.work.slots
+        ]
+        if point.end.point.exact is None:
+            return say("exam_key.proved", shown=self.work.definition(point)[-1], proofs=proofs)
+        shown = self.work.on(
+            point.domain, Name(self.found.name), *self.work.work.result(blank.value)
+        )
+        return say("exam_key.proved", shown=shown, proofs=proofs)
+
+    def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
+        """Where the same two actions tie, if their values are worked out with the mistake."""
+        mdp, (state, *actions, left) = self.found.mdp, self._switch(self.index)
+        policy = self.found.regions[self.index].optimum.policy
+        if left is not None or (values := mistaken_values(mdp, mistake, policy)) is None:
+            return {}
+        drafts = [right_backup(mdp, state, action) for action in actions]
+        drafts = [next(iter(mistaken_backups(mdp, mistake, draft)), draft) for draft in drafts]
+        gap = drafts[0].value(values) - drafts[1].value(values)
+        roots = roots_between(parts_of(gap)[0], *self._ends) if parameters_of(gap) else []
+        return {self.blanks[0]: _number(roots[0])} if len(roots) == 1 else {}

@@ -1,0 +1,137 @@
+"""A variant's paper and its key: in the LaTeX exam class, or as a document in another format."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from symbellman.exams import content
+from symbellman.exams.blanks import Blank, Form
+from symbellman.exams.choices import LETTERS
+from symbellman.exams.kinds.task import Task
+from symbellman.exams.pen import Pen, writing
+from symbellman.exams.variants import Posed, Variant
+from symbellman.files import PathLike
+from symbellman.render.blocks import Block, Inline, Section, Table, paragraph, say
+from symbellman.render.document import Document
+from symbellman.syntax.notation import Notation
+
+_WIDTH = 35
+"""Of a line inside a part, in ems."""
+_RULE = "_" * 12
+
+
+def _points(marks: Fraction) -> str:
+    return f"{int(marks) or ''}" + r"\half" * (marks.denominator == 2)
+
+
+def _options(posed: Posed, task: Task) -> list[Inline]:
+    return [content.written(task, task.blanks[0], c.value) for c in posed.choices.get(task, ())]
+
+
+def latex_pair(variant: Variant, templates: PathLike | None = None) -> tuple[str, str]:
+    """The paper and the key. The paper's template is given no answer, so it cannot print one."""
+    asked, answered, exam = [], [], variant.exam
+    for posed in variant.questions:
+        with writing(
+            "latex", content.notation_for(posed), templates=templates, width=_WIDTH
+        ) as pen:
+            parts = [_part(posed, task, pen) for task in posed.tasks]
+            question = {
+                "title": pen.inline(posed.question.title),
+                "marks": pen.inline(content.worth(posed.question.marks)),
+                "introduction": pen.body(content.introduction(posed)),
+            }
+            keys = zip(parts, posed.tasks, content.schemes(posed), strict=True)
+            asked.append(question | {"parts": parts})
+            answered.append(question | {"parts": [p | _key(posed, t, s, pen) for p, t, s in keys]})
+    with writing("latex", templates=templates) as pen:
+        frame = {
+            "title": pen.inline(exam.title),
+            "variant": variant.id,
+            "marks": pen.inline(content.worth(exam.marks)),
+            "instructions": pen.body(exam.instructions.told({})),
+        }
+        return (
+            pen.fill("exam/paper.tex.j2", questions=asked, **frame),
+            pen.fill("exam/key.tex.j2", questions=answered, **frame),
+        )
+
+
+def _part(posed: Posed, task: Task, pen: Pen) -> dict[str, Any]:
+    part, options, drawings, grid = task.part, _options(posed, task), task.drawings(), task.grid()
+    lines = [] if options or drawings or grid else task.blanks
+    cells = [grid.header, *grid.rows] if grid and not drawings and not options else []
+    return {
+        "points": _points(part.marks),
+        "prompt": pen.body(content.prompt(task)),
+        "choices": list(map(pen.inline, options)),
+        "wide": bool(options) and not task.blanks[0].numeric,
+        "space": task.space if part.space is None else part.space,
+        "drawings": [] if options else [pen.body([drawing]) for drawing in drawings],
+        "grid": [[None if isinstance(c, Blank) else pen.inline(c) for c in row] for row in cells],
+        "blanks": [
+            {"label": pen.inline(content.label(b)), "wide": b.form in (Form.EQUATION, Form.FORMULA)}
+            for b in lines
+        ],
+    }
+
+
+def _key(posed: Posed, task: Task, scheme: Sequence[content.Stage], pen: Pen) -> dict[str, Any]:
+    return {
+        "answer": pen.body(content.answer(posed, task)),
+        "steps": [
+            {"working": pen.body(stage.blocks), "marks": pen.inline(content.worth(stage.marks))}
+            for stage in scheme
+        ],
+        "notes": pen.body(content.wrong_answers(posed, task)),
+    }
+
+
+def paper_document(variant: Variant) -> Document:
+    """The student's paper, for Word, HTML, Markdown or plain text."""
+    return _document(variant, key=False)
+
+
+def key_document(variant: Variant) -> Document:
+    """The worked key, for Word, HTML, Markdown or plain text."""
+    return _document(variant, key=True)
+
+
+def _document(variant: Variant, key: bool) -> Document:
+    exam = variant.exam
+    cover = say("exam.cover", variant=variant.id, marks=content.worth(exam.marks))
+    opening = [paragraph(cover, None if key else say("exam.name", rule=_RULE * 2))]
+    sections = [Section("cover", None, [*opening, *exam.instructions.told({})])]
+    for posed in variant.questions:
+        question, blocks = posed.question, content.introduction(posed)
+        schemes = content.schemes(posed) if key else [[]] * len(posed.tasks)
+        for task, scheme in zip(posed.tasks, schemes, strict=True):
+            blocks += [paragraph(content.part_heading(task)), *content.prompt(task)]
+            options = zip(LETTERS, _options(posed, task), strict=False)
+            blocks += [paragraph(say("exam.option", letter=c, option=o)) for c, o in options]
+            if not key:
+                blocks += [] if task.part.choices else _answer_space(task)
+                continue
+            blocks += content.answer(posed, task)
+            for stage in scheme:
+                blocks += [
+                    *stage.blocks,
+                    paragraph(say("exam_key.earns", marks=content.worth(stage.marks))),
+                ]
+            blocks += content.wrong_answers(posed, task)
+        heading = content.question_heading(question)
+        notation = content.notation_for(posed)
+        sections.append(Section(f"question-{question.number}", heading, blocks, notation=notation))
+    return Document(say("exam.title", title=exam.title, key=key), sections, Notation())
+
+
+def _answer_space(task: Task) -> list[Block]:
+    if drawings := task.drawings():
+        return drawings
+    if grid := task.grid():
+        rows = [[_RULE if isinstance(cell, Blank) else cell for cell in row] for row in grid.rows]
+        return [Table(grid.header, rows)]
+    lines = [paragraph(content.label(b), _RULE * (1 if b.numeric else 3)) for b in task.blanks]
+    return list(lines) or [paragraph(_RULE * 5)] * 3

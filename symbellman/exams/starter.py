@@ -1,0 +1,77 @@
+"""A first exam file for any model, to be run as it is and then edited."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from symbellman.derivations.conventions import model_section
+from symbellman.derivations.working import Options, Working
+from symbellman.errors import InputError
+from symbellman.exact.field import Rational
+from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.spec import Exam
+from symbellman.files import PathLike, write_file
+from symbellman.model.mdp import MDP
+from symbellman.readers.model_file import load
+from symbellman.render.blocks import Table
+from symbellman.render.templates import environment
+from symbellman.steps.records import Scope
+from symbellman.syntax.tree import names_in
+
+_SOLVED_BY_HAND = 4
+"""A larger model is only swept."""
+
+
+def _usual_draws(mdp: MDP) -> dict[str, str]:
+    """Each parameter draws from the set that suits the places where it is used."""
+    outcomes = [
+        o for actions in mdp.transitions.values() for each in actions.values() for o in each
+    ]
+    chances = {name for outcome in outcomes for name in names_in(outcome.probability)}
+
+    def usual(name: str) -> str:
+        if name in names_in(mdp.discount):
+            return "discount"
+        value = mdp.values.get(name)
+        negative = isinstance(value, Rational) and value < 0
+        return "probability" if name in chances else "penalty" if negative else "reward"
+
+    return {name: usual(name) for name in mdp.parameters}
+
+
+def starter_text(model: PathLike, folder: PathLike = ".") -> str:
+    """The text of an exam file on this model, for a file that is to lie in `folder`."""
+    mdp = load(model)
+    mdp.require_transitions()
+    named = None if mdp.is_reward_process else next(iter(mdp.policies), None)
+    work = Working(Scope(mdp, mdp.domain), Options(detail="full"))
+    small = len(mdp.transitions) <= _SOLVED_BY_HAND
+    return (
+        environment(None)
+        .get_template("exam/starter.yaml.j2")
+        .render(
+            quoted=lambda text: json.dumps(text, ensure_ascii=False),
+            title=mdp.title or "Exam",
+            model=Path(os.path.relpath(model, folder)).as_posix(),
+            draws=_usual_draws(mdp),
+            policy=named,
+            small=small,
+            endless=mdp.horizon is None,
+            chooses=not mdp.is_reward_process,
+            tabled=any(isinstance(block, Table) for block in model_section(work).blocks),
+            drawn=mdp.layout is not None,
+        )
+    )
+
+
+def starter_exam(model: PathLike) -> Exam:
+    return loads_exam(starter_text(model), name=f"<an exam on {model}>")
+
+
+def new_exam(model: PathLike, path: PathLike) -> None:
+    """Write an exam file on this model. An existing file is never replaced."""
+    if Path(path).exists():
+        raise InputError(f"{path} exists already. Name another file.")
+    write_file(path, starter_text(model, Path(path).parent))

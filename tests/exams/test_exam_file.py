@@ -1,0 +1,86 @@
+import pytest
+from click.testing import CliRunner
+
+from symbellman.cli import main
+from symbellman.errors import InputError
+from symbellman.examples import example_path
+from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.papers import paper_document
+from symbellman.exams.variants import make_variants
+
+GOOD = """\
+title: Quiz
+questions:
+  - story: It pays {r}, or {2r} for two, {p%} of the time in {A}. A {{brace}}.
+    model:
+      discount: 0.5
+      transitions:
+        A: {stay: {to: {A: p, B: 1-p}, reward: r}, go: {to: B}}
+        B: {stay: {to: B, reward: 1}}
+    draw: {r: [3], p: [0.25]}
+    where: [r > 1]
+    parts:
+      - ask: values
+        marks: 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("title", "titel", 1, "Did you mean 'title'"),
+        ("ask: values", "ask: value", 12, "1(a): there is no kind of part 'value'. Did you mean"),
+        ("marks: 2", "marks: 0.3", 13, "whole or halves"),
+        ("marks: 2", "marks: two", 13, "must be a number"),
+        ("marks: 2", "state: A", 12, "'marks' is missing"),
+        ("marks: 2", "marks: 2\n        state: C", 14, "no state 'C'"),
+        ("marks: 2", "marks: 2\n        policy: safe", 14, "no policy 'safe'"),
+        ("marks: 2", "marks: 2\n        policy: {A: fly, B: stay}", 14, "unknown action 'fly'"),
+        ("marks: 2", "marks: 2\n        sweeps: 2", 14, "no meaning with 'ask: values'"),
+        ("marks: 2", "marks: 2\n        choices: 4", 12, "Name one 'state'"),
+        ("marks: 2", "marks: 2\n        discount: g", 14, "'g' has no value"),
+        ("marks: 2", "marks: 2\n        require: {tidy: yes}", 14, "unknown key 'tidy'"),
+        ("ask: values", "ask: sweeps", 12, "'sweeps' is missing"),
+        ("ask: values", "ask: closed-form", 12, "Name it with 'policy'"),
+        ("ask: values", "ask: learn\n        method: td0", 12, "needs a step size"),
+        ("{2r}", "{2x}", 3, "'x' in {2x} has no value"),
+        ("{2r}", "{2r", 3, "a brace has no partner"),
+        ("{2r}", r"$\gamma$", 3, r"\gamma would print as it is"),
+        ("{2r}", "{__import__('os')}", 3, "has no meaning here"),
+        ("r > 1", "r", 10, "not a condition"),
+        ("r > 1", "open(r) > 1", 10, "'open' has no value"),
+        ("r: [3], ", "", 4, "'r' has no value. Add it under 'draw'"),
+        ("r: [3]", "r: [3], rr: [1]", 9, "'rr' is drawn but never used"),
+        ("r: [3]", "r: 9..1", 9, "runs upwards"),
+        ("r: [3]", "r: 1..1000000000", 9, "past the limit"),
+        ("p: [0.25]", "p: 0.1..0.9", 9, "give this range a step"),
+        ("p: [0.25]", "p: [0,25, 0,5]", 9, "decimals with a point"),
+        ("B: 1-p", "B: p", 7, "probabilities sum to"),
+    ],
+)
+def test_a_bad_file_is_refused_at_its_line(old, new, line, cause):
+    with pytest.raises(InputError) as refusal:
+        loads_exam(GOOD.replace(old, new), name="quiz.yaml")
+    assert str(refusal.value).startswith(f"quiz.yaml:{line}: ") and cause in str(refusal.value)
+
+
+def test_the_story_is_text_with_values_filled_in():
+    text = paper_document(make_variants(loads_exam(GOOD), 1)[0]).render()
+    assert "It pays 3, or 6 for two, 25% of the time in A. A {brace}." in text
+
+
+@pytest.mark.parametrize("model", ["three-state-chain", "study-break", "four-by-three"])
+def test_one_command_gives_a_working_exam_file(model, tmp_path):
+    def run(*words):
+        return CliRunner().invoke(main, list(map(str, words)))
+
+    spec = tmp_path / "quiz.yaml"
+    assert run("exam", example_path(model), "--new", spec).exit_code == 0
+    assert run("exam", spec, "--variants", 2, "-o", tmp_path / "out").exit_code == 0
+    assert len(list((tmp_path / "out" / "papers").iterdir())) == 2
+    assert "exists already" in run("exam", example_path(model), "--new", spec).stderr
+
+
+def test_a_drawn_number_that_the_paper_would_not_show_is_refused():
+    with pytest.raises(InputError, match=r":9: question 1: the paper never shows 'p'"):
+        loads_exam(GOOD.replace("{p%}", "some").replace("where: [r > 1]", "show: nothing"))

@@ -1,0 +1,222 @@
+import csv
+import json
+from fractions import Fraction as F
+
+import pytest
+from click.testing import CliRunner
+from exams.oracle import printed
+
+from symbellman.cli import main
+from symbellman.errors import InputError
+from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.marking import mark
+from symbellman.exams.writing import write_exam
+
+# x = 1.4 + 0.63x + 0.27y and y = -1 + 0.9x, so x = 1130/127 ≈ 8.8976 and y = 890/127 ≈ 7.0079.
+SPEC = """
+questions:
+  - model:
+      discount: 0.9
+      aliases: {Study: x, Break: y}
+      transitions:
+        Study: {continue: {to: Study, reward: 2}, rest: {to: Break}}
+        Break: {resume: {to: Study, reward: -1}}
+      policies: {given: {Study: {continue: 0.7, rest: 0.3}, Break: resume}}
+    parts:
+      - {ask: equations, policy: given, marks: 2}
+      - {ask: values, policy: given, marks: 2}
+      - {ask: q, policy: given, state: Study, action: rest, marks: 1}
+      - {ask: improve, policy: given, marks: 1}
+      - {ask: closed-form, policy: given, state: Break, marks: 1}
+      - {ask: equations, state: Study, marks: 1}
+      - {ask: sweeps, sweeps: 2, marks: 4}
+      - {ask: text, text: Why?, marks: 2}
+"""
+
+
+@pytest.fixture(scope="module")
+def papers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("papers")
+    write_exam(loads_exam(SPEC), folder, 2)
+    return folder
+
+
+def sheet(path, rows):
+    with path.open("w", newline="") as stream:
+        csv.writer(stream).writerows(rows)
+    return path
+
+
+def marked(papers, tmp_path, cells, **options):
+    rows = [["student", "variant", *cells], ["u1", "1", *cells.values()]]
+    (student,) = mark(papers, sheet(tmp_path / "in.csv", rows), **options).students
+    return {each.column: each for each in student.marks}
+
+
+@pytest.mark.parametrize(
+    ("column", "verdict", "answers"),
+    [
+        (
+            "1b1",
+            "correct",
+            ["8.90", "8.9", "8,898", "1130/127", "x ≈ 8.8976", "1.13/0.127", "8.904"],
+        ),
+        ("1b1", "close", ["8.89", "8.91"]),
+        ("1b1", "wrong", ["8.8", "9", "-8.90", "0"]),
+        (
+            "1b1",
+            "unreadable",
+            ["8.9 or 9", "?", "03/04/2027", "8..9", "1/0", "9^9^9", "N/A", "8 9"],
+        ),
+        ("1b1", "blank", [""]),
+        ("1d", "correct", ["continue", "Continue", "π_1(Study) = continue"]),
+        ("1d", "wrong", ["rest", "continue or rest"]),
+        ("1d", "unreadable", ["study more"]),
+        (
+            "1e",
+            "correct",
+            ["(2.1γ - 1)/((1 - γ)(1 + 0.3γ))", "(10 - 21gamma)/(3gamma^2 + 7gamma - 10)"],
+        ),
+        ("1e", "wrong", ["(2.1γ + 1)/((1 - γ)(1 + 0.3γ))", "7.01"]),
+        ("1e", "unreadable", ["(2.1g - 1)/(1 - g)", "(2.1γ - 1"]),
+        ("1a1", "correct", ["x = 0.7(2 + 0.9x) + 0.3(0 + 0.9y)", "1.4 + γ(0.7x + 0.3y)"]),
+        ("1a1", "correct", ["0.37V(Study) - 0.27V(Break) = 1.4", "37x = 140 + 27y"]),
+        ("1a1", "wrong", ["x = 1.4 + 0.63y + 0.27x", "x = 2 + 0.9(0.7x + 0.3y)"]),
+        ("1a1", "close", ["x = 1.13 + 0.873x"]),
+        ("1a1", "unreadable", ["x = 1.4 + 0.9z", "x = 1.4 +", "x > 1"]),
+        ("1f", "correct", ["max(2 + 0.9x, 0.9y)", "V*(Study) = max{0.9V*(Break), 2 + γV*(Study)}"]),
+        ("1f", "correct", ["x = 2 + 0.9 max(x, y - 20/9)"]),
+        ("1f", "wrong", ["min(2 + 0.9x, 0.9y)", "max(2 + x, y)"]),
+        ("1h", "by-hand", ["1.5", "Because it is."]),
+    ],
+)
+def test_verdicts(papers, tmp_path, column, verdict, answers):
+    rows = [["student", "variant", column], *([f"u{i}", 1, text] for i, text in enumerate(answers))]
+    for student in mark(papers, sheet(tmp_path / "in.csv", rows)).students:
+        (found,) = [each for each in student.marks if each.column == column]
+        assert found.verdict == verdict, found
+        earned = {"correct": found.out_of, "wrong": 0, "blank": 0}.get(verdict)
+        assert found.marks == (F(3, 2) if found.given == "1.5" else earned)
+        assert all(each.marks is None for each in student.marks if each is not found)
+
+
+def test_likely_mistakes_are_named(papers, tmp_path):
+    # With the reward of 2 not weighted, x = 2 + 0.63x + 0.27y = 1730/127.
+    cells = {"1a1": "x = 1.4 + 0.7x + 0.3y", "1b1": "13.62", "1c": "7.01", "1g2": "0.8"}
+    found = marked(papers, tmp_path, cells)
+    assert [found[column].mistakes[0] for column in cells] == [
+        "no-discount",
+        "reward-not-weighted",
+        "no-discount",
+        "sweep-order",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdicts"),
+    [
+        # y = -1 + 0.9 · 20 and Q = 0.9y. Then continuing is still best.
+        (
+            {"1b1": "20", "1b2": "17", "1c": "15.3", "1d": "continue"},
+            "wrong follows follows correct",
+        ),
+        ({"1b1": "1", "1b2": "9", "1c": "8.1", "1d": "rest"}, "wrong wrong follows follows"),
+        ({"1b1": "1", "1b2": "9", "1c": "8.3"}, "wrong wrong wrong"),
+        ({"1b1": "8.90", "1b2": "7.01", "1d": "rest"}, "correct correct wrong"),
+        # The student's own equations, rightly solved.
+        (
+            {
+                "1a1": "x = 2 + 0.63x + 0.27y",
+                "1a2": "y = -1 + 0.9x",
+                "1b1": "13.62",
+                "1b2": "11.26",
+            },
+            "wrong correct follows follows",
+        ),
+        # The second sweep reads the student's first: max(2 + 0.9 · 3, 0.9 · -1) and -1 + 0.9 · 3.
+        ({"1g1": "3", "1g2": "-1", "1g3": "4.7", "1g4": "1.7"}, "wrong correct follows follows"),
+    ],
+)
+def test_follow_through(papers, tmp_path, cells, verdicts):
+    found = marked(papers, tmp_path, cells)
+    assert [found[column].verdict for column in cells] == verdicts.split()
+
+
+def test_two_wrong_answers_do_not_excuse_each_other(papers, tmp_path):
+    found = marked(papers, tmp_path, {"1b1": "9.1", "1b2": "7.2"}, tolerance="0.1")
+    assert [found["1b1"].verdict, found["1b2"].verdict] == ["wrong", "follows"]
+
+
+def test_independently_worked_answers_earn_full_marks_on_their_own_variant_only(written, tmp_path):
+    (first, right), (second, _), _ = written.expected.items()
+    typed = [text if isinstance(text, str) else printed(F(text)) for text in right.values()]
+    rows = [["Name", "Variant", *right], ["own", first, *typed], ["copied", second, *typed]]
+    own, copied = mark(written.folder, sheet(tmp_path / "in.csv", rows)).students
+    assert {each.verdict for each in own.marks if each.column in right} == {"correct"}
+    assert copied.total < own.total / 2
+
+
+def test_a_choice_is_marked_by_its_letter(written, tmp_path):
+    variant = written.variants[0]
+    paper = (written.folder / "papers" / "paper-001.txt").read_text().split("Question 4")[1]
+    key = next(
+        c for c in "ABCDE" if f"({c}) {printed(written.expected[variant.id]['4a'])}" in paper
+    )
+    rows = [["student", "variant", "4a"], *([c, 1, f"({c.lower()})"] for c in "ABCDEF")]
+    for student in mark(written.folder, sheet(tmp_path / "in.csv", rows)).students:
+        (found,) = [each for each in student.marks if each.column == "4a"]
+        assert found.marks == {key: 2, "F": None}.get(student.name, 0)
+        assert bool(found.mistakes) == (found.marks == 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student,variant,1b1 [V(Study)],1c\nu1,001,8.9,6.31\n",
+        "\ufeffMarks;;;\r\n\r\nStudent ID;E-mail;Version;Q1b1;1(c)\r\nu1;a@b;1;8,9;6,31\r\n;;2;;\r\n",
+        "id\tname\tvariant\t1b V(Study)\t1c\nu1\tA Name\t1.0\t8.9\t6.31\n",
+        "student,variant,part,answer\nu1,1,1b1,8.9\nu1,1,1c,6.31\n",
+    ],
+)
+def test_sheets_as_people_save_them(papers, tmp_path, text):
+    (tmp_path / "in.csv").write_text(text, newline="")
+    (student,) = mark(papers, tmp_path / "in.csv").students
+    assert (student.name, student.total) == ("u1", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("student,variant,1c\nu1,3,1\n", ":2: there is no variant '3'"),
+        ("student,variant,1c\nu1,001-AAA,1\n", ":2: variant 1 is 001-"),
+        ("student,variant,1c\nu1,1,1\nu1,1,2\n", ":3: 'u1' is given twice"),
+        ("student,variant,1c\n,1,1\n", ":2: these answers have no student"),
+        ("student,1c\nu1,1\n", ":1: the column 'variant' is missing"),
+        ("student,variant,7z\nu1,1,1\n", ":1: no column holds answers"),
+    ],
+)
+def test_a_bad_sheet_is_refused_at_its_line(papers, tmp_path, text, cause):
+    (tmp_path / "in.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        mark(papers, tmp_path / "in.csv")
+
+
+def test_a_manifest_of_another_version_or_a_damaged_one_is_refused(papers, tmp_path):
+    manifest = json.loads((papers / "manifest.json").read_text())
+    answers = sheet(tmp_path / "in.csv", [["student", "variant", "1c"], ["u1", 1, 2]])
+    for change, cause in (({"version": 2}, "of version 2"), ({"columns": []}, "has been changed")):
+        (tmp_path / "manifest.json").write_text(json.dumps(manifest | change))
+        with pytest.raises(InputError, match=cause):
+            mark(tmp_path, answers)
+
+
+def test_the_command_flags_and_leaves_the_total_open(papers, tmp_path):
+    rows = [["student", "variant", "1c", "1d"], ["=cmd()", 1, "eight", "1 mark"]]
+    words = ["mark", str(papers), str(sheet(tmp_path / "in.csv", rows)), "-o"]
+    assert CliRunner().invoke(main, [*words, str(tmp_path / "out.csv")]).exit_code == 1
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (row["student"], row["total"], row["settled"]) == ("'=cmd()", "", "1")
+    assert row["1c [Q(Study, rest)]"] == "REVIEW" and "1c unreadable 'eight'" in row["notes"]
+    for target in (["out.csv"], ["in.csv", "--overwrite"]):
+        result = CliRunner().invoke(main, [*words, str(tmp_path / target[0]), *target[1:]])
+        assert result.exit_code == 2

@@ -1,0 +1,140 @@
+import re
+import shutil
+from dataclasses import replace
+from fractions import Fraction as F
+
+import pytest
+from exams.oracle import EVERY_KIND, printed
+
+from symbellman.errors import InputError, ProofError
+from symbellman.examples import example_path
+from symbellman.exams import content, folder, writing
+from symbellman.exams.blanks import Form
+from symbellman.exams.exam_file import load_exam, loads_exam
+from symbellman.exams.papers import latex_pair
+from symbellman.exams.variants import make_variants
+from symbellman.exams.writing import write_exam
+from symbellman.render.blocks import steps_in
+from symbellman.render.pdf import compile_latex
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.planted import Planted
+from symbellman.steps.verifier import verify
+from symbellman.syntax.tree import Chain, Number
+
+SMALL = loads_exam(
+    """
+questions:
+  - model: {discount: 0.5, transitions: {A: {to: A, reward: r}}}
+    draw: {r: 1..50}
+    parts: [{ask: values, marks: 1}]
+"""
+)
+
+
+def files_in(path):
+    return {str(p.relative_to(path)): p.read_bytes() for p in path.rglob("*") if p.is_file()}
+
+
+def test_a_paper_holds_no_answer_and_its_key_holds_them_all(written):
+    for variant in written.variants:
+        paper, key = (
+            (written.folder / f"{kind}s" / f"{kind}-{variant.number:03}.tex").read_text()
+            for kind in ("paper", "key")
+        )
+        assert variant.id in paper and variant.id in key and "{exam}" in paper
+        assert not re.search(r"(?<!\\)%.|CorrectChoice|solution|Answer:|vanishes", paper)
+        for column in ("1b1", "1b2", "1c1", "2b1", "2b2"):
+            right = written.expected[variant.id][column]
+            if right.denominator > 10:  # A rounder number may be one of the model's own.
+                assert printed(right) not in paper
+                assert printed(right) in key or printed(right, 6).rstrip("0") in key
+
+
+def test_the_steps_of_a_key_share_out_exactly_the_parts_marks(written):
+    for posed in written.variants[0].questions:
+        for task, scheme in zip(posed.tasks, content.schemes(posed), strict=True):
+            assert sum(stage.marks for stage in scheme) == task.part.marks
+            assert all(stage.blocks and stage.marks >= F(1, 2) for stage in scheme)
+
+
+def test_a_key_with_any_wrong_answer_is_never_written():
+    every, spoiled = load_exam(EVERY_KIND), set()
+    for posed in make_variants(every, 1)[0].questions:
+        for task in posed.tasks:
+            for blank in task.blanks:
+                right = blank.value
+                if blank.form is Form.PICK:
+                    wrong = tuple(option for option in blank.options if option not in right)[:1]
+                elif blank.form is Form.EQUATION:
+                    wrong = task.wrong_answers(blank)[0].value
+                else:
+                    wrong = right + 1
+                object.__setattr__(blank, "value", wrong)
+                with pytest.raises(ProofError):
+                    verify(steps_in(content.answer(posed, task)))
+                object.__setattr__(blank, "value", right)
+                spoiled.add(task.part.ask)
+    assert len(spoiled) == 12
+
+
+def test_exactly_the_line_that_the_key_names_is_wrong(written):
+    for variant in written.variants:
+        task = variant.questions[1].tasks[3]
+        lines = [step for step in steps_in(task.prompt()) if step.claim.terms[0] in task.right]
+        wrong = [str(n) for n, step in enumerate(lines, 1) if isinstance(step.rule, Planted)]
+        assert tuple(wrong) == task.blanks[0].value
+        for step in lines:
+            planted = isinstance(step.rule, Planted)
+            other = Algebra((step.claim.terms[0],)) if planted else Planted()
+            slipped = Chain((*step.claim.terms[:2], Number("999")), ("=", "="))
+            for corrupt in (replace(step, rule=other), replace(step, claim=slipped)):
+                with pytest.raises(ProofError):
+                    verify([corrupt])
+
+
+def test_the_same_seed_writes_the_same_bytes_on_one_core_or_several(tmp_path):
+    write_exam(SMALL, tmp_path / "few", 2, 3)
+    write_exam(SMALL, tmp_path / "many", 12, 3)
+    few, many = files_in(tmp_path / "few"), files_in(tmp_path / "many")
+    assert all(many[name] == data for name, data in few.items() if name.endswith(".tex"))
+    assert len(few) == 7 and len(many) == 27
+
+
+def test_an_earlier_exam_is_replaced_only_when_asked_and_other_files_stay(tmp_path):
+    write_exam(SMALL, tmp_path, 3)
+    (tmp_path / "responses.csv").write_text("typed in")
+    (tmp_path / "papers" / "notes.txt").write_text("mine")
+    before = files_in(tmp_path)
+    with pytest.raises(InputError, match="--overwrite"):
+        write_exam(SMALL, tmp_path, 1, 9)
+    assert files_in(tmp_path) == before
+    write_exam(SMALL, tmp_path, 1, 9, overwrite=True)
+    after = files_in(tmp_path)
+    assert after["responses.csv"] == b"typed in" and after["papers/notes.txt"] == b"mine"
+    assert "papers/paper-002.tex" not in after and after["answers.csv"] != before["answers.csv"]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "calls"), [(writing, "latex_pair", 2), (folder.shutil, "move", 9)]
+)
+def test_a_failure_half_way_leaves_the_earlier_exam(tmp_path, monkeypatch, module, name, calls):
+    write_exam(SMALL, tmp_path, 2)
+    before, real, made = files_in(tmp_path), getattr(module, name), []
+
+    def failing(*arguments):
+        made.append(arguments)
+        if len(made) == calls:
+            raise OSError(28, "No space left on device")
+        return real(*arguments)
+
+    monkeypatch.setattr(module, name, failing)
+    with pytest.raises(InputError, match="No space left"):
+        write_exam(SMALL, tmp_path, 3, 9, overwrite=True)
+    assert files_in(tmp_path) == before
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_papers_and_keys_compile(written):
+    sample = latex_pair(make_variants(load_exam(example_path("midterm")), 1)[0])[0]
+    for source in (sample, *latex_pair(written.variants[0])):
+        assert compile_latex(source).startswith(b"%PDF")
