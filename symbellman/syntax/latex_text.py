@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from symbellman.syntax import greek
@@ -57,4 +58,5 @@ def printable(text: str) -> str:
 
 def escape_latex(text: str) -> str:
     escaped = "".join(map(_character, printable(text)))
-    return escaped.replace("--", "-{}-").replace("--", "-{}-").replace(",,", ",{},")
+    # An empty box keeps two signs from joining into one, which LuaTeX lets a mere {} do.
+    return re.sub(r"([-,'])(?=\1)", r"\1\\mbox{}", escaped)

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import symbellman as sb
 from symbellman.cli import main
 
-AWKWARD = ["low_battery & 50%", "<b>", "café #1", r"a|b $x$ \(y\) *z* [1] {}", r"\input{x} --"]
+AWKWARD = ["low_battery & 50%", "<b>", "café #1", r"a|b $x$ \(y\) *z* [1] {}", r"\input{ß} ő --"]
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,8 @@ PREAMBLE = r"\usepackage[T1]{fontenc}\usepackage{lmodern,amsmath,amssymb,booktab
 
 
 def inside(document_class, body, preamble=""):
-    return rf"\documentclass{document_class}{PREAMBLE}{preamble}\begin{{document}}{body}\end{{document}}"
+    head = rf"\documentclass{document_class}{PREAMBLE}{preamble}"
+    return rf"{head}\begin{{document}}{body}\end{{document}}"
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_every_worked_example_stays_on_the_page(typeset, examples, awkward, over
     assert "0.127x = 1.13" in text
     assert "low_battery & 50%" in text
     assert "café #1" in text
-    assert r"\input{x} --" in text
+    assert r"\input{ß} ő --" in text
 
 
 @pytest.mark.parametrize("document_class", ["{book}", "[12pt,twocolumn]{article}", "{beamer}"])
