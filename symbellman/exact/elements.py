@@ -32,6 +32,9 @@ def lowest(top: Element, bottom: Element) -> Pair:
 
 def cancelled(top: Element, bottom: Element) -> tuple[Element, Element | None]:
     """Lowest terms, where the bottom is likely to cancel altogether, and is then None."""
+    if type(top) is fmpz:  # A division that fails costs more than this one.
+        whole, rest = divmod(top, bottom)
+        return lowest(top, bottom) if rest else (whole, None)
     try:
         return top / bottom, None
     except DomainError:

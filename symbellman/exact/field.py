@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import compress
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
@@ -83,10 +84,12 @@ def common_ring(values: Iterable[object]) -> Ring:
 class RationalFunction:
     """Never a rational number: arithmetic that gives one returns a `Rational`."""
 
-    __slots__ = ("bottom", "ring", "top")
+    __slots__ = ("_generators", "_hash", "bottom", "ring", "top")
 
     def __init__(self, ring: Ring, top: Polynomial, bottom: Polynomial) -> None:
         self.ring, self.top, self.bottom = ring, top, bottom
+        self._generators: tuple[str, ...] | None = None
+        self._hash: int | None = None
 
     def _ring_with(self, other: Exact | int) -> Ring:
         if isinstance(other, RationalFunction) and other.ring is not self.ring:
@@ -149,7 +152,13 @@ class RationalFunction:
 
     def __hash__(self) -> int:
         # Only what does not depend on the ring in which the value happens to be held.
-        return hash(tuple(sum(map(abs, part.coeffs())) for part in (self.top, self.bottom)))
+        if self._hash is None:
+            above, below = self.top.degrees(), self.bottom.degrees()
+            places = {name: self.ring.names.index(name) for name in parameters_of(self)}
+            degrees = [(name, above[i], below[i]) for name, i in places.items()]
+            sums = [sum(map(abs, part.coeffs())) for part in (self.top, self.bottom)]
+            self._hash = hash((*degrees, *sums))
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.ring, self.top.to_dict(), self.bottom.to_dict())
@@ -159,8 +168,10 @@ class RationalFunction:
 
     @property
     def generators(self) -> list[str]:
-        degrees = zip(self.ring.names, self.top.degrees(), self.bottom.degrees(), strict=True)
-        return [name for name, above, below in degrees if above > 0 or below > 0]
+        if self._generators is None:
+            degrees = map(max, self.top.degrees(), self.bottom.degrees())
+            self._generators = tuple(compress(self.ring.names, degrees))
+        return list(self._generators)
 
 
 def _restore(ring: Ring, top: Any, bottom: Any) -> RationalFunction:
@@ -207,9 +218,12 @@ def factored(value: Exact) -> tuple[Rational, list[tuple[RationalFunction, int]]
 
 def coefficients(value: Exact, name: str) -> list[Exact]:
     """The coefficients of 1, x, x², ... in a value whose denominator is free of x."""
-    if not isinstance(value, RationalFunction) or name not in value.ring.names:
+    if not isinstance(value, RationalFunction) or name not in value.generators:
         return [value]
     ring, index = value.ring, value.ring.names.index(name)
+    if not (slope := value.top.derivative(index)).derivative(index):
+        offset = value.top - slope * ring.context.gen(index)
+        return [ring.fraction(offset, value.bottom), ring.fraction(slope, value.bottom)]
     parts: list[dict[tuple[int, ...], fmpz]] = [{} for _ in range(value.top.degrees()[index] + 1)]
     for powers, coefficient in value.top.terms():
         parts[powers[index]][(*powers[:index], 0, *powers[index + 1 :])] = coefficient

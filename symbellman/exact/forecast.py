@@ -9,7 +9,7 @@ from symbellman.exact.elements import CONSTANT, Row
 from symbellman.exact.graphs import reaching
 from symbellman.limits import Limit
 
-DETERMINANT = Limit("DETERMINANT_KILOBYTES", 300, "kilobytes")
+DETERMINANT = Limit("DETERMINANT_KILOBYTES", 350, "kilobytes")
 
 
 class Forecast:
@@ -22,13 +22,15 @@ class Forecast:
 
     def meet_pivot(self, i: int, row: Row, component: Mapping[int, Row]) -> None:
         """The pivots grow towards the determinant, whose degree is about that of all the rows."""
-        if sizes.size_of(row[i]) > sizes.SMALL:
+        if sizes.size_of(row[i]) > sizes.SMALL / 3:
             matrix = ([e for j, e in r.items() if j != CONSTANT] for r in component.values())
             degree = sum(max(map(sizes.degree_of, entries)) for entries in matrix)
             size = sizes.size_at_degree(row[i], degree)
             # Along a chain a large pivot meets only small entries. Elsewhere the time explodes.
-            if len(row.keys() - {i, CONSTANT}) > 1:
-                DETERMINANT.check(size / 1e3, "The determinant of the equations", sizes.ADVICE)
+            if (others := len(row.keys() - {i, CONSTANT})) > 1:
+                # Work on a wide row costs as much as on a larger determinant with a narrow one.
+                effort = size * max(1, others / 8)
+                DETERMINANT.check(effort / 1e3, "The determinant of the equations", sizes.ADVICE)
             self._expect(2 * size, list(component))
 
     def add(self, members: list[int], size: float) -> None:

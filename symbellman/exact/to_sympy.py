@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cmp_to_key, lru_cache
 from typing import Any
 
 import sympy
@@ -29,19 +30,41 @@ def to_sympy(value: Total, symbols: Mapping[str, Any]) -> Any:
         return _DIVERGENT[value]
     if not isinstance(value, RationalFunction):
         return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))
-    generators = [_generator(name, symbols) for name in value.ring.names]
-
-    def expanded(polynomial: Polynomial) -> Any:
-        return sympy.Add(
-            *(
-                sympy.Mul(int(c), *(g ** int(n) for g, n in zip(generators, p, strict=True) if n))
-                for p, c in polynomial.terms()
-            )
-        )
-
+    generators = tuple(_generator(name, symbols) for name in value.ring.names)
     # Rising powers from a positive constant give 1/(1 - γ), not -1/(γ - 1).
     flip = -1 if value.bottom.coefficient(len(value.bottom) - 1) < 0 else 1
-    return expanded(value.top * flip) / expanded(value.bottom * flip)
+    top, bottom = (_expanded(part * flip, generators) for part in (value.top, value.bottom))
+    if top.is_Add and bottom.is_Add and not value.ring.has_constants:
+        return sympy.Mul(sympy.Pow(bottom, -1, evaluate=False), top, evaluate=False)
+    return top / bottom
+
+
+def _expanded(polynomial: Polynomial, generators: tuple[Any, ...]) -> Any:
+    return _sum_of_terms(
+        tuple(polynomial.monoms()), tuple(map(int, polynomial.coeffs())), generators
+    )
+
+
+@lru_cache(maxsize=4)  # Neighbouring states have the same denominator.
+def _sum_of_terms(
+    monomials: tuple[tuple[int, ...], ...], numbers: tuple[int, ...], generators: tuple[Any, ...]
+) -> Any:
+    """What `Add` would make. Distinct products of symbols need only be put in its order."""
+    terms = zip(numbers, (_factors(powers, generators) for powers in monomials), strict=True)
+    if not all(generator.is_Symbol for generator in generators):
+        return sympy.Add(*(sympy.Mul(number, *factors) for number, factors in terms))
+    # Sorting on plain numbers first leaves SymPy's slow comparison little to do.
+    products = [
+        sympy.Mul._from_args(factors if n == 1 else (sympy.Integer(n), *factors), True)
+        for n, factors in sorted(terms, key=lambda term: (len(term[1]), term[0]))
+    ]
+    return sympy.Add._from_args(sorted(products, key=cmp_to_key(sympy.Basic.compare)), True)
+
+
+@lru_cache(maxsize=50_000)
+def _factors(powers: tuple[int, ...], generators: tuple[Any, ...]) -> tuple[Any, ...]:
+    factors = [g ** int(n) for g, n in zip(generators, powers, strict=True) if n]
+    return tuple(sorted(factors, key=cmp_to_key(sympy.Basic.compare)))
 
 
 def condition_to_sympy(condition: Condition, symbols: Mapping[str, Any]) -> Any:

@@ -14,6 +14,7 @@ from symbellman.model.places import Path
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_KEY = object()
+_MERGE = object()
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class _Builder:
     def build(self) -> Any:
         text = self.source.as_yaml()
         try:
-            for event in yaml.parse(text, _Loader):
+            for event in iter(_Loader(text).get_event, None):
                 self._take(event)
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error, text) from None
@@ -154,7 +155,7 @@ class _Builder:
                 raise self._error(event, "the file holds a second document. Keep one.")
             parent.data.append(data)
         elif parent.key is not _NO_KEY:
-            if parent.key == "<<":
+            if parent.key is _MERGE:
                 parent.merged = data
             else:
                 parent.data[parent.key] = data
@@ -162,13 +163,15 @@ class _Builder:
         elif type(data) is not str:
             raise self._error(event, 'a key must be a name. Put it in quotes, as in "(1, 2)".')
         elif data in parent.data:
+            if data.isdecimal() and parent.data[data] == "":
+                raise self._error(event, "write decimals with a point, not a comma.")
             within = " > ".join(o.key for o in self.stack[:-1] if isinstance(o.key, str))
             place = f" under {excerpt(within, 120)}" if within else ""
             raise self._error(
                 event, f"'{excerpt(data)}' is given twice{place}. Remove or rename one."
             )
         else:
-            parent.key = data
+            parent.key = _MERGE if data == "<<" and not getattr(event, "style", "") else data
 
     def _merged(self, done: _Open, event: Any) -> dict[str, Any]:
         found: dict[str, Any] = {}

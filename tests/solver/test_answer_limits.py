@@ -39,7 +39,6 @@ def test_nine_states_with_a_symbol_for_everything_are_refused():
         ("ANSWER_MEGABYTES", 1, lambda: ring(120, "gamma")),
         ("ANSWER_MEGABYTES", 1, lambda: ring(1300, "0.9")),
         ("FORMULA_MEGABYTES", 0, lambda: generic(5)),
-        ("DETERMINANT_KILOBYTES", 10, lambda: ring(47, "gamma", "p", (1, 7))),
         ("DENSE_STATES", 5, lambda: ring(301, "0.9", jumps=(1, 17))),
     ],
 )
@@ -49,6 +48,11 @@ def test_each_limit_follows_its_variable(monkeypatch, name, setting, mdp):
     monkeypatch.setenv(variable, str(setting))
     with pytest.raises(sb.LimitError, match=variable):
         sb.evaluate(model)
+
+
+def test_a_determinant_that_would_take_hours_is_refused():
+    with pytest.raises(sb.LimitError, match="SYMBELLMAN_MAX_DETERMINANT_KILOBYTES"):
+        sb.evaluate(ring(211, "gamma", "p", (1, 2)))
 
 
 def test_a_hopeless_solve_is_refused_near_its_start():
