@@ -31,34 +31,33 @@ def title_of(work: Working, fallback: str) -> Inline:
 
 
 def model_section(work: Working) -> Section:
-    mdp = work.mdp
-    if mdp.equations and mdp.horizon is None:
+    if work.mdp.equations and work.mdp.horizon is None:
         return given_section(work)
-    table = _transition_table(work)
-    blocks: list[Block] = [
-        paragraph(
-            _states(work),
-            terminal_sentence(work),
-            discount_sentence(work),
-            _parameters(work),
-            say(
-                "model.timing",
-                costs=mdp.objective == "min",
-                by_state=bool(mdp.state_rewards),
-                by_action=any(
-                    o.reward != ZERO
-                    for m in mdp.transitions.values()
-                    for a in m.values()
-                    for o in a
-                ),
-            ),
-            say("model.cells", naming=mdp.layout.naming) if mdp.layout else None,
+    table = transition_table(work)
+    listed = say("model.table", mixed=_is_mixed(work)) if table else None
+    blocks = [model_paragraph(work), paragraph(_policy(work), listed), *([table] if table else [])]
+    diagram = Substeps("normal", model_diagram(work))
+    return Section("model", say("model.heading"), [*blocks, diagram])
+
+
+def model_paragraph(work: Working, parameters: Sentence | None = None) -> Block:
+    """`parameters` replaces the sentence that gives the parameters' values."""
+    mdp = work.mdp
+    outcomes = (
+        o for actions in mdp.transitions.values() for each in actions.values() for o in each
+    )
+    return paragraph(
+        _states(work),
+        terminal_sentence(work),
+        discount_sentence(work),
+        parameters or _parameters(work),
+        say(
+            "model.timing",
+            costs=mdp.objective == "min",
+            by_state=bool(mdp.state_rewards),
+            by_action=any(outcome.reward != ZERO for outcome in outcomes),
         ),
-        paragraph(_policy(work), say("model.table", mixed=_is_mixed(work)) if table else None),
-    ]
-    blocks += [table] if table else []
-    return Section(
-        "model", say("model.heading"), [*blocks, Substeps("normal", model_diagram(work))]
+        say("model.cells", naming=mdp.layout.naming) if mdp.layout else None,
     )
 
 
@@ -127,7 +126,7 @@ def _is_mixed(work: Working) -> bool:
     return policy is not None and not work.mdp.is_reward_process and not choices_of(policy)
 
 
-def _transition_table(work: Working) -> Table | None:
+def transition_table(work: Working) -> Table | None:
     """The model as its author wrote it."""
     mdp, policy = work.mdp, work.scope.policy
     count = sum(len(o) for actions in mdp.transitions.values() for o in actions.values())

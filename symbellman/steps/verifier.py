@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from weakref import WeakSet
 
 from symbellman import progress
 from symbellman.errors import InputError, ProofError, excerpt
@@ -10,10 +11,13 @@ from symbellman.exact.domain import Condition
 from symbellman.exact.field import substituted
 from symbellman.steps.records import Scope, Step, UnprovedError, require
 
+# A step cannot change, so once it and all that it rests on are proved, they stay proved.
+_proved: WeakSet[Step] = WeakSet()
+
 
 def verify(steps: Iterable[Step]) -> int:
-    """Prove the steps and all that they rest on, and say how many that is. Raises ProofError."""
-    pending = list(steps)
+    """Prove the steps and all that they rest on, and say how many were new. Raises ProofError."""
+    pending = [step for step in steps if step not in _proved]
     seen = set(pending)
     inherited: set[tuple[Scope, Scope]] = set()
     for done, step in enumerate(pending):
@@ -28,9 +32,10 @@ def verify(steps: Iterable[Step]) -> int:
             shown = excerpt(repr(step).removeprefix("<Step ")[:-1], 300)
             raise ProofError(f"could not prove {shown}: {error}") from error
         for other in (*step.premises, step.remark):
-            if other is not None and other not in seen:
+            if other is not None and other not in seen and other not in _proved:
                 seen.add(other)
                 pending.append(other)
+    _proved.update(pending)
     return len(pending)
 
 

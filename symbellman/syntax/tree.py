@@ -216,7 +216,12 @@ def ungrouped(expr: Expr) -> Expr:
     return expr
 
 
+_LEAVES = {Number, Name, Label, Special}
+
+
 def children(expr: Expr) -> list[Expr]:
+    if type(expr) in _LEAVES:
+        return []
     found: list[Expr] = []
     pending: list[Any] = [getattr(expr, field) for field in reversed(expr.__match_args__)]
     while pending:
@@ -258,6 +263,8 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
             return part
         if (replacement := rule(part)) is not None:
             return replacement
+        if type(part) in _LEAVES:
+            return part
         return type(part)(*(visit(getattr(part, field)) for field in part.__match_args__))
 
     result: Expr = visit(expr)
