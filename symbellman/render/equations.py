@@ -14,14 +14,17 @@ from symbellman.syntax.tree import Matrix, Quantity
 class Row(NamedTuple):
     left: str
     right: str
-    """What follows the point of alignment. It starts with a relation, unless it is `continued`."""
+    """What follows the point of alignment."""
     continued: bool = False
+    """It starts in the middle of a formula."""
     opens: bool = False
     """The first row of a step."""
     margin: float = 0
     """The width of the left column."""
     size: Piece = Piece("", 0)
     """The right side, with its width and height."""
+    depth: int = 0
+    """How many times the right side is indented."""
 
 
 def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float) -> list[Row]:
@@ -30,18 +33,19 @@ def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float
     links = [links_of(step, printer) for step in steps]
     rights = [sum(joined(link).width for link in chain) for chain in links]
     margin = max(widths, default=0)
-    if margin + max(rights, default=0) > width:
-        margin = max((each for each in widths if each <= 0.35 * width), default=0)
-    room = width - margin
+    # If the left sides leave too little room, each step starts at the edge and then hangs.
+    hanging = margin + max(rights, default=0) > width and margin > 0.4 * width
+    margin = 0 if hanging else margin
+    room = width - margin - indent * hanging
     rows = []
-    for first, chain in zip(firsts, links, strict=True):
-        left = joined(first)
-        if left.width > margin:
-            # Too long for the left column, so it starts at the point of alignment.
-            left, chain = Piece("", 0), [first, *chain]
-        for index, (line, continued) in enumerate(_lines(chain, room, indent)):
-            text = "" if index else left.text
-            rows.append(Row(text, line.text, continued, not index, margin, line))
+    for step, first, chain in zip(steps, firsts, links, strict=True):
+        chain = [first, *chain] if hanging else chain
+        snug = {1} if hanging else set()
+        snug |= {len(chain) - 1} if step.remark else set()
+        for index, (line, continued) in enumerate(_lines(chain, room, indent, snug)):
+            left = "" if index or hanging else joined(first).text
+            depth = continued + bool(hanging and index)
+            rows.append(Row(left, line.text, continued, not index, margin, line, depth))
     return rows
 
 
@@ -68,15 +72,17 @@ def links_of(step: Step, printer: Printer) -> list[Pieces]:
     return links
 
 
-def _lines(links: list[Pieces], width: float, indent: float) -> list[tuple[Piece, bool]]:
-    """All on one line if they fit. Otherwise a link shares a line only if it is short."""
+def _lines(
+    links: list[Pieces], width: float, indent: float, snug: set[int]
+) -> list[tuple[Piece, bool]]:
+    """All on one line if they fit. Otherwise a link shares a line only if it is short or snug."""
     whole = joined(piece for link in links for piece in link)
     if whole.width <= width:
         return [(whole, False)]
     lines: list[tuple[Piece, bool]] = []
-    for link in links:
+    for place, link in enumerate(links):
         flat = joined(link)
-        if lines and flat.width < 0.3 * width:
+        if lines and (flat.width < 0.3 * width or place in snug):
             last, continued = lines[-1]
             if last.width + flat.width <= width - indent * continued:
                 lines[-1] = joined([last, flat]), continued

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _CHUNK = 13
 """In ems. A browser cannot break a formula, so it gets parts that fit a phone."""
-_WIDEST_LEFT = 12
+_WIDEST_LEFT = 15
 _BEFORE_A_STOP = re.compile(r"<math(?:(?!</math>).)*</math>[.,:;)]")
 
 
@@ -67,12 +67,11 @@ class Html(MathJaxHtml):
             return {"slider": slider_view(slider, self)}
         return {"slider": None}
 
-    def mathematics(self, pieces: Pieces, tall: bool = False, follows: bool = False) -> str:
+    def mathematics(self, pieces: Pieces, tall: bool = False) -> str:
         chunks = [chunk.text for chunk in break_lines(pieces, _CHUNK)]
-        # An empty group keeps a leading sign spaced as one between two terms.
+        # A sign between two terms starts with a space, and an empty group keeps it spaced so.
         return "<wbr>".join(
-            self.printer.markup("{}" * bool(follows or index) + chunk, tall)
-            for index, chunk in enumerate(chunks)
+            self.printer.markup("{}" * chunk.startswith(" ") + chunk, tall) for chunk in chunks
         )
 
     def paragraph(self, sentences: Sequence[Inline]) -> str:
@@ -92,15 +91,18 @@ class Html(MathJaxHtml):
         return views
 
     def display(self, display: Display) -> View:
-        steps = []
-        for step in display.steps:
-            first = self.printer.pieces(step.claim.terms[0])
-            left = self.mathematics(first, tall=True)
-            links = [self.mathematics(link, True, True) for link in links_of(step, self.printer)]
-            if joined(first).width > _WIDEST_LEFT:
-                left, links = "", [left, *links]
-            steps.append({"left": left, "links": links})
-        return {"steps": steps}
+        firsts = [self.printer.pieces(step.claim.terms[0]) for step in display.steps]
+        steps = [
+            {
+                "left": self.mathematics(first, tall=True),
+                "links": [
+                    self.mathematics(link, tall=True) for link in links_of(step, self.printer)
+                ],
+            }
+            for step, first in zip(display.steps, firsts, strict=True)
+        ]
+        hanging = any(joined(first).width > _WIDEST_LEFT for first in firsts)
+        return {"steps": steps, "hanging": hanging}
 
     def figure(self, figure: Figure) -> View:
         if self.settings.image:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -20,7 +21,7 @@ from symbellman.syntax.tree import Expr, Label
 
 # Widths in ems: our own page, the standard book class, and one of an article's two columns.
 _PAGE_WIDTH, _BOOK_WIDTH, _COLUMN_WIDTH = 40, 32, 19.5
-LINES_ON_A_SLIDE = 8
+LINES_ON_A_SLIDE, _KEPT_WHOLE = 8, 9
 _SHRINKING = 7
 """A table this much too wide is made smaller, and a wider one is split."""
 _INDENT, _NUMBER = 1.5, 3
@@ -116,7 +117,7 @@ class Latex(Format):
         views, step = [], -1
         for row, following in pairwise([*rows, Row("", "", opens=True)]):
             step += row.opens
-            taken = row.margin + _INDENT * row.continued + self.width - width
+            taken = row.margin + _INDENT * row.depth + self.width - width
             right = row.right.strip()
             if taken + row.size.width > self.width:
                 room = rf"\dimexpr\linewidth-{taken + 0.1:.1f}em\relax"
@@ -126,7 +127,9 @@ class Latex(Format):
             views.append(
                 {"left": row.left, "right": right, "continued": row.continued, "lines": lines}
                 | {"step": step, "closes": following.opens, "roomy": roomy}
+                | {"depth": row.depth}
             )
+        _allow_page_breaks(views)
         return {"rows": views}
 
     def table(self, table: Table, most_lines: int | None = None) -> View:
@@ -149,6 +152,16 @@ class Latex(Format):
         return {"tikz": figure.picture.tikz(self.notation)}
 
 
+def _allow_page_breaks(rows: list[View]) -> None:
+    """A page may end within a tall display, but within a step only if that is tall too."""
+    heights: dict[int, float] = defaultdict(float)
+    for row in rows:
+        heights[row["step"]] += row["lines"]
+    tall = sum(heights.values()) > _KEPT_WHOLE
+    for row in rows:
+        row["breakable"] = tall and (row["closes"] or heights[row["step"]] > _KEPT_WHOLE)
+
+
 def _as_printed(view: View) -> object:
     if "rows" in view:
         return [(row["left"], row["right"]) for row in view["rows"]]
@@ -165,7 +178,7 @@ def _stacked(pieces: Pieces, width: float) -> Piece:
     """A formula in a table, on several lines if it is long. Its height counts half lines."""
     first, *rest = lines = break_lines(pieces, width, _INDENT)
     if not rest:
-        return first._replace(text=f"${first.text}$", height=first.height // 2)
+        return first._replace(text=f"${first.text}$", height=min(first.height, 1))
     body = r" \\ \quad{}".join(line.text for line in lines)
     text = rf"$\begin{{array}}[t]{{@{{}}l@{{}}}}{body}\end{{array}}$"
     return Piece(text, max(width, *(line.width for line in lines)), height=2 * len(rest) + 1)

@@ -14,6 +14,7 @@ from symbellman.syntax.latex_web import WebPrinter
 from symbellman.syntax.printer import Piece
 
 _converter = LatexToMathML(fancy_error=False)
+_PRIMED = re.compile(r"<msup>(<mi>.</mi>)<mo>′</mo></msup>")
 _CODED = re.compile(r"⟦([0-9a-f]*)⟧")
 
 
@@ -21,11 +22,14 @@ _CODED = re.compile(r"⟦([0-9a-f]*)⟧")
 def _convert(latex: str, tall: bool) -> str:
     markup = _converter.convert_with_local_state(latex, displaystyle=tall)
     markup = markup.replace('<math display="block">', '<math displaystyle="true">', 1)
+    # A font draws its prime raised already, and not every browser knows to lower it in a script.
+    markup = _PRIMED.sub(r"<mrow>\1<mi>′</mi></mrow>", markup)
     return _CODED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), markup)
 
 
 class MathMLPrinter(WebPrinter):
     thin_space = LatexPrinter.thin_space
+    sign = LatexPrinter.sign
     operator = LatexPrinter.operator
     # The style sheet draws the brackets, which would not stretch without a mathematical font.
     matrix_environment = "matrix"

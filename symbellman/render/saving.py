@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,9 @@ from symbellman.syntax.notation import Notation
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
+
+# TeX would show these letters as codes, and the font that comes with Typst has them.
+_GREEK_OR_CYRILLIC = re.compile(r"\\sbchar\{0(3[7-9A-F]|4)")
 
 
 def save(document: Document, path: PathLike, format: str | None, **settings: Any) -> None:
@@ -43,6 +47,9 @@ def _pdf(document: Document, format: str | None, settings: dict[str, Any]) -> by
             raise pdf.no_engine(f" Or do without TeX. {INSTALL_EXTRA}")
         format = "typst"
     source = document.render(format or "latex", **settings)
+    usual = format is None and not settings.get("templates")
+    if usual and _GREEK_OR_CYRILLIC.search(source) and find_spec("typst"):
+        return _pdf(document, "typst", settings)
     if format != "typst":
         return pdf.compile_latex(source)
     from symbellman.render.publish import typst_pdf

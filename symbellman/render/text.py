@@ -61,7 +61,7 @@ class Text(Format):
                 grid = self._grid(next(steps), row, margin, room)
                 lines += grid
             if not grid:
-                right = " " * _INDENT + row.right.lstrip() if row.continued else row.right
+                right = " " * _INDENT * row.depth + row.right.lstrip() if row.depth else row.right
                 lines.append((row.left.rjust(margin) + right).rstrip())
         return {"lines": lines}
 

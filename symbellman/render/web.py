@@ -48,7 +48,11 @@ class Web(Format):
         steps, printer, width = display.steps, self.printer, self.width
         rows = side_by_side(steps, printer, width) or lay_out(steps, printer, width, _INDENT)
         cells = [
-            (row.left, "\\quad {}" * row.continued + balanced(row.right.strip())) for row in rows
+            (
+                row.left,
+                ("\\quad" * row.depth + " {}") * bool(row.depth) + balanced(row.right.strip()),
+            )
+            for row in rows
         ]
         starts = range(0, len(cells), self.most_rows)
         return {"formulas": [self.aligned(cells[i : i + self.most_rows]) for i in starts]}

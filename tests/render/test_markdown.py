@@ -97,6 +97,15 @@ def test_a_pdf_needs_no_tex(pandoc, tmp_path, monkeypatch, awkward, awkward_name
     assert "2.568" in text
 
 
+def test_a_cyrillic_name_is_set_in_its_own_letters(pandoc, tmp_path):
+    pytest.importorskip("typst")
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    mdp = sb.MDP({"учёба": {"go": {"to": "учёба", "reward": 1}}}, discount="0.5")
+    sb.answers(sb.evaluate(mdp)).save(tmp_path / "a.pdf")
+    assert "учёба" in subprocess.check_output(["pdftotext", tmp_path / "a.pdf", "-"]).decode()
+
+
 @pytest.mark.parametrize("name", ["old.docx", "old.pdf"])
 def test_a_missing_extra_is_named_and_the_old_file_kept(tmp_path, monkeypatch, study, name):
     monkeypatch.setenv("PATH", str(tmp_path))
