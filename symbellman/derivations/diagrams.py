@@ -8,6 +8,7 @@ from symbellman.derivations.picture_labels import (
     Chosen,
     actions_taken,
     arrow_count,
+    kind_of,
     number,
     payment,
     possible,
@@ -90,7 +91,7 @@ def state_diagram(
         ends=bool(mdp.terminal),
         worth=any(mdp.dynamics.terminal.values()),
         values=work.letter(STATE) if values else None,
-        bold=bool(taken) and ("policy" if chosen is None else "best"),
+        bold=bool(taken) and kind_of(work, chosen),
     )
     return Figure("diagram", picture, caption)
 

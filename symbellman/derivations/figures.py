@@ -74,6 +74,8 @@ def figure(
     if kind == "regions":
         drawn = _regions(mdp, over, options)
     elif kind == "convergence":
+        if free := mdp.free_parameters:
+            raise InputError(f"a plot of errors needs numbers. Add --set {free[0]}=VALUE.")
         count = _USUAL_SWEEPS if sweeps is None else sweeps
         drawn = _convergence(_swept(work, policy, count, in_place, initial))
     elif kind == "backup":

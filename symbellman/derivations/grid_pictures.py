@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from symbellman.derivations.grid_survey import Survey, commonest
-from symbellman.derivations.picture_labels import Chosen, actions_taken, number, payment
+from symbellman.derivations.picture_labels import Chosen, actions_taken, kind_of, number, payment
 from symbellman.derivations.working import Working
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.numbers import approximate
@@ -16,7 +16,7 @@ from symbellman.render.blocks import Figure, Shown, say
 from symbellman.render.figures.grids import QUARTERS, Grid, Square, ValueGrid, arrow_for
 from symbellman.render.figures.lettering import Coloured, Content
 from symbellman.render.figures.scene import ACCENT
-from symbellman.syntax.notation import ACTION, POLICY, STATE
+from symbellman.syntax.notation import ACTION, POLICY, STAR, STATE
 from symbellman.syntax.tree import ZERO, Expr, Label, Negation, Number, Quantity
 
 _ROOM_TO_WRITE = 46
@@ -32,8 +32,13 @@ class GridPictures:
         mdp, layout = self.mdp, self.layout
         entering, moving, staying = self.survey.rewards_of_moves()
         leaving = {s: mdp.state_rewards.get(s, ZERO) for s in mdp.transitions if s in layout.cells}
-        usual = commonest(leaving.values())
-        leaving = {s: r for s, r in leaving.items() if mdp.value_of(r) != mdp.value_of(usual)}
+        exits = {state for state, jump in self.survey.jumps.items() if jump.to not in layout.cells}
+        usual = commonest(reward for state, reward in leaving.items() if state not in exits)
+        leaving = {
+            state: reward
+            for state, reward in leaving.items()
+            if mdp.value_of(reward) != mdp.value_of(ZERO if state in exits else usual)
+        }
         worth = any(mdp.dynamics.terminal.values())
         squares = {cell: self._jump(jump, hatched=True) for cell, jump in self.survey.traps.items()}
         for state, cell in layout.cells.items():
@@ -54,7 +59,7 @@ class GridPictures:
             **self._legend(),
             costs=mdp.objective == "min",
             worth=worth,
-            exits=any(jump.to not in layout.cells for jump in self.survey.jumps.values()),
+            exits=bool(exits),
             jumps=any(jump.to in layout.cells for jump in self.survey.jumps.values()),
             entering=bool(entering),
             leaving=bool(leaving),
@@ -74,7 +79,7 @@ class GridPictures:
             for state in self.layout.cells
         }
         picture = Grid(self.layout, self._placed(squares), _ROOM_TO_WRITE)
-        return Figure("blank", picture, say("figures.blank", **self._legend()))
+        return Figure("blank", picture, say("figures.blank", ends=self._legend()["ends"]))
 
     def values(self, values: Mapping[str, Shown], chosen: Chosen | None) -> Figure:
         work, layout = self.work, self.layout
@@ -86,7 +91,8 @@ class GridPictures:
             names = [Label(a) for a in actions if a not in layout.directions]
             value = values[state] if state in values else self._held(state)
             squares[state] = Square([value, *names], arrows, shade=shades.get(state, 0))
-        policy = next((step.claim.terms[0] for step in (chosen or {}).values()), POLICY)
+        policy = next((step.claim.terms[0] for step in (chosen or {}).values()), None)
+        policy = policy or (POLICY if work.letter.sup in (None, STAR) else work.letter.sup)
         assert isinstance(policy, Quantity)
         picture = ValueGrid(
             layout,
@@ -98,7 +104,7 @@ class GridPictures:
         caption = say(
             "figures.values",
             quantity=work.letter(STATE),
-            arrows=bool(taken) and ("policy" if chosen is None else "best"),
+            arrows=bool(taken) and kind_of(work, chosen),
             ties=any(len(actions) > 1 for actions in taken.values()),
             stays=any(STAY in square.arrows for square in squares.values()),
         )
@@ -125,7 +131,7 @@ class GridPictures:
             quantity=self.work.q(STATE, ACTION),
             triangles=any(square.quarters for square in squares.values()),
             listed=any(len(square.lines) > 1 for square in squares.values()),
-            marked=bool(taken) and ("policy" if chosen is None else "best"),
+            marked=bool(taken) and kind_of(self.work, chosen),
             ends=self._legend()["ends"],
         )
         picture = Grid(self.layout, self._placed(squares), proofs=list((chosen or {}).values()))
@@ -133,7 +139,7 @@ class GridPictures:
 
     def _entry(self, action: str, value: Shown, best: bool) -> Content:
         step = self.layout.directions.get(action, STAY)
-        line = (Label(action) if step == STAY else arrow_for(step), " ", value)
+        line = (arrow_for(step) if step in QUARTERS else Label(action), " ", value)
         return Coloured(("[", line, "]"), ACCENT) if best else line
 
     def _held(self, state: str) -> Content:
@@ -157,9 +163,9 @@ class GridPictures:
         return Coloured(payment(self.work, reward), ACCENT)
 
     def _jump(self, jump: Outcome, hatched: bool = False) -> Square:
-        lands = jump.to in self.layout.cells
-        where = ("→ ", Label(jump.to)) if lands else say("figures.exit")
-        return Square([self._paid(jump.reward), where], ends=not lands, hatched=hatched)
+        if jump.to in self.layout.cells:
+            return Square([self._paid(jump.reward), ("→ ", Label(jump.to))], hatched=hatched)
+        return Square([(say("figures.exit"), " ", self._paid(jump.reward))], ends=True)
 
 
 def _shades(values: Mapping[str, Shown]) -> dict[str, float]:

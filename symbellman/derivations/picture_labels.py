@@ -59,3 +59,8 @@ def actions_taken(work: Working, chosen: Chosen | None) -> dict[str, list[str]]:
     taken = {state: list(chances) for state, chances in policy.chances.items()}
     everything = all(len(taken[state]) == len(work.mdp.transitions[state]) for state in taken)
     return {} if everything else taken
+
+
+def kind_of(work: Working, chosen: Chosen | None) -> str:
+    """What the marked actions are. A sweep's were best for the values before it, not its own."""
+    return "policy" if chosen is None else "best" if work.letter.sub is None else "attaining"

@@ -199,6 +199,7 @@ def test_notation_reaches_both_back_ends():
         ([CHAIN, "values", "--free", "gamma"], "--set gamma="),
         ([CHAIN, "values", "--in-place"], "--sweeps N"),
         ([CHAIN, "convergence", "--sweeps", "1"], "no curve to plot"),
+        ([CHAIN, "convergence", "--free", "p"], "--set p=VALUE"),
         ([CHAIN, "--dpi", "100000", "-o", "figure.png"], "SYMBELLMAN_MAX_FIGURE_PIXELS"),
         ([CHAIN, "--fragment", "-o", "figure.svg"], "only LaTeX"),
     ],
