@@ -95,6 +95,12 @@ class ErrorBounds:
             return self.through_policy.error_bound if self.through_policy else None
         return product(reach, self.residual, self.scheme.style)
 
+    @property
+    def discount_bound(self) -> Size | None:
+        """residual/(1 - γ), which is the error bound too unless the modulus is below γ."""
+        rest = 1 - self.scheme.mdp.dynamics.discount
+        return product(1 / rest, self.residual, self.scheme.style) if rest else None
+
     @cached_property
     def _ahead(self) -> Size | None:
         reach = self.scheme.contraction.reach

@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from symbellman import limits
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.contraction import Contraction
-from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.control import Optimum, decided_optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
 from symbellman.bellman.sizes import Size, distance, size_as_json, size_as_sympy, weak_sign
-from symbellman.bellman.sweeps import Sweep, start_values, sweeps
+from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import Exact, digits_in, parameters_of
+from symbellman.exact.field import ONE, Exact, digits_in, parameters_of
+from symbellman.exact.scaled import digits_kept
 from symbellman.exact.writing import Style
+from symbellman.model.dynamics import Policy
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.notation import Q, V, subscripted
@@ -112,7 +115,7 @@ class Scheme:
 
     def sweeps(self) -> Iterator[Sweep]:
         sign_of = weak_sign(self.domain)
-        return sweeps(self.mdp, self.policy, self.start, self.order, sign_of, self.period)
+        return lazy_sweeps(self.mdp, self.policy, self.start, self.order, sign_of, self.period)
 
     def is_greedy(self, k: int) -> bool:
         """Whether sweep k applies T itself, and not the actions of an earlier sweep."""
@@ -126,6 +129,14 @@ class Scheme:
             if self.order:
                 seen[state] = new[state]
         return {state: found[state] for state in dynamics.moves}
+
+
+def chances_of(solution: Solution) -> Policy:
+    """The policy that earns a solution's values."""
+    if isinstance(solution, Evaluation):
+        return solution.policy.chances
+    assert isinstance(solution, Optimum)
+    return {state: {action: ONE} for state, action in solution.policy.items()}
 
 
 class Row(NamedTuple):
@@ -229,6 +240,10 @@ class Iteration:
     def as_json(self) -> dict[str, Any]:
         scheme, style = self.scheme, self.scheme.style
         rows = []
+        # A fraction in lowest terms can be twice as long as the numerator that was kept.
+        digits = 2 * sum(digits_kept(sweep.values) for sweep in self.exact)
+        advice = "Leave out --json, ask for fewer"
+        limits.SWEEP_DIGITS.check(digits, f"writing out {self.count:,} exact sweeps", advice)
         for k, (values, greedy) in enumerate(self.exact):
             change = self.exact_change(k)
             row: dict[str, Any] = {

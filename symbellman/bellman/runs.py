@@ -8,9 +8,9 @@ from math import log
 from typing import Any
 
 from symbellman import limits, progress
-from symbellman.bellman.chains import name_loop
-from symbellman.bellman.evaluation import Evaluation, followed_policy
-from symbellman.bellman.iteration import Iteration, Scheme
+from symbellman.bellman.chains import closed_classes, name_loop
+from symbellman.bellman.evaluation import followed_policy
+from symbellman.bellman.iteration import Iteration, Scheme, chances_of
 from symbellman.bellman.sweeps import Growth, Sweep, start_values
 from symbellman.errors import InputError, LimitError, excerpt
 from symbellman.exact.extended import Divergent
@@ -97,8 +97,8 @@ def _refuse_if_endless(scheme: Scheme) -> None:
     if scheme.contraction.discounted or not scheme.endless or scheme.solution is None:
         return
     solution, loop = scheme.solution, scheme.endless
-    if isinstance(solution, Evaluation):
-        loop = list(next(x.states for x in solution.loops if isinstance(x.worth, Divergent)))
+    rows = scheme.mdp.dynamics.under(chances_of(solution))
+    loop = next((found for found in closed_classes(rows) if found[0] in loop), loop)
     fate = {
         Divergent.PLUS: "grows without limit",
         Divergent.MINUS: "falls without limit",

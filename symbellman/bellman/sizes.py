@@ -12,6 +12,7 @@ from symbellman.exact.evaluation import Evaluator, value_of
 from symbellman.exact.extended import Total
 from symbellman.exact.field import Exact, Rational
 from symbellman.exact.numbers import UndecidedError
+from symbellman.exact.scaled import are_rational, over_common
 from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.syntax.text import PythonPrinter
@@ -77,9 +78,12 @@ def norm(entries: Iterable[Size], style: Style) -> Size:
 
 
 def distance(first: Mapping[Any, Exact], second: Mapping[Any, Any], style: Style) -> Size:
-    if all(isinstance(value, Rational) for value in (*first.values(), *second.values())):
-        largest: Exact = max(abs(value - second[key]) for key, value in first.items())
-        return largest
+    if are_rational(first) and are_rational(second):
+        (ours, scale), (theirs, other_scale) = over_common(first), over_common(second)
+        ratio = scale / other_scale
+        gaps: Iterable[Any] = (value - theirs[key] * ratio for key, value in ours.items())
+        largest: Exact = max(map(abs, gaps))
+        return largest / scale
     return norm((value - second[key] for key, value in first.items()), style)
 
 

@@ -12,9 +12,10 @@ from symbellman.bellman.backup import action_values, backup
 from symbellman.bellman.chains import Rows
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.errors import InputError, excerpt
-from symbellman.exact.field import ZERO, Exact, digits_in
+from symbellman.exact.field import ZERO, Exact, Rational
 from symbellman.exact.numbers import UndecidedError
-from symbellman.model.dynamics import Dynamics
+from symbellman.exact.scaled import Scaled, are_rational, digits_kept
+from symbellman.model.dynamics import Dynamics, Move
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
 from symbellman.model.validation import check_declared
@@ -22,10 +23,11 @@ from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import names_in
 
 _WARMING_UP = 16
+_LONG_DIGITS = 300
 
 
 class Sweep(NamedTuple):
-    values: dict[str, Exact]
+    values: Mapping[str, Exact]
     greedy: dict[str, list[str]]
     """The actions that attained each maximum. Empty when a policy is followed."""
 
@@ -82,27 +84,76 @@ def sweep(
     return Sweep(values, chosen)
 
 
+def _is_rational(dynamics: Dynamics, rows: Rows | None, start: Mapping[str, Exact]) -> bool:
+    offered = [rows] if rows else dynamics.moves.values()
+    moves = (move for options in offered for move in options.values())
+    return (
+        isinstance(dynamics.discount, Rational)
+        and are_rational(start)
+        and all(isinstance(m.reward, Rational) and are_rational(m.successors) for m in moves)
+    )
+
+
+def _scaled_sweep(
+    dynamics: Dynamics,
+    rows: Rows | None,
+    old: Mapping[str, Exact],
+    order: Sequence[str] | None,
+    sign_of: SignOf,
+) -> Sweep:
+    """The same sweep. Once the numbers are long, it is made on their common numerators."""
+    if not isinstance(old, Scaled):
+        if digits_kept(old) < _LONG_DIGITS * len(old):
+            return sweep(dynamics, rows, old, order, sign_of)
+        old = Scaled(old)
+    scale = old.denominator
+
+    def scaled(moves: Mapping[str, Move[Exact]]) -> dict[str, Move[Exact]]:
+        return {key: Move(move.reward * scale, move.successors) for key, move in moves.items()}
+
+    if rows is None:
+        dynamics = dynamics._replace(moves={s: scaled(m) for s, m in dynamics.moves.items()})
+    values, chosen = sweep(dynamics, rows and scaled(rows), old.numerators, order, sign_of)
+    return Sweep(Scaled(values, scale), chosen)
+
+
 def sweeps(
     mdp: MDP,
     policy: CheckedPolicy | None,
     start: Mapping[str, Exact],
     order: Sequence[str] | None = None,
     sign_of: SignOf | None = None,
-    period: int = 1,
 ) -> Iterator[Sweep]:
     """Sweeps 1, 2, ... without end: of a policy's backup, or with None of the best action's.
 
-    They are synchronous, unless `order` gives the order in which to update in place. In modified
-    policy iteration one sweep in every `period` is greedy, and the others repeat its actions.
+    They are synchronous, unless `order` gives the order in which to update in place.
     """
-    dynamics, values, sign_of = mdp.dynamics, start, sign_of or mdp.domain.sign
+    for values, chosen in lazy_sweeps(mdp, policy, start, order, sign_of or mdp.domain.sign):
+        yield Sweep(dict(values), chosen)
+
+
+def lazy_sweeps(
+    mdp: MDP,
+    policy: CheckedPolicy | None,
+    start: Mapping[str, Exact],
+    order: Sequence[str] | None,
+    sign_of: SignOf,
+    period: int = 1,
+) -> Iterator[Sweep]:
+    """The same, but a long value is only reduced to lowest terms when it is read.
+
+    In modified policy iteration one sweep in every `period` is greedy, and the others repeat
+    its actions.
+    """
+    dynamics, values = mdp.dynamics, start
     rows = dynamics.under(policy.chances) if policy else None
+    advance = _scaled_sweep if _is_rational(dynamics, rows, start) else sweep
     while True:
-        yield (first := sweep(dynamics, rows, values, order, sign_of))
+        yield (first := advance(dynamics, rows, values, order, sign_of))
         values = first.values
         kept = rows or {s: dynamics.moves[s][tied[0]] for s, tied in first.greedy.items()}
         for _ in range(period - 1):
-            yield (further := sweep(dynamics, kept, values, order, sign_of))
+            yield (further := advance(dynamics, kept, values, order, sign_of))
             values = further.values
 
 
@@ -115,7 +166,7 @@ class Growth:
         self._states = 0
 
     def add(self, values: Mapping[str, Exact]) -> None:
-        self.sizes.append(sum(map(digits_in, values.values())))
+        self.sizes.append(digits_kept(values))
         self.digits += self.sizes[-1]
         self._states = len(values)
 

@@ -7,9 +7,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from symbellman.bellman.chains import closed_classes
-from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation
-from symbellman.bellman.iteration import Iteration, Scheme
+from symbellman.bellman.iteration import Iteration, Scheme, chances_of
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep
 from symbellman.crosscheck import recompute
@@ -17,7 +16,7 @@ from symbellman.crosscheck.comparison import Ratio, Recompute, compare
 from symbellman.crosscheck.floating import FloatingModel, Problem, Real
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import ONE, Exact, Rational, substituted
+from symbellman.exact.field import Exact, Rational, substituted
 from symbellman.exact.numbers import magnitude, rounded
 from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
@@ -115,12 +114,10 @@ def check_solution(solution: Solution, precision: int) -> Measured | None:
     """Solve the equations afresh, or for a large model put the values into them."""
     mdp, dynamics = solution.mdp, solution.mdp.dynamics
     policy = solution.policy if isinstance(solution, Evaluation) else None
-    if policy is not None:
-        written, chances = policy.written, policy.chances
-    else:
-        assert isinstance(solution, Optimum)
-        written = {state: {action: tree.ONE} for state, action in solution.policy.items()}
-        chances = {state: {action: ONE} for state, action in solution.policy.items()}
+    chances = chances_of(solution)
+    written = (
+        policy.written if policy else {s: dict.fromkeys(c, tree.ONE) for s, c in chances.items()}
+    )
     loops = closed_classes(dynamics.under(chances)) if dynamics.discount == 1 else []
     looping = {state for loop in loops for state in loop}
     finite = {s: v for s in mdp.transitions if not isinstance(v := solution.exact[s], Divergent)}

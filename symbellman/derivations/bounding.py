@@ -70,6 +70,11 @@ class Bounds(Documented):
         return self._sympy(self._error_bound)
 
     @property
+    def discount_bound(self) -> Any:
+        """residual/(1 - γ), which is looser than `error_bound` if the modulus is below γ."""
+        return self._sympy(self.exact.discount_bound)
+
+    @property
     def true_error(self) -> Any:
         return self._sympy(self.exact.scheme.first_error)
 
@@ -142,6 +147,7 @@ class Bounds(Documented):
             "modulus": scheme.contraction.modulus,
             "residual": exact.residual,
             "error_bound": self._error_bound,
+            "discount_bound": exact.discount_bound,
             "true_error": scheme.first_error,
             "residuals": exact.residuals,
             "expected_steps": scheme.contraction.times,

@@ -91,7 +91,7 @@ def stopping_blocks(judged: Judged) -> list[Block]:
     else:
         formula = tolerance / swept.ahead()
     threshold = swept.step(formula, *swept.sized(change))
-    return [*blocks, paragraph(say("bounds.stop", threshold=threshold))]
+    return [*blocks, paragraph(say("bounds.stop")), Display([threshold])]
 
 
 def rate_sentence(judged: Judged) -> Sentence | None:

@@ -144,12 +144,13 @@ def loss_blocks(judged: Judged) -> list[Block]:
         own = Certificate(work.scope, bounds.greedy_values.exact, GREEDY)
         both = replace(swept.rule, certificates=(*swept.rule.certificates, own))
         truth = work.step(loss, *swept.sized(bounds.true_loss), by=both)
-    by_error = work.step(loss, "≤", twice * swept.error(0), by=rule) if discounted else None
+    by_error = [work.step(loss, "≤", twice * swept.error(0), by=rule)] if discounted else []
     lead = say("bounds.greedy", policy=GREEDY, pairs=choices_of(policy), earned=earned)
     return [
         paragraph(lead),
         Display([step if fits(step, 1500) else theorem]),
-        paragraph(say("bounds.loss", truth=truth, by_error=by_error)),
+        paragraph(say("bounds.loss", truth=truth, by_error=discounted)),
+        Display(by_error),
     ]
 
 
@@ -172,8 +173,9 @@ def bounds_document(bounds: ErrorBounds, options: Options, horizon: int | None =
         check_solution(solved.solution, options.precision) if solved else None,
     )
     judgement = paragraph(verdict(judged), *diagnosis_sentences(judged))
+    rate = rate_sentence(judged)
     ending = [
-        paragraph(rate_sentence(judged)),
+        paragraph(rate),
         paragraph(cost_sentence(judged)),
         paragraph(measured),
     ]
@@ -181,9 +183,11 @@ def bounds_document(bounds: ErrorBounds, options: Options, horizon: int | None =
         Section("contraction", convergence_heading(swept), [notes, *convergence_blocks(swept)]),
         Section("residual", say("bounds.residual_heading"), residual_blocks(judged)),
         Section("error", say("bounds.error_heading"), [*bound_blocks(judged), judgement]),
-        Section("sweeps", say("bounds.sweeps_heading"), sweeps),
+        Section(
+            "sweeps", say("bounds.sweeps_heading", counted=bounds.sweeps_enough is not None), sweeps
+        ),
         Section("span", say("bounds.span_heading"), span_blocks(judged)),
         Section("loss", say("bounds.loss_heading"), loss_blocks(judged)),
-        Section("cost", say("bounds.cost_heading"), ending),
+        Section("cost", say("bounds.cost_heading", rate=rate is not None), ending),
     ]
     return work.document(title_of(work, "bounds.title"), sections)

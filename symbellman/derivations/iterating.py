@@ -15,6 +15,7 @@ from symbellman.exact.numbers import UndecidedError
 from symbellman.files import PathLike
 from symbellman.model.entries import whole_number
 from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.syntax.text import TextPrinter
 
 if TYPE_CHECKING:
     from symbellman.bellman.by_cases import SweepsByCases
@@ -58,8 +59,9 @@ class IterationTable(Iteration, Documented):
     def as_json(self, precision: int = 50) -> dict[str, Any]:
         from symbellman.derivations.agreement import check_sweeps
 
+        found = super().as_json()
         measured = check_sweeps(self, range(len(self)), precision)
-        return super().as_json() | {"cross_check": measured.as_json() if measured else None}
+        return found | {"cross_check": measured.as_json() if measured else None}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,9 +152,15 @@ def iterate(
     count = whole_number(sweeps, ("sweeps",))
     try:
         return IterationTable(scheme, [start, *limited(scheme.sweeps(), count)], None, mdp.horizon)
-    except UndecidedError:
-        if q or scheme.period > 1 or not scheme.parameters:
+    except UndecidedError as error:
+        if not scheme.parameters:
             raise
+        if q or scheme.period > 1:
+            lead = excerpt(TextPrinter()(scheme.style(error.value)), 200)
+            raise InputError(
+                f"which action is best depends on the sign of {lead}. State it under 'assume', "
+                "give values with --set, or use plain value iteration, which goes by cases."
+            ) from None
     from symbellman.bellman.by_cases import sweeps_by_cases
 
     return IterationByCases(sweeps_by_cases(scheme.mdp, scheme.start, count, scheme.order))

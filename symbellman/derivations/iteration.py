@@ -14,20 +14,19 @@ from symbellman.derivations.pictures import value_grid
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.sweep_tables import (
     chosen_rows,
-    columns_sentence,
+    columns_blocks,
     convergence_plot,
     table_by_state,
     table_by_sweep,
 )
 from symbellman.derivations.sweep_working import formula_blocks, general_steps, sweep_blocks
-from symbellman.derivations.swept import START, Swept, at_sweep
+from symbellman.derivations.swept import Swept, at_sweep
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact, digits_in
 from symbellman.exact.numbers import UndecidedError, rounded, sign
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.render.document import Document
-from symbellman.steps.distances import TIME_LEFT
-from symbellman.syntax.notation import DISCOUNT, STATE, V
+from symbellman.syntax.notation import DISCOUNT, V
 from symbellman.syntax.tree import Name
 
 _SHORT_TABLE = (0, 1, 2, 3, 5, 10, 20, 50)
@@ -60,7 +59,7 @@ def sweeps_section(solved: Solved) -> Section:
             states=labels(states) if partial else [],
         )
         table = table_by_sweep(swept, rows, states, greedy=len(states) <= 2 and not partial)
-        blocks = [paragraph(lead, columns_sentence(swept)), table, paragraph(_outcome(swept))]
+        blocks = [*columns_blocks(swept, lead), table, paragraph(_outcome(swept))]
     measured = agreement(
         check_sweeps(run, rows, options.precision),
         check_solution(solved.solution, options.precision),
@@ -97,12 +96,10 @@ def _look_alike(first: Mapping[str, Exact], second: Mapping[str, Exact], digits:
 
 
 def start_sentence(swept: Swept) -> Sentence:
-    scheme, states = swept.scheme, list(swept.work.mdp.transitions)
-    if len({scheme.start[state] for state in states}) == 1:
-        steps = [swept.step(START(STATE), swept.work.style(scheme.start[states[0]]))]
-        return say("iteration.start", steps=steps, same=True, ends=bool(scheme.mdp.terminal))
-    steps = [swept.value(0, state) for state in states] if len(states) <= _LISTED else []
-    return say("iteration.start", steps=steps, same=False, ends=bool(scheme.mdp.terminal))
+    mdp, level = swept.work.mdp, swept.level_start()
+    each = mdp.transitions if not level and len(mdp.transitions) <= _LISTED else ()
+    steps = [level] if level else [swept.value(0, state) for state in each]
+    return say("iteration.start", steps=steps, same=bool(level), ends=bool(mdp.terminal))
 
 
 def method_blocks(swept: Swept, horizon: int | None = None) -> list[Block]:
@@ -163,21 +160,16 @@ def table_blocks(swept: Swept, rows: Sequence[int]) -> list[Block]:
     scheme, detail = swept.scheme, swept.options.detail
     transitions = scheme.mdp.transitions
     width = sum(map(len, transitions.values())) if scheme.on_q else len(transitions)
-    reach = scheme.contraction.reach
-    time = None
-    if swept.solved and reach is not None and not scheme.contraction.discounted:
-        longest = swept.step(TIME_LEFT, *swept.result(reach))
-        time = say("iteration.time", longest=longest, optimal=scheme.policy is None)
-    lead = paragraph(columns_sentence(swept), time)
+    lead = columns_blocks(swept)
     if width <= _COLUMNS + 2 * scheme.on_q:
-        return [lead, table_by_sweep(swept, rows, list(transitions))]
+        return [*lead, table_by_sweep(swept, rows, list(transitions))]
     later = [k for k in rows if k] or list(rows)
     sweeps = (
         later if len(later) <= _SWEEPS_BY_STATE else [*later[: _SWEEPS_BY_STATE - 1], later[-1]]
     )
     states = list(transitions)[: _STATES_IN_A_TABLE[detail] * len(transitions) // width]
     return [
-        lead,
+        *lead,
         table_by_sweep(swept, rows, []),
         paragraph(say("iteration.by_state", shown=len(states), total=len(transitions))),
         table_by_state(swept, sweeps, states),

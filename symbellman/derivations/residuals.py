@@ -29,8 +29,8 @@ from symbellman.render.blocks import (
 )
 from symbellman.steps.estimates import applied, norm, operator_of
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import STATE
-from symbellman.syntax.tree import Expr, Label, bracketed
+from symbellman.syntax.notation import DISCOUNT, STATE
+from symbellman.syntax.tree import ONE, Expr, Label, bracketed
 
 _STATES_IN_A_TABLE = {"brief": 8, "normal": 30, "full": 600}
 _WORST_STATES = 10
@@ -120,7 +120,9 @@ def _tabled_states(judged: Judged) -> list[str]:
 def _residual_table(judged: Judged) -> list[Block]:
     swept, bounds, states = judged.swept, judged.bounds, _tabled_states(judged)
     header: list[Inline] = [say("words.state"), START(STATE), judged.after(STATE)]
-    header += [say("bounds.residual"), *([swept.work.letter(STATE)] if swept.solved else [])]
+    header.append(say("bounds.residual"))
+    if swept.solved:
+        header += [swept.work.letter(STATE), say("bounds.error")]
     rows: list[list[Inline]] = []
     for state in states:
         after, change = bounds.backed_up[state], bounds.residuals[state]
@@ -132,7 +134,12 @@ def _residual_table(judged: Judged) -> list[Block]:
             Shown(swept.step(judged.after(state) - START(state), *swept.measure(change))),
         ]
         if solved := swept.solved:
-            row.append(solved.cell(swept.work.letter(state), solved.values[state]))
+            truth, value = swept.work.letter(state), solved.values[state]
+            assert isinstance(value, Exact)
+            error = swept.step(
+                START(state) - truth, *swept.measure(bounds.scheme.start[state] - value)
+            )
+            row += [solved.cell(truth, value), Shown(error)]
         rows.append(row)
     lead = say("bounds.by_state", shown=len(states), total=len(bounds.residuals))
     return [paragraph(lead), Table(header, rows)]
@@ -145,6 +152,7 @@ def residual_blocks(judged: Judged) -> list[Block]:
     lead = say(
         "bounds.backup",
         candidate=START,
+        level=swept.level_start(),
         ends=bool(swept.work.mdp.terminal),
         shown=len(steps),
         total=len(swept.work.mdp.transitions),
@@ -176,7 +184,18 @@ def bound_blocks(judged: Judged) -> list[Block]:
         endless = bounds.scheme.endless
         return [paragraph(say("bounds.no_bound", endless=listed(endless)), beside)]
     lead = _triangle(judged) if contraction.discounted else [paragraph(say("bounds.added_up"))]
-    return [*lead, Display([judged.bound_step()]), paragraph(beside)]
+    return [*lead, Display([judged.bound_step()]), paragraph(_by_discount(judged), beside)]
+
+
+def _by_discount(judged: Judged) -> Sentence | None:
+    """The textbook's residual/(1 - γ), where this model's own modulus does better."""
+    swept, bounds = judged.swept, judged.bounds
+    looser = number(bounds.discount_bound)
+    if looser is None or looser == bounds.error_bound or bounds.scheme.parameters:
+        return None
+    formula = swept.residual / (ONE - DISCOUNT)
+    theorem = swept.theorem(swept.error(0), "≤", formula)
+    return say("bounds.by_discount", bound=judged.filled_in(theorem, [], looser))
 
 
 def _through_policy(judged: Judged, bounds: ErrorBounds) -> list[Block]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symbellman.derivations.swept import Swept, at_sweep
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import approximate
-from symbellman.render.blocks import Block, Figure, Inline, Sentence, Shown, Table, say
+from symbellman.render.blocks import Block, Display, Figure, Inline, Shown, Table, paragraph, say
 from symbellman.steps.distances import TIME_LEFT
 from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import Expr, Label
@@ -118,21 +118,25 @@ def table_by_state(swept: Swept, sweeps: Sequence[int], states: Sequence[str]) -
     return Table(header, rows, "l" + "r" * len(sweeps) + "l")
 
 
-def columns_sentence(swept: Swept) -> Sentence:
+def columns_blocks(swept: Swept, *opening: Inline) -> list[Block]:
     """What the change, the true error and the bound are."""
-    bound: Inline = None
-    if swept.solved and swept.run.bound_per_change is not None:
-        formula = bound_formula(swept, SWEEP)
-        # Distances between action values, and sweeps that repeat a policy, are proved row by row.
-        plain = not swept.scheme.on_q and swept.scheme.period == 1
-        bound = swept.theorem(swept.error(SWEEP), "≤", formula) if plain else formula
-    return say(
+    scheme, reach = swept.scheme, swept.scheme.contraction.reach if swept.solved else None
+    formula = None if reach is None else bound_formula(swept, SWEEP)
+    # The bounds on action values, and on sweeps that repeat a policy, are proved row by row.
+    displayed = formula is not None and not scheme.on_q and scheme.period == 1
+    timed = reach is not None and not scheme.contraction.discounted
+    sentence = say(
         "iteration.columns",
         change=swept.change(SWEEP),
         error=swept.error(SWEEP) if swept.solved else None,
-        bound=bound,
-        greedy_only=swept.scheme.period > 1,
+        formula=formula,
+        displayed=displayed,
+        greedy_only=scheme.period > 1,
+        longest=swept.step(TIME_LEFT, *swept.result(reach)) if reach and timed else None,
+        optimal=scheme.policy is None,
     )
+    steps = [swept.theorem(swept.error(SWEEP), "≤", formula)] if formula and displayed else []
+    return [paragraph(*opening, sentence), Display(steps)]
 
 
 def convergence_plot(swept: Swept) -> list[Block]:

@@ -15,7 +15,6 @@ from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.steps.measured import LaterSweep
 from symbellman.steps.records import Step
-from symbellman.steps.unfolding import Unfolding
 from symbellman.syntax.notation import ACTION, NEXT_STATE, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import ONE, Expr, Label
 
@@ -35,8 +34,8 @@ def general_steps(swept: Swept) -> list[Step]:
     if not swept.scheme.on_q:
         return [work.step(value, combined(mdp, ahead), by=LaterSweep((value,)))]
     return [
-        work.step(pair, ahead, by=LaterSweep((pair,))),
-        work.step(value, combined(mdp, pair), by=Unfolding()),
+        work.step(pair, ahead, by=LaterSweep()),
+        work.step(value, combined(mdp, pair), by=LaterSweep((value,))),
     ]
 
 

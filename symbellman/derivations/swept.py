@@ -26,7 +26,7 @@ from symbellman.steps.distances import TIME_LEFT, Distances, Guarantee
 from symbellman.steps.estimates import norm, operator_of
 from symbellman.steps.measured import Measured, Trace
 from symbellman.steps.records import Scope, Step
-from symbellman.syntax.notation import POLICY, V_STAR, Q, V, subscripted
+from symbellman.syntax.notation import POLICY, STATE, V_STAR, Q, V, subscripted
 from symbellman.syntax.tree import ONE, ZERO, Expr, Quantity, integer
 
 
@@ -92,6 +92,11 @@ class Swept:
         """`V_k(state) = exact ≈ rounded`."""
         return self.step(at_sweep(V, k)(state), *self.result(self.run.exact[k].values[state]))
 
+    def level_start(self) -> Step | None:
+        """`V_0(s) = 0`, if every state that acts starts at the same value."""
+        first, *others = {self.scheme.start[state] for state in self.work.mdp.transitions}
+        return None if others else self.step(START(STATE), self.work.style(first))
+
     def fact(self, k: int, state: str) -> Fact:
         return self.work.fact(at_sweep(V, k)(state), self.run.exact[k].values[state], by=self.rule)
 
@@ -147,8 +152,8 @@ class Swept:
         exact = self.work.style(size) if is_printable(size) else None
         if relation == "=" and size and magnitude(size) < 0:
             return [self.given(size)]
-        if exact is not None and len(self.work.result(size)) == 1:
-            return [exact]
+        if exact is not None and (relation == "=" or len(self.work.result(size)) == 1):
+            return self.work.result(size)
         return [*([exact] if exact and digits_in(size) <= _SHORT_FRACTION else []), relation, near]
 
     def upper(self, size: Size) -> list[Expr | str]:

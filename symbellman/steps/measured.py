@@ -9,11 +9,13 @@ from typing import Any
 
 from symbellman import progress
 from symbellman.exact.field import ONE, Exact, Rational
+from symbellman.exact.scaled import over_common
+from symbellman.model.dynamics import Move
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.certified import Certified, CertifiedMeaning
 from symbellman.steps.distances import SWEEPS_TRIED, TIME_LEFT, Guarantee
 from symbellman.steps.estimates import operator_of
-from symbellman.steps.forms import Array, Extreme, Linear, total
+from symbellman.steps.forms import Array, Extreme, Linear, total, unknown
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Scope, Step, UnprovedError, require
 from symbellman.steps.verifier import check_inheritance
@@ -46,26 +48,28 @@ class Trace:
         return True
 
     def _prove_sweep(self, meaning: Meaning, k: int, actions: dict[str, str]) -> None:
+        """Values and rewards are all multiplied by `scale`, which changes no equation."""
         dynamics, policy, order = meaning.dynamics, self.scope.policy, self.scope.order
-        seen, new = dict(self.values[k - 1]), self.values[k]
-        require(all(new[s] == value for s, value in dynamics.terminal.items()), "a terminal moved")
+        (old, scale), (after, its_scale) = map(over_common, self.values[k - 1 : k + 1])
+        seen, ratio, sense = dict(old), scale / its_scale, dynamics.sense
+        require(all(after[s] * ratio == old[s] for s in dynamics.terminal), "a terminal moved")
         for state in order or dynamics.moves:
-            moves = dynamics.moves[state]
-            tried = (
-                policy.chances[state] if policy else [actions[state]] if state in actions else moves
-            )
-            worth = {a: meaning.lookahead(moves[a], seen.__getitem__) for a in tried}
+            moves, new = dynamics.moves[state], after[state] * ratio
+            kept = [actions[state]] if state in actions else moves
+            worth = {
+                action: meaning.lookahead(Move(reward * scale, onward), seen.__getitem__)
+                for action in (policy.chances[state] if policy else kept)
+                for reward, onward in [moves[action]]
+            }
             if policy:
-                holds = new[state] == total(p * worth[a] for a, p in policy.chances[state].items())
+                holds = new == total(p * worth[a] for a, p in policy.chances[state].items())
             else:
-                sense, tied = dynamics.sense, [a for a in worth if worth[a] == new[state]]
-                holds = bool(tied) and all(
-                    _at_least(meaning, sense * new[state], sense * q) for q in worth.values()
-                )
-                actions[state] = tied[0] if tied else ""
+                actions[state] = next((action for action, q in worth.items() if q == new), "")
+                ranked = ((new, q)[::sense] for q in worth.values())
+                holds = actions[state] in moves and all(_at_least(meaning, *two) for two in ranked)
             require(holds, f"sweep {k} gives {state} another value")
             if order:
-                seen[state] = new[state]
+                seen[state] = new
 
 
 def _at_least(meaning: Meaning, left: Any, right: Any) -> bool:
@@ -183,6 +187,13 @@ class _AtLaterSweep(Meaning):
     def cases(self, expr: Expr) -> Iterator[None]:
         self.bindings[SWEEP] = Rational(SWEEPS_TRIED[-1])
         return super().cases(expr)
+
+    def quantity(self, quantity: Quantity) -> Any:
+        return self.definition(quantity) if quantity.letter == "Q" else super().quantity(quantity)
+
+    def extreme(self, function: str, options: list[Any]) -> Any:
+        """Both sides list the same options, so none needs to be compared with another."""
+        return options[0] if len(options) == 1 else unknown(Extreme(function, frozenset(options)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""Long fractions over one denominator.
+
+Adding long fractions in lowest terms costs a greatest common divisor each time. Their numerators
+over a shared denominator add in linear time, and a fraction is only reduced when it is read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from symbellman.exact.field import ONE, Exact, Rational, digits_in
+
+
+class Scaled(Mapping[str, Exact]):
+    """`values[state] / scale`, for rational values and a whole scale."""
+
+    def __init__(self, values: Mapping[str, Any], scale: Any = ONE) -> None:
+        extra = fmpz(1)
+        for value in values.values():
+            extra = extra.lcm(value.q)
+        tops = {key: value.p * (extra // value.q) for key, value in values.items()}
+        common = bottom = scale.p * extra
+        for top in tops.values():
+            if (common := common.gcd(top)) == 1:
+                break
+        self.numerators = {key: fmpq(top // common) for key, top in tops.items()}
+        self.denominator = fmpq(bottom // common)
+
+    def __getitem__(self, key: str) -> Exact:
+        value: Exact = self.numerators[key] / self.denominator
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.numerators)
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.numerators
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Scaled):
+            return (self.denominator, self.numerators) == (other.denominator, other.numerators)
+        if not isinstance(other, Mapping) or self.keys() != other.keys():
+            return False
+        return all(self[key] == value for key, value in other.items())
+
+
+def over_common(values: Mapping[Any, Exact]) -> tuple[Mapping[Any, Exact], Exact]:
+    """The values times some positive scale, and that scale."""
+    return (values.numerators, values.denominator) if isinstance(values, Scaled) else (values, ONE)
+
+
+def are_rational(values: Mapping[Any, Any]) -> bool:
+    return isinstance(values, Scaled) or all(isinstance(v, Rational) for v in values.values())
+
+
+def digits_kept(values: Mapping[Any, Exact]) -> int:
+    if isinstance(values, Scaled):
+        return sum(map(digits_in, (*values.numerators.values(), values.denominator))) // 2
+    return sum(map(digits_in, values.values()))
