@@ -57,3 +57,5 @@ from .exams.search import search_exam as search_exam
 from .exams.starter import new_exam as new_exam
 from .exams.variants import make_variants as make_variants
 from .exams.writing import write_exam as write_exam
+from .checker.batch import check_folder as check_folder
+from .checker.checking import check as check

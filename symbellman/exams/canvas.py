@@ -14,6 +14,7 @@ from symbellman.exams import content
 from symbellman.exams.banks import Images, child, for_each_draw, xml_text
 from symbellman.exams.blanks import Form
 from symbellman.exams.gaps import Gap, gaps_of, solution
+from symbellman.exams.introduction import introduction
 from symbellman.exams.kinds.task import Earlier
 from symbellman.exams.pen import Pen, writing
 from symbellman.exams.spec import Exam, place_of
@@ -82,10 +83,10 @@ def _check_places(posed: Posed) -> None:
 
 
 def _items(posed: Posed, pen: Pen) -> Iterator[_Entry]:
-    introduction = pen.body(content.introduction(posed))
+    opening = pen.body(introduction(posed.drawn))
     for task in posed.tasks:
         name = f"Q{posed.question.number}{task.part.letter}"
-        text = f"{introduction}\n{pen.body(content.prompt(task, typed=True))}"
+        text = f"{opening}\n{pen.body(content.prompt(task, typed=True))}"
         worked = solution(posed, task, pen, Earlier())
         gaps: Sequence[Gap | None] = [g for g in gaps_of(posed, task) if g.blank.final] or [None]
         # Whole hundredths that add up to the part's marks.

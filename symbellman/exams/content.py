@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from symbellman.bellman.written import with_values
-from symbellman.derivations.conventions import discount_sentence, model_section, terminal_sentence
-from symbellman.derivations.equations import aliases_sentence
-from symbellman.derivations.pictures import model_diagram
-from symbellman.derivations.working import Options, Working
-from symbellman.errors import InputError
 from symbellman.exact.writing import fixed
 from symbellman.exams.blanks import Blank, Form
 from symbellman.exams.choices import LETTERS
 from symbellman.exams.kinds.task import Earlier, Task
-from symbellman.exams.spec import Question, place_of
+from symbellman.exams.spec import Question
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.variants import Posed
 from symbellman.render.blocks import (
@@ -26,14 +19,12 @@ from symbellman.render.blocks import (
     Display,
     Paragraph,
     Sentence,
-    Table,
     paragraph,
     say,
     visible,
 )
-from symbellman.steps.records import Scope
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.tree import Expr, Label, Name
+from symbellman.syntax.tree import Expr
 
 _WRONG_ANSWERS_LISTED = 4
 
@@ -64,62 +55,6 @@ def label(blank: Blank) -> Sentence:
 
 def notation_for(posed: Posed) -> Notation:
     return posed.drawn.mdp.notation if posed.question.model else Notation()
-
-
-def introduction(posed: Posed) -> list[Block]:
-    """The story, and the model with its numbers written in."""
-    question = posed.question
-    blocks: list[Block] = list(question.story.told(posed.drawn.numbers))
-    if question.model is None:
-        return blocks
-    mdp = posed.drawn.mdp
-    work = Working(Scope(mdp, mdp.domain), Options(detail="full"))
-    if not mdp.transitions:
-        return [
-            *blocks,
-            paragraph(terminal_sentence(work), discount_sentence(work), aliases_sentence(work)),
-        ]
-    if mdp.equations:
-        return [*blocks, *model_section(work).blocks]
-    # A parameter that a part varies has to keep its name.
-    named = {p.over for p in question.parts if p.over and Name(p.over) != mdp.discount}
-    freer = mdp.with_values(dict.fromkeys(named))
-    given = [work.step(Name(name), posed.drawn.numbers[name]) for name in sorted(named)]
-    conventions, *rest = model_section(work).blocks
-    assert isinstance(conventions, Paragraph)
-    taken = say("exam.given", given=given)
-    blocks.append(
-        Paragraph(
-            [
-                taken if isinstance(each, Sentence) and each.key == "model.parameters" else each
-                for each in (*conventions.sentences, aliases_sentence(work))
-            ]
-        )
-    )
-    if paid := [
-        {"state": Label(s), "value": with_values(freer, v)} for s, v in mdp.end_payoffs.items()
-    ]:
-        blocks.append(paragraph(say("exam.end_payoffs", pairs=paid)))
-    if "table" in question.show:
-        if not (tables := [block for block in rest if isinstance(block, Table)]):
-            raise _too_large(question, "table")
-        rows = [
-            [with_values(freer, cell) if isinstance(cell, Expr) else cell for cell in row]
-            for row in tables[0].rows
-        ]
-        blocks.append(replace(tables[0], rows=rows))
-    if "diagram" in question.show:
-        if not (figures := model_diagram(Working(Scope(freer, freer.domain), work.options))):
-            raise _too_large(question, "diagram")
-        blocks += figures
-    return blocks
-
-
-def _too_large(question: Question, view: str) -> InputError:
-    return InputError(
-        f"{place_of(question.origin, (*question.path, 'show'))}: the model does not fit a {view} "
-        "on the page. Describe it in the 'story', and write another view after 'show'."
-    )
 
 
 def prompt(task: Task, typed: bool = False) -> list[Block]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from symbellman.errors import InputError
 
 RESPONSES = "responses.csv"
-"""The user types into it, so it is written once and never replaced."""
+"""The user types into it, so it is replaced only while it is still blank."""
+_BLANK = re.compile(rb"\xef\xbb\xbfstudent,variant,.*\n(,[0-9]+-[A-Z]{3},*\r\n)+")
 _OURS = re.compile(
     r"manifest\.json|answers\.csv|moodle\.xml|canvas\.zip|practice\.html"
     r"|(papers/paper|keys/key)-[0-9]+(\.\w+|-figures)"
@@ -63,8 +64,10 @@ def _swap(draft: Path, folder: Path, kept: Path) -> None:
     """Other files in the folder stay. If a move fails, those made so far are undone."""
     moves = [(folder / name, kept / name) for name in _exam_files(folder)]
     moves += [(draft / name, folder / name) for name in _exam_files(draft)]
-    if (draft / RESPONSES).exists() and not (folder / RESPONSES).exists():
-        moves.append((draft / RESPONSES, folder / RESPONSES))
+    if (draft / RESPONSES).exists():
+        blank = (sheet := folder / RESPONSES).is_file() and _BLANK.fullmatch(sheet.read_bytes())
+        moves += [(sheet, kept / RESPONSES)] if blank else []
+        moves += [(draft / RESPONSES, sheet)] if blank or not sheet.exists() else []
     done = []
     try:
         for source, target in moves:

@@ -188,9 +188,11 @@ class Script:
             if column is None:
                 del pending[next(c for c in pending if _circles(c, pending))]
             else:
-                self.verdicts[column] = Verdict(
-                    FOLLOWS, note=f"from {', '.join(pending.pop(column))}"
-                )
+                # Working on from one's own right answers, as rounded, is no slip at all.
+                sources = pending.pop(column)
+                right = all(self.verdicts[source].name == CORRECT for source in sources)
+                note = f"from {', '.join(sources)}"
+                self.verdicts[column] = Verdict(CORRECT if right else FOLLOWS, note=note)
 
     def _sources(self, column: str) -> list[str]:
         """The student's own answers from which this one is rightly worked out."""

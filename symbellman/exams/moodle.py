@@ -13,6 +13,7 @@ from symbellman.exams import content
 from symbellman.exams.banks import Images, child, for_each_draw, xml_text
 from symbellman.exams.blanks import Form
 from symbellman.exams.gaps import Gap, Option, answer_area, gaps_of, solution
+from symbellman.exams.introduction import introduction
 from symbellman.exams.kinds.task import Earlier, Task
 from symbellman.exams.pen import Pen
 from symbellman.exams.spreadsheets import marks_text
@@ -43,7 +44,7 @@ def _entries(posed: Posed, variant: str, pen: Pen, images: Images) -> dict[str, 
 class _Entries:
     def __init__(self, posed: Posed, variant: str, pen: Pen, images: Images) -> None:
         self.posed, self.variant, self.pen, self.images = posed, variant, pen, images
-        self.introduction = pen.body(content.introduction(posed))
+        self.introduction = pen.body(introduction(posed.drawn))
 
     def entries(self) -> dict[str, Element]:
         """By category."""

@@ -9,6 +9,7 @@ from typing import Any
 from symbellman.exams import content
 from symbellman.exams.blanks import Blank, Form
 from symbellman.exams.choices import LETTERS
+from symbellman.exams.introduction import introduction
 from symbellman.exams.kinds.task import Task
 from symbellman.exams.pen import Pen, writing
 from symbellman.exams.variants import Posed, Variant
@@ -19,6 +20,8 @@ from symbellman.syntax.notation import Notation
 
 _WIDTH = 35
 """Of a line inside a part, in ems."""
+_LESS_SPACE = 3
+"""In centimetres, where the working earns no marks or a figure takes the answers."""
 _RULE = "_" * 12
 
 
@@ -41,7 +44,7 @@ def latex_pair(variant: Variant, templates: PathLike | None = None) -> tuple[str
             question = {
                 "title": pen.inline(posed.question.title),
                 "marks": pen.inline(content.worth(posed.question.marks)),
-                "introduction": pen.body(content.introduction(posed)),
+                "introduction": pen.body(introduction(posed.drawn)),
             }
             keys = zip(parts, posed.tasks, content.schemes(posed), strict=True)
             asked.append(question | {"parts": parts})
@@ -63,12 +66,13 @@ def _part(posed: Posed, task: Task, pen: Pen) -> dict[str, Any]:
     part, options, drawings, grid = task.part, _options(posed, task), task.drawings(), task.grid()
     lines = [] if options or drawings or grid else task.blanks
     cells = [grid.header, *grid.rows] if grid and not drawings and not options else []
+    usual = min(task.space, _LESS_SPACE) if options or drawings else task.space
     return {
         "points": _points(part.marks),
         "prompt": pen.body(content.prompt(task)),
         "choices": list(map(pen.inline, options)),
         "wide": bool(options) and not task.blanks[0].numeric,
-        "space": task.space if part.space is None else part.space,
+        "space": usual if part.space is None else part.space,
         "drawings": [] if options else [pen.body([drawing]) for drawing in drawings],
         "grid": [[None if isinstance(c, Blank) else pen.inline(c) for c in row] for row in cells],
         "blanks": [
@@ -105,7 +109,7 @@ def _document(variant: Variant, key: bool) -> Document:
     opening = [paragraph(cover, None if key else say("exam.name", rule=_RULE * 2))]
     sections = [Section("cover", None, [*opening, *exam.instructions.told({})])]
     for posed in variant.questions:
-        question, blocks = posed.question, content.introduction(posed)
+        question, blocks = posed.question, introduction(posed.drawn)
         schemes = content.schemes(posed) if key else [[]] * len(posed.tasks)
         for task, scheme in zip(posed.tasks, schemes, strict=True):
             blocks += [paragraph(content.part_heading(task)), *content.prompt(task)]

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from symbellman import progress
@@ -19,6 +20,11 @@ _JOBS_EACH = 4
 _inherited: list[Callable[[int], Any]] = []
 
 
+def quietly() -> AbstractContextManager[None]:
+    """The bar counts variants, and not the short loops within each."""
+    return progress.listening(lambda *_: None)
+
+
 def _adopt(job: Callable[[int], Any]) -> None:
     _inherited.append(job)
     gc.freeze()  # Collecting would touch, and so copy, every inherited object.
@@ -26,7 +32,7 @@ def _adopt(job: Callable[[int], Any]) -> None:
 
 
 def _run(index: int) -> Any:
-    with progress.listening(lambda *_: None):
+    with quietly():
         return _inherited[0](index)
 
 
@@ -36,7 +42,7 @@ def _results(job: Callable[[int], T], count: int) -> Iterator[T]:
     workers = min(cores, count // _JOBS_EACH)
     if workers < 2 or multiprocessing.current_process().daemon:
         for index in range(count):
-            with progress.listening(lambda *_: None):
+            with quietly():
                 result = job(index)
             yield result
         return

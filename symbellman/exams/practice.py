@@ -11,6 +11,7 @@ from symbellman.errors import InputError
 from symbellman.exams import content
 from symbellman.exams.chance import Chance
 from symbellman.exams.gaps import Gap, answer_area, gaps_of, solution
+from symbellman.exams.introduction import introduction
 from symbellman.exams.kinds.task import Earlier
 from symbellman.exams.pen import Pen, writing
 from symbellman.exams.spec import Exam
@@ -75,4 +76,4 @@ def _draw(posed: Posed, pen: Pen, names: count[int]) -> dict[str, Any]:
         }
         for task in posed.tasks
     ]
-    return {"introduction": pen.body(content.introduction(posed)), "parts": parts}
+    return {"introduction": pen.body(introduction(posed.drawn)), "parts": parts}

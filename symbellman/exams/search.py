@@ -29,7 +29,7 @@ class Found(NamedTuple):
     """Each holds the `numbers` drawn, and the `answers` that they give."""
 
 
-def search_exam(exam: Exam | PathLike, best: int = 10, tries: int = 3000) -> list[Found]:
+def search_exam(exam: Exam | PathLike, best: int = 10, tries: int = 2000) -> list[Found]:
     """Try up to `tries` draws of each question. Small denominators come first, then small sizes.
 
     For the file of a model, the search is over the usual values of its parameters.

@@ -6,18 +6,15 @@ import json
 import os
 from pathlib import Path
 
-from symbellman.derivations.conventions import model_section
-from symbellman.derivations.working import Options, Working
 from symbellman.errors import InputError
 from symbellman.exact.field import Rational
 from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.introduction import table_of
 from symbellman.exams.spec import Exam
 from symbellman.files import PathLike, write_file
 from symbellman.model.mdp import MDP
 from symbellman.readers.model_file import load
-from symbellman.render.blocks import Table
 from symbellman.render.templates import environment
-from symbellman.steps.records import Scope
 from symbellman.syntax.tree import names_in
 
 _SOLVED_BY_HAND = 4
@@ -46,7 +43,6 @@ def starter_text(model: PathLike, folder: PathLike = ".") -> str:
     mdp = load(model)
     mdp.require_transitions()
     named = None if mdp.is_reward_process else next(iter(mdp.policies), None)
-    work = Working(Scope(mdp, mdp.domain), Options(detail="full"))
     small = len(mdp.transitions) <= _SOLVED_BY_HAND
     return (
         environment(None)
@@ -60,7 +56,7 @@ def starter_text(model: PathLike, folder: PathLike = ".") -> str:
             small=small,
             endless=mdp.horizon is None,
             chooses=not mdp.is_reward_process,
-            tabled=any(isinstance(block, Table) for block in model_section(work).blocks),
+            tabled=bool(mdp.equations or table_of(mdp)),
             drawn=mdp.layout is not None,
         )
     )

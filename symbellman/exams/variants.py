@@ -18,6 +18,7 @@ from symbellman.exams.candidates import candidate, candidates, telling_mistakes
 from symbellman.exams.chance import Chance
 from symbellman.exams.choices import Choice, choices_for
 from symbellman.exams.kinds.task import Task
+from symbellman.exams.parallel import quietly
 from symbellman.exams.setting import Drawn
 from symbellman.exams.spec import Exam, Part, Question, place_of
 from symbellman.limits import Limit
@@ -132,7 +133,9 @@ class Supply:
         for index in islice(self.chance.fork("draws").order(self.size), most_tries):
             self.tried += 1
             try:
-                yield self._posed(index, found + 1)
+                with quietly():
+                    posed = self._posed(index, found + 1)
+                yield posed
                 found, in_a_row = found + 1, 0
             except UnfairError as error:
                 self.rejected[str(error)] += 1

@@ -123,6 +123,8 @@ def test_likely_mistakes_are_named(papers, tmp_path):
         ({"1b1": "1", "1b2": "9", "1c": "8.1", "1d": "rest"}, "wrong wrong follows follows"),
         ({"1b1": "1", "1b2": "9", "1c": "8.3"}, "wrong wrong wrong"),
         ({"1b1": "8.90", "1b2": "7.01", "1d": "rest"}, "correct correct wrong"),
+        # 0.9 · 7.005 = 6.3045, where the key is 6.3071.
+        ({"1b2": "7.005", "1c": "6.30"}, "correct correct"),
         # The student's own equations, rightly solved.
         (
             {
@@ -147,7 +149,7 @@ def test_two_wrong_answers_do_not_excuse_each_other(papers, tmp_path):
     assert [found["1b1"].verdict, found["1b2"].verdict] == ["wrong", "follows"]
 
 
-def test_independently_worked_answers_earn_full_marks_on_their_own_variant_only(written, tmp_path):
+def test_answers_worked_apart_earn_full_marks_on_their_own_variant_only(written, tmp_path):
     (first, right), (second, _), _ = written.expected.items()
     typed = [text if isinstance(text, str) else printed(F(text)) for text in right.values()]
     rows = [["Name", "Variant", *right], ["own", first, *typed], ["copied", second, *typed]]
@@ -173,7 +175,7 @@ def test_a_choice_is_marked_by_its_letter(written, tmp_path):
     "text",
     [
         "student,variant,1b1 [V(Study)],1c\nu1,001,8.9,6.31\n",
-        "\ufeffMarks;;;\r\n\r\nStudent ID;E-mail;Version;Q1b1;1(c)\r\nu1;a@b;1;8,9;6,31\r\n;;2;;\r\n",
+        "\ufeffQuiz;;\r\n\r\nStudent ID;Mail;Version;Q1b1;1(c)\r\nu1;a@b;1;8,9;6,31\r\n;;2;;\r\n",
         "id\tname\tvariant\t1b V(Study)\t1c\nu1\tA Name\t1.0\t8.9\t6.31\n",
         "student,variant,part,answer\nu1,1,1b1,8.9\nu1,1,1c,6.31\n",
     ],

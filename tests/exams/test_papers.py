@@ -101,7 +101,9 @@ def test_the_same_seed_writes_the_same_bytes_on_one_core_or_several(tmp_path):
 
 
 def test_an_earlier_exam_is_replaced_only_when_asked_and_other_files_stay(tmp_path):
-    write_exam(SMALL, tmp_path, 3)
+    write_exam(SMALL, tmp_path, 2, 1)
+    ids = [variant.id for variant in write_exam(SMALL, tmp_path, 3, overwrite=True)]
+    assert ids[2] in (tmp_path / "responses.csv").read_text()
     (tmp_path / "responses.csv").write_text("typed in")
     (tmp_path / "papers" / "notes.txt").write_text("mine")
     before = files_in(tmp_path)

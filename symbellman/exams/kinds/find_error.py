@@ -23,7 +23,7 @@ from symbellman.steps.algebra import Algebra
 from symbellman.steps.planted import Planted
 from symbellman.steps.records import Scope, Step
 from symbellman.syntax.notation import Q, V, subscripted
-from symbellman.syntax.tree import ONE, ZERO, Expr, Quantity, integer
+from symbellman.syntax.tree import ONE, ZERO, Expr, Product, Quantity, Sum, integer
 
 _MOST_LINES = 6
 _VALUES = range(2, 13)
@@ -84,20 +84,33 @@ class FindError(Task):
         corrected = Blank(
             say("exam.corrected"), "right value", Form.NUMBER, right.value(self.values)
         )
-        for mistake in chance.shuffled(MISTAKES):
-            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]:
-                if corrected.apart(wrong.value(self.values), corrected.value, self.part.places):
-                    self.wrong = wrong
-                    numbers = [str(number + 1) for number in range(len(self.right))]
-                    found = Blank(say("exam.line"), "line", Form.PICK, (numbers[line],), numbers)
-                    return [found, corrected]
-        raise UnfairError("a mistake that shows in the working")
+        visible = [
+            wrong
+            for mistake in chance.shuffled(MISTAKES)
+            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]
+            if corrected.apart(wrong.value(self.values), corrected.value, self.part.places)
+        ]
+        if not visible:
+            raise UnfairError("a mistake that shows in the working")
+        # A line that is laid out unlike the right one could be picked without reading it.
+        shape = self._shape(right)
+        self.wrong = next((wrong for wrong in visible if self._shape(wrong) == shape), visible[0])
+        numbers = [str(number + 1) for number in range(len(self.right))]
+        return [Blank(say("exam.line"), "line", Form.PICK, (numbers[line],), numbers), corrected]
+
+    def _formula(self, draft: Draft) -> Expr:
+        return draft.written(self.mdp, {s: self.work.style(v) for s, v in self.values.items()})
+
+    def _shape(self, draft: Draft) -> tuple[int, bool]:
+        """How many terms it has, and whether it opens with a product."""
+        formula = self._formula(draft)
+        terms = formula.terms if isinstance(formula, Sum) else (formula,)
+        return len(terms), isinstance(terms[0], Product)
 
     def _line(self, quantity: Quantity, draft: Draft) -> Step:
         work, rule = self.work, Planted() if draft.slips else Algebra((quantity,))
-        numbers = {state: work.style(value) for state, value in self.values.items()}
-        formula = draft.written(self.mdp, numbers)
-        return work.step(quantity, formula, *work.result(draft.value(self.values)), by=rule)
+        ending = work.result(draft.value(self.values))
+        return work.step(quantity, self._formula(draft), *ending, by=rule)
 
     @cached_property
     def lines(self) -> list[Step]:

@@ -17,13 +17,15 @@ from symbellman.exact.field import Exact
 from symbellman.exams.blanks import Blank, Form, Grid, Route, Wrong
 from symbellman.exams.chance import Chance
 from symbellman.exams.setting import Drawn, Setting
-from symbellman.exams.spec import Part
+from symbellman.exams.spec import Part, place_of
+from symbellman.limits import Limit
 from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Expr, bracketed
 
+ANSWERS = Limit("EXAM_ANSWERS", 300, "answers")
 _plain = TextPrinter()
 
 
@@ -76,7 +78,11 @@ class Task(ABC):
 
     @cached_property
     def blanks(self) -> Sequence[Blank]:
-        return self.ask()
+        found = self.ask()
+        if len(found) > ANSWERS.value:
+            place = place_of(self.drawn.question.origin, self.part.path)
+            raise ANSWERS.refusal(f"{place}: the part", "Name fewer 'states'")
+        return found
 
     @abstractmethod
     def ask(self) -> Sequence[Blank]:

@@ -23,6 +23,16 @@ from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.tree import Label, Name
 
+_TRIED = (
+    "no-discount",
+    "reward-not-weighted",
+    "stay-put-lost",
+    "reward-omitted",
+    "no-expectation",
+    "discount-misplaced",
+    "sign",
+)
+"""Each takes a symbolic solution, so the rarer mistakes are left out."""
 _FIGURES = 30
 """An irrational threshold is marked against a rational that agrees with it this far."""
 
@@ -113,6 +123,8 @@ class Threshold(Task):
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         """Where the same two actions tie, if their values are worked out with the mistake."""
+        if mistake not in _TRIED:
+            return {}
         mdp, (state, *actions, left) = self.found.mdp, self._switch(self.index)
         policy = self.found.regions[self.index].optimum.policy
         if left is not None or (values := mistaken_values(mdp, mistake, policy)) is None:

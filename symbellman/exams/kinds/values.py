@@ -81,6 +81,20 @@ class Solving(Task):
         blocks = [*self.equations(typical_states(work), earlier), *blocks]
         return blocks + (hand_working(self.solved, None) or value_blocks(self.solved))
 
+    def working_for(self, wanted: Sequence[str], earlier: Earlier) -> list[Block]:
+        """The same, but only for the states that these depend on, if those are few."""
+        policy, states = self.setting.policy, list(self.mdp.transitions)
+        if policy and self.mdp.horizon is None and self.setting not in earlier.values:
+            rows = self.mdp.dynamics.under(policy.chances)
+            reached = reaching(sources_of({s: row.successors for s, row in rows.items()}), wanted)
+            needed = [state for state in states if state in reached]
+            if len(needed) < min(len(states), _WORKED_STATES + 1) and not settled_states(
+                self.solved
+            ):
+                by_hand = ByHand(self.solved.work, {}, needed).solve("substitution")
+                return [*self.equations(needed, earlier), *by_hand] if needed else []
+        return self.values_working(earlier)
+
     def equations(self, states: Sequence[str], earlier: Earlier) -> list[Block]:
         if self.setting in earlier.equations:
             return []
@@ -119,20 +133,7 @@ class StateValues(Solving):
     def working(self, earlier: Earlier) -> list[Block]:
         if self.setting in earlier.values:
             return value_blocks(self.solved)
-        if needed := self._needed_alone():
-            by_hand = ByHand(self.solved.work, {}, needed).solve("substitution")
-            return [*self.equations(needed, earlier), *by_hand]
-        return self.values_working(earlier)
-
-    def _needed_alone(self) -> list[str]:
-        """The few states that the answers depend on, if there are others to leave out."""
-        policy, states = self.setting.policy, list(self.mdp.transitions)
-        if policy is None or self.mdp.horizon is not None or settled_states(self.solved):
-            return []
-        rows = self.mdp.dynamics.under(policy.chances)
-        reached = reaching(sources_of({s: row.successors for s, row in rows.items()}), self.states)
-        needed = [state for state in states if state in reached]
-        return needed if len(needed) < min(len(states), _WORKED_STATES + 1) else []
+        return self.working_for(self.states, earlier)
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         values = self.setting.mistaken_values(mistake)
@@ -232,7 +233,8 @@ class ActionValues(Solving):
 
     def working(self, earlier: Earlier) -> list[Block]:
         steps = [q_step(self.solved, *pair) for pair in self.pairs]
-        return [*self.values_working(earlier), paragraph(say("exam_key.q")), Display(steps)]
+        ahead = [t for s, a in self.pairs for t in self.mdp.dynamics.moves[s][a].successors]
+        return [*self.working_for(ahead, earlier), paragraph(say("exam_key.q")), Display(steps)]
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         return {
