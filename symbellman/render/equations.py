@@ -34,7 +34,8 @@ def lay_out(steps: Sequence[Step], printer: Printer, width: float, indent: float
     rights = [sum(joined(link).width for link in chain) for chain in links]
     margin = max(widths, default=0)
     # If the left sides leave too little room, each step starts at the edge and then hangs.
-    hanging = margin + max(rights, default=0) > width and margin > 0.4 * width
+    crowded = margin > 0.4 * width or (margin > 2 * indent and width - margin < 11 * indent)
+    hanging = crowded and margin + max(rights, default=0) > width
     margin = 0 if hanging else margin
     room = width - margin - indent * hanging
     rows = []

@@ -118,7 +118,8 @@ class Latex(Format):
         for row, following in pairwise([*rows, Row("", "", opens=True)]):
             step += row.opens
             taken = row.margin + _INDENT * row.depth + self.width - width
-            right = row.right.strip()
+            # A minus that starts a row with no space before it is a number's own sign.
+            right = re.sub("^-", "{-}", row.right).strip()
             if taken + row.size.width > self.width:
                 room = rf"\dimexpr\linewidth-{taken + 0.1:.1f}em\relax"
                 right = rf"\adjustbox{{max width={room}}}{{$\displaystyle{{}}{right}$}}"
