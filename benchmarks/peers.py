@@ -50,7 +50,8 @@ def storm_values(parameters, actions, objective, until='F "sink"'):
     question = stormpy.parse_property(f"R{objective}=? [{until}]")
     start = process_time()
     result = stormpy.model_checking(model, question)
-    return process_time() - start, [result[i].value for i in range(len(actions))]
+    seconds = process_time() - start
+    return seconds, [result[i] if parameters else result[i].value for i in range(len(actions))]
 
 
 def storm(parameters, actions, objective):
@@ -61,7 +62,7 @@ def storm(parameters, actions, objective):
 def pari(_parameters, actions, _objective):
     entries, rewards = _equations(actions)
     script = [
-        "default(parisizemax, 2^32); default(nbthreads, 1);",
+        "default(parisizemax, 2^30); default(nbthreads, 1);",
         f"A = matrix({len(rewards)}, {len(rewards)});",
         *(f"A[{i + 1}, {j + 1}] = {text};" for i, j, text in entries),
         f"b = [{', '.join(rewards)}]~;",

@@ -85,39 +85,43 @@ class Polynomials(Elements):
 
     def __init__(self, ring: Ring) -> None:
         self.ring, self.one = ring, ring.one
+        self._bottom = None
+        self._reduced: list[tuple[Element, Polynomial]] = []
+        """Each factor that has cancelled from the last denominator, with what it left."""
 
     def split(self, value: Any) -> Pair:
         return self.ring.pair(value)
 
     def join(self, top: Element, bottom: Element) -> Exact:
-        return self.ring.fraction(top, bottom)
+        """Values with equal denominators share them, which halves a large answer."""
+        if bottom is not self._bottom:
+            self._bottom, self._reduced = bottom, []
+        common = top.gcd(bottom) * (-1 if bottom.leading_coefficient() < 0 else 1)
+        left = next((left for factor, left in self._reduced if factor == common), None)
+        if left is None:
+            self._reduced.append((common, left := self._sparse(bottom / common)))
+        return self.ring.coprime_fraction(self._sparse(top if common == 1 else top / common), left)
+
+    def _sparse(self, polynomial: Element) -> Any:
+        return polynomial
 
 
-class DensePolynomials(Elements):
+class DensePolynomials(Polynomials):
     """In one variable. Their arithmetic is much the faster, but converting them is slow."""
 
-    one = fmpz_poly([1])
+    times = staticmethod(operator.mul)
 
     def __init__(self, ring: Ring) -> None:
-        self.ring = ring
-        self._last_bottom = self.one, ring.one
+        super().__init__(ring)
+        self.one = fmpz_poly([1])
 
     def split(self, value: Any) -> Pair:
         top, bottom = self.ring.pair(value)
         return univariate(top), univariate(bottom)
 
-    def join(self, top: Element, bottom: Element) -> Exact:
-        top, bottom = lowest(top, bottom)
-        if bottom.leading_coefficient() < 0:
-            top, bottom = -top, -bottom
-        if bottom != self._last_bottom[0]:
-            self._last_bottom = bottom, self._sparse(bottom)
-        return self.ring.coprime_fraction(self._sparse(top), self._last_bottom[1])
-
-    def _sparse(self, polynomial: fmpz_poly) -> Polynomial:
-        return self.ring.context.from_dict(
-            {(n,): c for n, c in enumerate(polynomial.coeffs()) if c}
-        )
+    def _sparse(self, polynomial: Element) -> Any:
+        terms = {(n,): c for n, c in enumerate(polynomial.coeffs()) if c}
+        return self.ring.context.from_dict(terms)
 
 
 def elements_for(ring: Ring, dense: bool = True) -> Elements:

@@ -58,7 +58,7 @@ def solve(
     kind = elements_for(ring, dense=max(map(len, groups), default=0) >= _DENSE_POLYNOMIALS_FROM)
     found = {index[key]: kind.split(value) for key, value in given.items()}
 
-    rows: list[Row] = []
+    rows: dict[int, Row] = {}
     shapes: dict[tuple[int, ...], tuple[list[Element], Element, Row]] = {}
     for i, (key, row) in enumerate(weights.items()):
         # A large model repeats a few rows of numbers, and holds them as the same objects.
@@ -68,21 +68,23 @@ def solve(
         tops, own, rest = shapes[alike]
         new = {j: top for j, top in zip(edges[i], tops, strict=True) if top}
         new[i] = new[i] + own if i in new else own
-        rows.append(new | rest)
+        rows[i] = new | rest
 
     values: dict[int, Exact] = {}
-    forecast = Forecast(edges)
+    forecast = Forecast(edges, shared=bool(ring.names))
+    group_of = {i: members for members in groups for i in members}
+    needed = {j for i, row in edges.items() for j in row if group_of.get(j) is not group_of[i]}
     for members in groups:
-        part = {i: rows[i] for i in members}
+        part = {i: rows.pop(i) for i in members}
         scale = _absorb(found, part, kind)
         solved = _solve_component(part, kind, forecast)
         bottom = kind.times(solved.pop(CONSTANT), scale)
-        forecast.add(members, sizes.size_of(solved[members[0]]) + sizes.size_of(bottom))
-        for i, top in solved.items():
-            found[i], values[i] = (top, bottom), kind.join(top, bottom)
-            progress.report("Solving", len(values), len(rows))
-        if _much_cancels(values[members[0]], bottom):
-            found.update((i, kind.split(values[i])) for i in members)
+        forecast.add(members, sizes.size_of(solved[members[0]]), sizes.size_of(bottom))
+        for i in members:
+            values[i] = kind.join(top := solved.pop(i), bottom)
+            if i in needed:
+                found[i] = kind.split(values[i]) if _cancels(values[i], bottom) else (top, bottom)
+            progress.report("Solving", len(values), len(weights))
     return {key: values[i] for i, key in enumerate(weights)}
 
 
@@ -102,7 +104,7 @@ def _cleared(
     return tops, -bottom, {CONSTANT: top}
 
 
-def _much_cancels(value: Exact, bottom: Element) -> bool:
+def _cancels(value: Exact, bottom: Element) -> bool:
     """Whether later components are better off with lowest terms than with one denominator."""
     reduced = value.bottom if isinstance(value, RationalFunction) else value.q
     return 5 * sizes.degree_of(reduced) < 4 * sizes.degree_of(bottom)
@@ -129,7 +131,7 @@ def _solve_component(rows: dict[int, Row], kind: Elements, forecast: Forecast) -
     if len(rows) == 1:
         [(i, row)] = rows.items()
         return {CONSTANT: -row[i], i: row[CONSTANT]}
-    if isinstance(kind, Polynomials) and len(rows) <= _MINORS_UP_TO and _many_symbols(rows):
+    if type(kind) is Polynomials and len(rows) <= _MINORS_UP_TO and _many_symbols(rows):
         return dense.by_minors(rows, kind)
     densest, scale = inf, None
     if isinstance(kind, Integers):

@@ -2,11 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 
 from flint import fmpz_mpoly_ctx
 
-from symbellman.exact.field import Polynomial, RationalFunction, Ring
+from symbellman.exact import sizes
+from symbellman.exact.field import Polynomial, Rational, RationalFunction, Ring
+from symbellman.limits import Limit
+
+PRINTED = Limit("PRINTED_MEGABYTES", 1_000, "megabytes")
+
+_DIGITS_IN_A_BYTE = 2.4
+
+
+def check_printable(values: Iterable[object]) -> None:
+    """Text takes more room than the values do, and cannot share their denominators."""
+    size = 0.0
+    for value in values:
+        if isinstance(value, RationalFunction):
+            size += sizes.size_of(value.top) + sizes.size_of(value.bottom)
+        elif isinstance(value, Rational):
+            size += value.height_bits() / 4
+    PRINTED.check(size * _DIGITS_IN_A_BYTE / 1e6, "The text of the exact answer", sizes.ADVICE)
 
 
 def expanded_text(value: RationalFunction) -> str:

@@ -1,0 +1,48 @@
+"""The largest models that we mean to solve, and some that we must refuse, under the memory cap."""
+
+import json
+
+from benchmarks.runs import Job, duration, print_head, print_row, run
+
+SECONDS = 60
+SOLVED = [
+    Job("grid-gamma", 36),
+    Job("grid-three", 12),
+    Job("generic", 6),
+    Job("walk", 200),
+    Job("grid-number", 100, None),
+]
+REFUSED = [
+    Job("generic", 9),
+    Job("grid-gamma", 100),
+    Job("grid-three", 30),
+    Job("sparse-gamma", 2000),
+    Job("sparse-number", 20_000),
+    Job("walk", 2000),
+]
+
+
+def reach(folder, seed):
+    """Print the tables. True if each model is solved, or refused, as it should be."""
+    held = []
+    print_head("Workload", "Solve", "Peak memory", "Whole command", f"Within {SECONDS} s and 2 GB")
+    for job in SOLVED:
+        arguments = job.arguments(folder, seed)
+        done = run("benchmarks.ours", *arguments, "--quiet", seconds=SECONDS)
+        command = run("symbellman", "solve", *arguments, "--json", keep_output=False)
+        held.append(done.status == 0)
+        print_row(
+            *(job, duration(json.loads(done.output)[0]) if held[-1] else "none"),
+            f"{done.megabytes:.0f} MB",
+            f"status {command.status}"
+            if command.status
+            else f"{duration(command.seconds)}, {command.megabytes:.0f} MB",
+            "met" if held[-1] else "missed",
+        )
+    print_head("Too large", "Whole command", "Peak memory", "Outcome")
+    for job in REFUSED:
+        done = run("symbellman", "solve", *job.arguments(folder, seed), "--json", seconds=SECONDS)
+        held.append(done.status == 2 and "SYMBELLMAN_MAX_" in done.errors)
+        outcome = "refused" if held[-1] else f"status {done.status}"
+        print_row(job, duration(done.seconds), f"{done.megabytes:.0f} MB", outcome)
+    return all(held)
