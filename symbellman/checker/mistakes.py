@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from symbellman.bellman.backup import backup
-from symbellman.bellman.control import optimize
+from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.drafts import Draft, Option, Slip, right_backup
@@ -122,18 +122,20 @@ def _variants(mdp: MDP, mistake: str, draft: Draft) -> Iterator[tuple[Draft, dic
         yield from _variants(mdp, mistake, draft.flattened())
 
 
-def mistaken_backups(mdp: MDP, mistake: str, draft: Draft) -> list[Draft]:
+def mistaken_backups(mdp: MDP, mistake: str, draft: Draft, most: int | None = None) -> list[Draft]:
     """Each form that a mistake can take in this backup, the most usual first. There may be none."""
     found: dict[tuple[Any, ...], Draft] = {}
     for changed, facts in _variants(mdp, _known(mistake), draft):
         if (key := (changed.options, changed.sense)) != (draft.options, draft.sense):
             slips = (*draft.slips, Slip(mistake, feedback(mistake, **facts)))
             found.setdefault(key, changed._replace(slips=slips))
+        if len(found) == most:
+            break
     return list(found.values())
 
 
 def _usual(mdp: MDP, mistake: str, draft: Draft) -> Draft:
-    return next(iter(mistaken_backups(mdp, mistake, draft)), draft)
+    return next(iter(mistaken_backups(mdp, mistake, draft, 1)), draft)
 
 
 def _drafts(mdp: MDP, mistake: str, policy: PolicyLike | None) -> dict[str, Draft]:
@@ -186,7 +188,7 @@ def mistaken_q(
     mdp: MDP, mistake: str, state: str, action: str, policy: PolicyLike | None = None
 ) -> Exact | None:
     """Q(state, action) from the right values, with the mistake made in that one backup."""
-    ahead = (optimize(mdp) if policy is None else evaluate(mdp, policy)).ahead
+    ahead = (decided_optimum(mdp) if policy is None else evaluate(mdp, policy)).ahead
     draft = _usual(mdp, mistake, right_backup(mdp, state, action))
     if not draft.slips or ahead is None or any(isinstance(v, Divergent) for v in ahead.values()):
         return None

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 from symbellman import limits
 from symbellman.syntax.tokens import ParseError, Token, literal, tokenize
 from symbellman.syntax.tree import (
+    BigOperator,
     Call,
     Chain,
     Expr,
     Group,
+    Matrix,
     Negation,
     Number,
     Power,
     Product,
     Quotient,
+    Special,
     Sum,
     children,
     ungrouped,
@@ -35,9 +39,14 @@ GRAMMAR = """
      | group
      | FUNCTION atom                        -> call
      | FRACTION group group                 -> fraction
-group: OPEN sum (COMMA sum)* CLOSE
-%declare ATOM RELATION PLUS MINUS TIMES SLASH CARET OPEN CLOSE COMMA FUNCTION FRACTION
+group: OPEN sum ((COMMA | SEMICOLON) sum)* CLOSE
+%declare ATOM RELATION PLUS MINUS TIMES SLASH CARET OPEN CLOSE COMMA SEMICOLON FUNCTION FRACTION
 """
+
+NEAR_SLASH, FAR_SLASH = "/near", "/far"
+"""Values of a SLASH that settle `a/b c`: it divides by b alone, or by b and c."""
+OPERAND = Special("operand")
+"""The body of a BigOperator that arrives as an ATOM. The rest of its product takes this place."""
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _PLAIN_NUMBER = re.compile(r"(-?)([0-9]+(?:\.[0-9]+)?)")
@@ -72,15 +81,19 @@ class _Builder:
             if not isinstance(item, Expr):
                 operator = _token(item)
                 continue
+            last = factors[-1]
             if operator and operator.kind == "SLASH":
                 factors = [Quotient(ungrouped(_product(factors)), ungrouped(item))]
                 slash = operator
+            elif slash and not operator and slash.value == FAR_SLASH:
+                assert isinstance(last, Quotient)
+                factors = [Quotient(last.numerator, Product((last.denominator, item)))]
+            elif slash and not operator and slash.value != NEAR_SLASH and not _is_fraction(last):
+                raise ParseError(
+                    "this could divide by one factor or by both: add brackets or a *",
+                    slash.start + 1,
+                )
             else:
-                if slash and not operator and not _is_fraction(factors[-1]):
-                    raise ParseError(
-                        "this could divide by one factor or by both: add brackets or a *",
-                        slash.start + 1,
-                    )
                 factors.append(item)
                 slash = None
             operator = None
@@ -95,17 +108,31 @@ class _Builder:
     def call(self, items: list[Any]) -> Expr:
         inner = ungrouped(items[1])
         several = isinstance(inner, Call) and inner.function == "tuple"
+        several |= isinstance(inner, Matrix) and len(inner.rows[0]) == 1
         return Call(str(_token(items[0]).value), tuple(children(inner)) if several else (inner,))
 
     def fraction(self, items: list[Any]) -> Expr:
         return Quotient(ungrouped(items[1]), ungrouped(items[2]))
 
     def group(self, items: list[Any]) -> Expr:
-        entries = items[1:-1:2]
-        return Group(entries[0]) if len(entries) == 1 else Call("tuple", tuple(entries))
+        rows: list[list[Expr]] = [[items[1]]]
+        for separator, entry in zip(items[2:-1:2], items[3::2], strict=True):
+            if _token(separator).kind == "SEMICOLON":
+                rows.append([])
+            rows[-1].append(entry)
+        if len(rows) == 1:
+            return Group(rows[0][0]) if len(rows[0]) == 1 else Call("tuple", tuple(rows[0]))
+        if len(set(map(len, rows))) > 1:
+            raise ParseError("the rows of this matrix differ in length", _token(items[0]).start + 1)
+        return Matrix(tuple(map(tuple, rows)))
 
 
 def _product(factors: list[Expr]) -> Expr:
+    for index in range(len(factors) - 2, -1, -1):
+        if isinstance(head := factors[index], BigOperator) and head.body == OPERAND:
+            body = factors[index + 1 :]
+            whole = Product(tuple(body)) if len(body) > 1 else body[0]
+            factors[index:] = [replace(head, body=whole)]
     return Product(tuple(factors)) if len(factors) > 1 else factors[0]
 
 

@@ -1,0 +1,125 @@
+"""A folder of submissions: one row for each, and a tally of the class's mistakes."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from symbellman import progress
+from symbellman.checker.checking import check_text, prepared
+from symbellman.checker.listing import Speaker, printable_text
+from symbellman.checker.report import Report
+from symbellman.checker.verdicts import UNCHECKED, VERDICTS, WRONG
+from symbellman.errors import InputError
+from symbellman.files import PathLike, read_text, write_file
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.render.blocks import say
+from symbellman.syntax.notation import Notation
+
+UNEXPLAINED = "unexplained"
+_COLUMNS = (*VERDICTS, UNCHECKED)
+
+
+def _likeliest(report: Report) -> list[str]:
+    """The likeliest mistake of each wrong line."""
+    return [(line.mistakes or [UNEXPLAINED])[0] for line in report.lines if line.verdict == WRONG]
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    cell = printable_text(cell)
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+@dataclass(frozen=True)
+class Batch:
+    reports: Mapping[str, Report]
+    refused: Mapping[str, str]
+    """The files that could not be checked, each with the reason."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.refused and all(report.ok for report in self.reports.values())
+
+    @property
+    def tally(self) -> dict[str, int]:
+        """How many submissions make each mistake, the commonest first."""
+        made = (dict.fromkeys(_likeliest(report)) for report in self.reports.values())
+        return dict(Counter(mistake for each in made for mistake in each).most_common())
+
+    def csv(self) -> str:
+        buffer = io.StringIO()
+        writer = csv.writer(buffer)
+        titles = [column.replace(" ", "_") for column in _COLUMNS]
+        writer.writerow(["file", *titles, "first_fault", "mistakes", "problem"])
+        for name in sorted({*self.reports, *self.refused}):
+            if (report := self.reports.get(name)) is None:
+                blanks = [""] * (len(_COLUMNS) + 2)
+                writer.writerow([_as_text(name), *blanks, _as_text(self.refused[name])])
+                continue
+            counts, first = report.counts, report.faults[0].number if report.faults else ""
+            mistakes = " ".join(dict.fromkeys(_likeliest(report)))
+            problem = "" if report.lines else "nothing could be checked"
+            writer.writerow([_as_text(name), *map(counts.get, _COLUMNS), first, mistakes, problem])
+        return buffer.getvalue()
+
+    def save(self, path: PathLike) -> None:
+        if Path(path).suffix.lower() != ".csv":
+            raise InputError(f"{path}: the summary of a folder is a table. Name a .csv file.")
+        # Without the mark, Excel reads names as if they were not UTF-8.
+        write_file(path, self.csv().encode("utf-8-sig"))
+
+    def summary(self, **settings: Any) -> str:
+        speak = Speaker(Notation(), **settings)
+        faulty = sum(not report.ok for report in self.reports.values())
+        empty = sum(not report.lines for report in self.reports.values())
+        facts = {"checked": len(self.reports), "faulty": faulty, "refused": len(self.refused)}
+        rows = [f"{count:>6}  {mistake}" for mistake, count in self.tally.items()]
+        return "\n".join([speak(say("check.batch", **facts, empty=empty, tally=bool(rows))), *rows])
+
+    def as_json(self) -> dict[str, Any]:
+        files = {name: report.as_json() for name, report in self.reports.items()}
+        return {"files": files, "refused": dict(self.refused), "tally": self.tally}
+
+
+def check_folder(
+    mdp: MDP | None,
+    folder: PathLike,
+    policy: PolicyLike | None = None,
+    *,
+    skip: PathLike | None = None,
+    **options: Any,
+) -> Batch:
+    """Check every file under a folder but `skip` and hidden ones. The options are `check`'s."""
+    root, model = Path(folder), prepared(mdp, policy, **options)
+    if not root.is_dir():
+        raise InputError(f"{folder}: there is no such folder.")
+    skipped = skip and Path(skip).resolve()
+    paths = [
+        path
+        for path in sorted(root.rglob("*"))
+        if not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(root).parts)
+    ]
+    paths = [path for path in paths if path.is_symlink() or path.resolve() != skipped]
+    if not paths:
+        raise InputError(f"{folder}: the folder holds no files to check.")
+    reports, refused = {}, {}
+    for done, path in enumerate(paths):
+        progress.report("Checking submissions", done, len(paths))
+        name = printable_text(path.relative_to(root).as_posix())
+        try:
+            if path.is_symlink() or not path.is_file():
+                raise InputError("this is a link or a device, not a file.")
+            with progress.listening(lambda *_: None):
+                reports[name] = check_text(model, read_text(path), name)
+        except InputError as error:
+            refused[name] = str(error).replace(str(path), name)
+        except Exception as error:  # One submission must not cost the others their verdicts.
+            refused[name] = f"a bug in symbellman stopped this check: {type(error).__name__}"
+    return Batch(reports, refused)

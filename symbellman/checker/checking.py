@@ -1,0 +1,149 @@
+"""Checking a piece of working against a model, or against itself."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from os import PathLike
+from typing import Any
+
+from symbellman.checker.lexemes import Lexer
+from symbellman.checker.marker import Marker
+from symbellman.checker.model import Model
+from symbellman.checker.passages import passages_of
+from symbellman.checker.readings import Reading
+from symbellman.checker.report import Line, Report
+from symbellman.checker.verdicts import (
+    CORRECT,
+    FOLLOWS,
+    GIVEN,
+    SEVERITY,
+    UNREADABLE,
+    WRONG,
+    Finding,
+)
+from symbellman.checker.vocabulary import CELL_READINGS, Vocabulary
+from symbellman.checker.walker import Walker
+from symbellman.errors import InputError
+from symbellman.files import read_text
+from symbellman.limits import Limit
+from symbellman.model.mdp import MDP, PolicyLike
+
+WORK_LENGTH = Limit("WORK_LENGTH", 20_000_000, "characters")
+
+ByLine = dict[int, Finding]
+
+
+def _severity(finding: Finding) -> int:
+    return SEVERITY.index(finding.verdict)
+
+
+def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
+    """The first of each line's worst findings. A slip that spans lines is blamed on one."""
+    found: ByLine = {}
+    for finding in findings:
+        first = bisect_right(starts, finding.start)
+        for number in range(first, bisect_right(starts, max(finding.end - 1, finding.start)) + 1):
+            here = finding
+            if number > first and finding.verdict == WRONG:
+                here = Finding(FOLLOWS, finding.start, finding.end, by_cases=finding.by_cases)
+            if number not in found or _severity(here) > _severity(found[number]):
+                found[number] = here
+            elif here.by_cases:
+                found[number] = found[number]._replace(by_cases=True)
+    return found
+
+
+def _merged(passes: list[ByLine]) -> ByLine:
+    """A formula must hold at every point, unless it is about a maximum and holds for some."""
+    merged = {}
+    for number in {number for found in passes for number in found}:
+        findings = [found[number] for found in passes if number in found]
+        judged = [f for f in findings if _severity(f) >= SEVERITY.index(CORRECT)]
+        pick = min if judged and any(finding.by_cases for finding in judged) else max
+        merged[number] = pick(judged or findings, key=_severity)
+        if pick is max and merged[number].verdict == CORRECT:
+            # A condition on a parameter may happen to hold at some of the points.
+            merged[number] = next((f for f in findings if f.verdict == GIVEN), merged[number])
+    return merged
+
+
+def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[ByLine]:
+    """The findings under each way of naming cells and counting stages that is left open."""
+    horizon = model.mdp.horizon if model else None
+    for cell_reading in CELL_READINGS:
+        words = model.vocabulary(cell_reading) if model else Vocabulary(None)
+        words.forget_cells()
+        lexer = Lexer(words, text)
+        passages = passages_of(text, lexer)
+        cache: dict[int, list[Reading]] = {}
+        for stages in (None,) if horizon is None else (None, horizon, horizon + 1):
+            markers = [
+                Marker(model, words, n, stages) for n in range(model.samples if model else 1)
+            ]
+            passes = [Walker(marker, lexer, passages, cache).run() for marker in markers]
+            yield _merged([_by_line(findings, starts) for findings in passes])
+            if not (markers[0].context and markers[0].context.used_stages):
+                break
+        if not words.used_cells:
+            return
+
+
+def check_text(model: Model | None, text: str, name: str | None = None) -> Report:
+    WORK_LENGTH.check(len(text), name or "the working")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    rows = text.removesuffix("\n").split("\n")
+    starts = [0, *accumulate(len(row) + 1 for row in rows)][:-1]
+    best: tuple[int, ByLine] | None = None
+    for found in _attempts(model, text, starts):
+        faults = sum(finding.verdict in (WRONG, UNREADABLE, FOLLOWS) for finding in found.values())
+        # Another convention is adopted only if it accounts for most of the faults.
+        if best is None or 2 * faults < best[0]:
+            best = faults, found
+        if not best[0]:
+            break
+    assert best is not None
+    lines = [
+        Line.of(number, row, start, best[1].get(number))
+        for number, (row, start) in enumerate(zip(rows, starts, strict=True), 1)
+    ]
+    return Report(tuple(lines), model.mdp if model else None, name)
+
+
+def prepared(mdp: MDP | None, policy: PolicyLike | None = None, **options: Any) -> Model | None:
+    if mdp is not None:
+        return Model(mdp, policy, **options)
+    if policy is not None or any(value not in (None, False) for value in options.values()):
+        raise InputError(
+            "a policy, a method or starting values need a model. Name the model first."
+        )
+    return None
+
+
+def check(
+    mdp: MDP | str | PathLike[str] | None,
+    work: str | PathLike[str] | None = None,
+    policy: PolicyLike | None = None,
+    *,
+    initial: Any = None,
+    in_place: bool = False,
+    method: str | None = None,
+    alpha: Any = None,
+) -> Report:
+    """Judge each line of a hand calculation. `work` is its text, or a Path to its file.
+
+    With no model, as in `check(work)`, only the arithmetic and algebra are judged. `method` and
+    `alpha` are those of `learn`, for working that makes sampled updates.
+    """
+    if not isinstance(mdp, MDP | None):
+        if work is not None:
+            raise InputError("the first argument must be a model. Read one with symbellman.load.")
+        mdp, work = None, mdp
+    if work is None:
+        raise InputError("there is no working to check.")
+    model = prepared(mdp, policy, initial=initial, in_place=in_place, method=method, alpha=alpha)
+    if isinstance(work, str):
+        return check_text(model, work)
+    return check_text(model, read_text(work), str(work))

@@ -1,0 +1,205 @@
+"""One pass through the working, at one point of any free parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from symbellman.checker.chains import Link, Outcome, judge, remember
+from symbellman.checker.corrections import as_typed, corrected, shown
+from symbellman.checker.cues import Cues
+from symbellman.checker.diagnosis import diagnose
+from symbellman.checker.figures import bare
+from symbellman.checker.links import EQUALITIES, Work
+from symbellman.checker.model import Model
+from symbellman.checker.policies import Policies
+from symbellman.checker.readings import Reading, Term
+from symbellman.checker.references import OPTIMAL, OWN, Ref, printable, refs_in
+from symbellman.checker.settings import Context, Setting
+from symbellman.checker.verdicts import (
+    CORRECT,
+    FOLLOWS,
+    GIVEN,
+    UNCHECKED,
+    UNREADABLE,
+    WRONG,
+    Finding,
+)
+from symbellman.checker.vocabulary import Vocabulary
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import say
+from symbellman.syntax.tree import Call, Chain, Expr, Matrix, children, ungrouped, walk
+
+_PREFERENCE = (CORRECT, FOLLOWS, WRONG, GIVEN, UNREADABLE, None)
+_EXPLAINED = 500
+_QUOTED_NODES = 300
+
+Trial = tuple[Outcome, Setting | None, Reading]
+"""An outcome, with the setting that gave it and the chain as it was typed."""
+
+
+def _turned(reading: Reading) -> Reading:
+    """`2 + 3 = 5 = V(s)` is read from its right end."""
+    *others, last = (term.expr for term in reading.terms)
+    if not isinstance(last, Ref) or any(e is None or refs_in(e) for e in others):
+        return reading
+    if any(relation not in EQUALITIES for relation in reading.relations):
+        return reading
+    start, end = reading.terms[0][1:3]
+    return Reading(
+        (Term(last, start, end), *reading.terms[:-1]),
+        reading.relations[-1:] + reading.relations[:-1],
+    )
+
+
+class Marker:
+    """Chooses among the readings of a chain, and records what is found."""
+
+    def __init__(
+        self, model: Model | None, words: Vocabulary, sample: int, stages: int | None
+    ) -> None:
+        self.model, self.words, self.sample = model, words, sample
+        self.cues = Cues(words)
+        self.context = Context(model, self.cues, Policies(model, words), stages) if model else None
+        self.works = [Work(model.truth(sample, {}, {}) if model else None)]
+        """The first is the model's. A second has values that the writer gave the parameters."""
+        self.seen: MDP | None = model.mdp if model else None
+        self.findings: list[Finding] = []
+        self.open_head: Expr | None = None
+        """The left side of the last chain, if that stopped short of a number."""
+        self.explained = 0
+
+    def _trials(self, readings: Iterable[Reading]) -> Iterator[Trial]:
+        for typed in map(_turned, readings):
+            continued = typed.terms[0].expr == self.open_head
+            for work in self.works:
+                if self.context is None:
+                    yield judge(work, typed, continued), None, typed
+                    continue
+                seen = []
+                for setting in self.context.settings(work, typed):
+                    if (reading := self.context.bind(work, typed, setting)) not in seen:
+                        seen.append(reading)
+                        yield judge(work, reading, continued), setting, typed
+
+    def best(self, readings: Iterable[Reading]) -> Trial:
+        """The first reading that is right, or else the likeliest of the least wrong."""
+
+        def rank(trial: Trial) -> tuple[int, int]:
+            outcome = trial[0]
+            return _PREFERENCE.index(outcome.verdict), outcome.work.tainted
+
+        found = []
+        for trial in self._trials(readings):
+            found.append(trial)
+            if trial[0].verdict == CORRECT and len(trial[0].links) >= len(found[0][0].links):
+                return trial
+        most = max(len(trial[0].links) for trial in found)
+        return min((trial for trial in found if len(trial[0].links) == most), key=rank)
+
+    def entries(self, trial: Trial) -> list[Reading]:
+        """A chain of vectors as one chain for each entry, if each of its terms lists them."""
+        outcome = trial[0]
+        truth = outcome.work.truth
+        columns: list[list[Expr]] = []
+        for term in outcome.reading.terms:
+            expr = term.expr and ungrouped(term.expr)
+            if isinstance(expr, Ref) and expr.letter == "V" and truth and expr.names[:1] != ("",):
+                states = truth.order if not expr.names else truth.mdp.states
+                whole = not expr.names or expr.names[0] not in truth.mdp.states
+                columns.append([expr.at(state) for state in states] if whole else [])
+            elif isinstance(expr, Matrix) or (isinstance(expr, Call) and expr.function == "tuple"):
+                columns.append(children(expr))
+            else:
+                return []
+        if len(set(map(len, columns))) > 1 or not refs_in(*columns[0]):
+            return []
+        terms, relations = outcome.reading
+        return [
+            Reading(tuple(t._replace(expr=e) for t, e in zip(terms, row, strict=True)), relations)
+            for row in zip(*columns, strict=True)
+        ]
+
+    def _explained(self, trial: Trial, link: Link) -> Finding:
+        outcome, _, typed = trial
+        work, (left, right) = outcome.work, link.terms
+        finding = Finding(WRONG, right.start, right.end, say("check.false_link"))
+        self.explained += 1
+        if self.explained > _EXPLAINED:
+            return finding
+        spellings = {
+            now.whose: before.whose
+            for one, other in zip(outcome.reading.terms[::-1], typed.terms[::-1], strict=True)
+            if one.expr and other.expr
+            for now, before in zip(refs_in(one.expr)[:1], refs_in(other.expr), strict=False)
+        }
+
+        def quoted(claim: Chain | None) -> Chain | None:
+            if claim is None or len(list(walk(claim))) > _QUOTED_NODES:
+                return None
+            written = printable(as_typed(claim, spellings))
+            return written if isinstance(written, Chain) else None
+
+        if not (self.seen and self.seen.free_parameters):
+            with suppress(AttributeError):
+                sides = (link.match.left, link.match.right)
+                if all(
+                    work.beliefs.givens.is_settled(r)
+                    for s in sides
+                    for r in s.refs
+                    if r.letter == OWN
+                ):
+                    one, other = (shown(value, 4)[1] for value in link.match.values)
+                    if not any(isinstance(value, Matrix) for value in (one, other)):
+                        finding = finding._replace(
+                            reason=say("check.false_link", left=one, right=other)
+                        )
+        slips, together = diagnose(work, link)
+        assert left.expr is not None and right.expr is not None
+        return finding._replace(
+            slips=slips,
+            together=together,
+            reading=quoted(Chain((left.expr, right.expr), (link.relation,))),
+            corrected=quoted(corrected(work, self.seen, link)),
+        )
+
+    def record(self, trial: Trial) -> None:
+        outcome, setting, typed = trial
+        terms, work = outcome.reading.terms, outcome.work
+        refs = refs_in(*(term.expr for term in terms if term.expr))
+        if outcome.verdict == WRONG and setting and setting.policy and self.context:
+            if len(self.context.unnamed_policies([Ref("V", whose="π")])) > 2:
+                self.refuse(terms[0].start, terms[0].end, "check.which_policy")
+                return
+        if self.context and setting:
+            self.context.adopt(outcome.reading, setting, outcome.verdict == CORRECT)
+        parts = [judge(work, reading) for reading in self.entries(trial)] if outcome.links else []
+        self.findings.append(Finding(UNCHECKED, terms[0].start, terms[-1].end))
+        if fault := outcome.fault:
+            self.refuse(fault.place, fault.place + 1, "check.fault", reason=fault.reason)
+        by_cases = any(ref.whose == OPTIMAL for ref in refs)
+        for part in parts or [outcome]:
+            part = judge(work, part.reading) if parts else part
+            for link in () if fault else part.links:
+                verdict = FOLLOWS if work.tainted and link.verdict == CORRECT else link.verdict
+                left, right = link.terms
+                if verdict == WRONG:
+                    found = self._explained((part, setting, typed), link)
+                else:
+                    first = link is part.links[0]
+                    found = Finding(
+                        verdict, min(left.start, right.start) if first else right.start, right.end
+                    )
+                self.findings.append(found._replace(by_cases=by_cases))
+            remember(part)
+        last = terms[-1].expr
+        self.open_head = typed.terms[0].expr if last is not None and not bare(last) else None
+
+    def refuse(self, start: int, end: int, key: str, **facts: object) -> None:
+        self.findings.append(Finding(UNREADABLE, start, end, say(key, **facts)))
+
+    def restart(self, work: Work) -> None:
+        """Go on in another model, keeping only the writer's own names."""
+        own, givens = self.works[0].beliefs.givens, work.beliefs.givens
+        givens.closed, givens.finished = dict(own.closed), set(own.finished)
+        self.works = [work]

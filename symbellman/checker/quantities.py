@@ -1,0 +1,265 @@
+"""Reading one named quantity, such as `V_2(s1)`, `qπ(9, left)`, `v3` or `p(s2 | s1, fast)`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from symbellman.checker.references import (
+    ANY_ACTION,
+    GENERAL,
+    INDICES,
+    OPTIMAL,
+    Ref,
+    own,
+)
+from symbellman.checker.vocabulary import Vocabulary, squeezed
+from symbellman.errors import excerpt, suggestion
+from symbellman.syntax.tree import Expr
+
+_BRACED = r"\{(?:[^{}]|\{[^{}]{0,30}\}){1,60}\}"
+_POLICY = rf"(?:[πμ]|pi(?![a-z]))(?:_?[0-9]+|_{_BRACED}|_[^\W_]+)?(?:\^?\*|\^\{{\*\}})?'*"
+_SCRIPT = re.compile(
+    rf"[_^] ?(?:{_POLICY}|{_BRACED}|\([^()]{{1,20}}\)|[*∗∞]|[0-9]+|[^\W_]+'*)"
+    rf"|[*∗]|[0-9]+|{_POLICY}|'+"
+    r"|[kn](?:[-+]1)?(?=[(\[])"
+)
+_OPENING = re.compile(r" ?[(\[]")
+_BRACKET = re.compile(r"[()\[\]]")
+_LONGEST_ARGUMENTS = 120
+_GENERIC = re.compile(r"[sSaA](?:'+|_?\{?[tk](?:\s?[-+]\s?1)?\}?|_?[ij])|[·.ijx]|next.*|state")
+_VALUE_LETTERS = {"V": "V", "v": "V", "U": "V", "u": "V", "J": "V", "Q": "Q", "q": "Q", "A": "A"}
+_FACT_LETTERS = {"p": "p", "P": "p", "T": "p", "Pr": "p", "r": "r", "R": "R"}
+_LETTER = re.compile(r"Pr|pi(?![a-z])|Val(?:ue)?(?=[(\[])|val(?:ue)?(?=[(\[])|[^\W\d_]")
+
+Found = tuple[Expr | str, int]
+"""A tree, or the reason why the quantity cannot be read, and where it ends."""
+
+
+def arguments_at(text: str, position: int) -> tuple[str, int] | None:
+    if not (opening := _OPENING.match(text, position)):
+        return None
+    depth = 0
+    for bracket in _BRACKET.finditer(text, position, position + _LONGEST_ARGUMENTS):
+        depth += 1 if bracket[0] in "([" else -1
+        if not depth:
+            inside, end = text[opening.end() : bracket.start()], bracket.end()
+            more = arguments_at(text, end) if text[end - 1 : end + 1] == "][" else None
+            return (f"{inside},{more[0]}", more[1]) if more else (inside, end)
+    return None
+
+
+def _scripts(text: str, position: int) -> list[tuple[str, int]]:
+    """Each script, with where it ends."""
+    found: list[tuple[str, int]] = []
+    while len(found) < 3 and (script := _SCRIPT.match(text, position)):
+        position = script.end()
+        found.append((script[0], position))
+    return found
+
+
+class QuantityReader:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.words = vocabulary
+        spelt = vocabulary.spelt
+        self.letters = _VALUE_LETTERS | _FACT_LETTERS | {"π": "pi", "pi": "pi", "G": "G"}
+        self.letters |= dict.fromkeys(("Val", "Value", "val", "value"), "V")
+        self.letters |= {spelt[key]: key for key in ("V", "Q", "A", "pi", "p", "G")}
+        self.letters.setdefault(spelt["r"], "r")
+        self.operator = re.compile(
+            rf"(\( ?)?(?:T|{re.escape(vocabulary.symbol('T'))})(\*|[_^](?:{_POLICY}|{_BRACED}|\*))? ?"
+            rf"([VUWv]|{re.escape(spelt['V'])})(?![a-z])"
+        )
+        self.policy = re.compile(rf"(?:π|pi|{re.escape(spelt['pi'])})(\w*?)(\*?)('*)")
+        self.counter = re.compile(rf"[kntih{re.escape(vocabulary.symbol('k'))}]([-+][0-9])?")
+
+    def whose(self, script: str) -> str | None:
+        """The policy that a script, squeezed, names."""
+        if script in ("*", "∗", "star", "opt"):
+            return OPTIMAL
+        if symbol := self.policy.fullmatch(script.replace("^", "")):
+            if symbol[2] or symbol[1] in ("star", "opt"):
+                return OPTIMAL
+            named = self.words.policies.find(symbol[1])
+            return f"={named}" if named else f"π{symbol[1]}{symbol[3]}"
+        named = self.words.policies.find(script)
+        return named and f"={named}"
+
+    def scripted(self, letter: str, scripts: list[tuple[str, int]]) -> Ref | None:
+        ref = Ref(letter)
+        if letter == "pi":
+            whose = self.whose("π" + "".join(squeezed(script) for script, _ in scripts))
+            return replace(ref, whose=whose) if whose else None
+        for typed, _ in scripts:
+            script = squeezed(typed.removeprefix("^"))
+            if script.isdecimal() and len(script) < 7 and ref.sweep is None:
+                ref = replace(ref, sweep=int(script))
+            elif whose := self.whose(script if script.strip("'") else "π" + script):
+                ref = replace(ref, whose=whose)
+            elif general := self.counter.fullmatch(script):
+                ref = replace(ref, sweep=int(general[1] or 0), relative=True)
+            elif script != "∞":
+                return None
+        return ref
+
+    def alias(self, name: str, text: str, position: int) -> Found:
+        """An alias with any scripts, as in `x_2`, `x*` and `x^{π_1}`. `x^2` stays a power."""
+        state, scripts = self.words.aliases[name], _scripts(text, position)
+        while scripts:
+            last, end = scripts[-1]
+            power = re.fullmatch(r"\^ ?\{?[0-9]+\}?", last) and not self._sweeps_above
+            product = last in "*∗" and re.match(r" ?[\w(\[.]|\*|-\S", text[end : end + 2])
+            if not power and not product and (ref := self.scripted("V", scripts)):
+                return replace(ref.at(state), typed=name), end
+            scripts.pop()
+        return Ref("V", (state,), typed=name), position
+
+    @property
+    def _sweeps_above(self) -> bool:
+        return self.words.notation.sweep_script == "above"
+
+    def operated(self, text: str, start: int) -> Found | None:
+        """The Bellman operator on values, as in `TV`, `T* V_0(s1)` and `(T^π V_2)(s1)`."""
+        if not (match := self.operator.match(text, start)):
+            return None
+        scripts = _scripts(text, match.end())
+        end = scripts[-1][1] if scripts else match.end()
+        if match[1] and text[end : end + 1] != ")":
+            return None
+        end += bool(match[1])
+        arguments = arguments_at(text, end)
+        state = arguments and self.words.state(arguments[0])
+        end = arguments[1] if arguments and state else end
+        ref = self.scripted("T", scripts)
+        whose = self.whose(squeezed(match[2].lstrip("^"))) if match[2] else ref and ref.whose
+        named = match[3] in ("V", self.words.spelt["V"]) and self.words.mdp is not None
+        if not (ref and named) or ref.whose not in (None, whose):
+            return GENERAL, end
+        return replace(ref, names=(state,) if state else (), whose=whose), end
+
+    def read(self, text: str, start: int, known: bool) -> Found | None:
+        """`known` says that the first letter is also a parameter or an alias."""
+        head = _LETTER.match(text, start)
+        if not head or not (letter := self.letters.get(head[0])):
+            return None
+        scripts = _scripts(text, head.end())
+        end = scripts[-1][1] if scripts else head.end()
+        if arguments := arguments_at(text, end):
+            inside, after = arguments
+            ref = self.scripted(letter, scripts)
+            if self.words.mdp is not None and letter == "p" and scripts and not ref:
+                ref, inside = Ref("p"), self._subscripted(scripts[0][0], inside)
+            names = self._names(letter, inside) if self.words.mdp else None
+            if names is not None and not (known and len(names) == 1):
+                return (ref.at(*names) if ref else own(squeezed(text[start:after]))), after
+            if found := self._unnamed(letter, text[start:end], inside, known):
+                return found, after
+        if known:
+            return None
+        return self._bare(head[0], letter, scripts, text, head.end())
+
+    def _subscripted(self, script: str, action: str) -> str:
+        origin, _, target = script.strip("_{}").partition(",")
+        return f"{origin},{action},{target}"
+
+    def _unnamed(self, letter: str, head: str, inside: str, known: bool) -> Expr | str | None:
+        """A quantity whose arguments are not the model's, or None for a product."""
+        parts = [part.strip() for part in re.split(r"[,|;]", inside)]
+        if any(_GENERIC.fullmatch(part) or part in self.words.indices for part in parts):
+            return GENERAL
+        if len(parts) == 1 and (known or re.search(r"[-−+*/·×^]|\.[0-9]", inside)):
+            return None
+        if self.words.mdp is None or letter not in ("V", "Q") or head[0] in "uJ":
+            return own(f"{squeezed(head)}({squeezed(inside)})")
+        if letter == "Q" and (state := self.words.state(",".join(parts[:-1]))):
+            actions = self.words.offered.get(state, [])
+            return f"{state} has no action '{excerpt(parts[-1])}'. {suggestion(parts[-1], actions)}"
+        if letter == "Q" and len(parts) == 1:
+            return own(f"{squeezed(head)}({squeezed(inside)})")
+        wrong = ",".join(parts[:-1] if letter == "Q" else parts)
+        return f"the model has no state '{excerpt(wrong)}'. {suggestion(wrong, self.words.offered)}"
+
+    def _bare(
+        self, typed: str, letter: str, scripts: list[tuple[str, int]], text: str, position: int
+    ) -> Found | None:
+        """With no arguments: `v2` or `V_A` for one state, and `V*`, `P` or `π_1` for a whole."""
+        if self.words.mdp is None:
+            return None
+        if letter == "V" and (tail := re.compile(r"[^\W_]+(?![\w(])").match(text, position)):
+            state = self.words.states.exact.get(tail[0])
+            if state and typed in "Vv":
+                return Ref("V", (state,), typed=typed + tail[0]), tail.end()
+        while True:
+            end = scripts[-1][1] if scripts else position
+            following = text[end : end + 1]
+            product = scripts and scripts[-1][0] in "*∗" and re.match(r"[\w(\[.]", following)
+            if not product and (found := self._whole(typed, letter, scripts, following)):
+                return found, end
+            if not (scripts and scripts[-1][0][0] in "*∗^"):
+                return None
+            scripts = scripts[:-1]
+
+    def _whole(
+        self, typed: str, letter: str, scripts: list[tuple[str, int]], following: str
+    ) -> Ref | None:
+        if following.isalnum() and following.isascii() and not (typed == "P" and following in "Vv"):
+            return None
+        ref = self.scripted(letter, scripts)
+        if letter == "V" and scripts:
+            for index, (script, _) in enumerate(scripts):
+                name = script.removeprefix("_")
+                state = None if script[0] == "^" or self.counter.fullmatch(name) else name
+                rest = self.scripted("V", scripts[:index] + scripts[index + 1 :])
+                found = state and rest and self.words.state(state)
+                if (
+                    rest
+                    and found
+                    and found not in INDICES
+                    and not (ref and ref.whose != rest.whose)
+                ):
+                    # `typed` lets V_2 be read as a whole sweep where a vector stands beside it.
+                    return replace(rest.at(found), typed=squeezed(name))
+        if ref is None or letter in ("pi", "T"):
+            return ref
+        if letter == "V":
+            return ref if typed in ("V", "v", self.words.spelt["V"]) or scripts else None
+        if letter == "G":
+            return ref if ref.sweep is not None else None
+        matrices = {self.words.spelt["P"]: "P", "r": "r", "R": "r", self.words.spelt["r"]: "r"}
+        return (
+            replace(ref, letter=matrices[typed])
+            if typed in matrices and ref.sweep is None
+            else None
+        )
+
+    def _names(self, letter: str, inside: str) -> tuple[str, ...] | None:
+        if letter in ("p", "pi") and "|" in inside and not self.words.state(inside):
+            outcome, _, given = inside.partition("|")
+            inside = f"{given},{outcome}"
+        patterns = {"V": ["s"], "T": ["s"], "Q": ["sa"], "A": ["sa"], "pi": ["s", "sa"], "G": []}
+        patterns |= {"p": ["sas", "ss"], "r": ["s", "sa", "sas"], "R": ["s", "sa", "sas"]}
+        cuts = [match.start() for match in re.finditer("[,;]", inside)][:8]
+        for pattern in patterns[letter]:
+            if found := self._split(pattern, inside, [-1], cuts):
+                return found
+        return None
+
+    def _split(
+        self, pattern: str, inside: str, made: list[int], cuts: list[int]
+    ) -> tuple[str, ...] | None:
+        """Names may hold commas, so each way of cutting the arguments is tried."""
+        if len(made) < len(pattern):
+            ways = (self._split(pattern, inside, [*made, c], cuts) for c in cuts if c > made[-1])
+            return next(filter(None, ways), None)
+        names: list[str] = []
+        for kind, (start, end) in zip(pattern, pairwise([*made, len(inside)]), strict=True):
+            part = inside[start + 1 : end]
+            name = self.words.state(part) if kind == "s" else self.words.action(part, names[0])
+            if name is None:
+                return None
+            offered = self.words.offered.get(names[0]) if kind == "a" else None
+            if offered and name != ANY_ACTION and name not in offered:
+                return None
+            names.append(name)
+        return tuple(names)
