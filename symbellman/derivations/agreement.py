@@ -18,6 +18,7 @@ from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, Rational, substituted
 from symbellman.exact.numbers import magnitude, rounded
+from symbellman.exact.spans import Span
 from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
@@ -68,7 +69,7 @@ def _measure(
     names = [name for name in mdp.parameters if name not in mdp.values]
     most = _SAMPLE_POINTS if names and len(mdp.transitions) <= _LARGE_MODEL else 1
     found = []
-    for point, numbers in islice(_at_points(values, domain.points(names)), most):
+    for point, numbers in islice(_at_points(values, _points(mdp, domain, names)), most):
         written = {name: Style()(value) for name, value in point.items()}
 
         def claims(digits: int, numbers: Mapping[Any, Exact] = numbers) -> dict[Any, Ratio]:
@@ -77,6 +78,14 @@ def _measure(
         problem = Problem(mdp, policy.written if policy else None, written)
         found.append(Measured(*compare(problem, claims, recomputed, precision), bool(names), ""))
     return worst(found)
+
+
+def _points(mdp: MDP, domain: Domain, names: list[str]) -> Iterable[dict[str, Exact]]:
+    """A span's ends may be irrational, and then only it knows a point that lies inside."""
+    if not isinstance(domain, Span) or set(domain.names) <= {domain.name}:
+        return domain.points(names)
+    others = [] if domain.is_point else islice(mdp.domain.points(names), 1)
+    return [point | {domain.name: domain.inside} for point in others]
 
 
 def _at_points(

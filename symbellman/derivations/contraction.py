@@ -14,7 +14,7 @@ from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.model.dynamics import Move
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
-from symbellman.steps.distances import NEUMANN_SERIES, TIME_LEFT, Distances
+from symbellman.steps.distances import NEUMANN_SERIES, Distances
 from symbellman.steps.estimates import (
     DIFFERENCE,
     FIRST,
@@ -25,6 +25,7 @@ from symbellman.steps.estimates import (
     operator_of,
     size,
 )
+from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import ACTION, DISCOUNT, NEXT_STATE, STATE, SWEEP, chance_of
 from symbellman.syntax.tree import ONE, ZERO, BigOperator, Call, Expr, Label, add, bracketed
@@ -162,7 +163,7 @@ def _largest(options: list[Expr]) -> Expr:
 
 
 def _row(swept: Swept, state: str) -> Step | None:
-    """|(TU)(s) - (TW)(s)| = 0.9|0.7D(s) + 0.3D(t)| ≤ 0.9(0.7 + 0.3)‖D‖ = 0.9‖D‖."""
+    """|(TX)(s) - (TY)(s)| = 0.9|0.7D(s) + 0.3D(t)| ≤ 0.9(0.7 + 0.3)‖D‖ = 0.9‖D‖."""
     work, contraction = swept.work, swept.scheme.contraction
     moves = list(contraction.rows[state].values())
     sums = leading(map(contraction.staying, moves), work.scope.domain)

@@ -8,6 +8,7 @@ from symbellman.bellman.error_bounds import number
 from symbellman.derivations.contraction import a_priori, shrinking
 from symbellman.derivations.residuals import Judged
 from symbellman.derivations.sweep_tables import bound_formula
+from symbellman.exact.field import parameters_of
 from symbellman.exact.numbers import rounded
 from symbellman.exact.writing import fixed
 from symbellman.render.blocks import (
@@ -100,7 +101,10 @@ def rate_sentence(judged: Judged) -> Sentence | None:
     scheme = bounds.scheme
     if (radius := bounds.radius(digits + _SPARE_PLACES + 2)) is None:
         return None
-    low, high = (scheme.mdp.dynamics.discount * end for end in radius[:2])
+    discount = scheme.mdp.dynamics.discount
+    # A symbolic discount cannot be rounded, so the radius is then given by itself.
+    apart = bool(parameters_of(discount)) and radius.low != radius.high
+    low, high = (end if apart else discount * end for end in (radius.low, radius.high))
     if low == high:
         ending = judged.swept.result(low)
     else:
@@ -111,11 +115,20 @@ def rate_sentence(judged: Judged) -> Sentence | None:
         ending = ["≈", fixed(low, places)]
     scope = Scope(scheme.mdp, scheme.domain, scheme.policy or bounds.optimal_policy)
     rate = replace(work, scope=scope).step(
-        DISCOUNT * SPECTRAL_RADIUS, *ending, by=Spectral(radius.witness)
+        SPECTRAL_RADIUS if apart else DISCOUNT * SPECTRAL_RADIUS,
+        *ending,
+        by=Spectral(radius.witness),
     )
     optimum = None if scheme.policy else scheme.target
     ties = any(len(tied) > 1 for tied in getattr(optimum, "optimal_actions", {}).values())
-    return say("bounds.rate", rate=rate, optimal=scheme.policy is None, ties=ties, zero=not high)
+    return say(
+        "bounds.rate",
+        rate=rate,
+        general=DISCOUNT * SPECTRAL_RADIUS if apart else None,
+        optimal=scheme.policy is None,
+        ties=ties,
+        zero=not high,
+    )
 
 
 def cost_sentence(judged: Judged) -> Sentence:

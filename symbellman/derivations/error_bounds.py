@@ -19,11 +19,10 @@ from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.residuals import (
     Judged,
     bound_blocks,
-    diagnosis_sentences,
     residual_blocks,
-    verdict,
 )
 from symbellman.derivations.swept import START
+from symbellman.derivations.verdicts import diagnosis_sentences, verdict
 from symbellman.derivations.working import Options, fits
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, Rational, parameters_of
@@ -32,8 +31,9 @@ from symbellman.exact.writing import fixed
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.certificates import Certificate
-from symbellman.steps.distances import GREEDY, Distances
+from symbellman.steps.distances import Distances
 from symbellman.steps.estimates import norm
+from symbellman.steps.lemmas import GREEDY
 from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import (
     ZERO,

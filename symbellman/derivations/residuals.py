@@ -16,7 +16,7 @@ from symbellman.derivations.sweep_working import states_to_expand
 from symbellman.derivations.swept import START, Swept
 from symbellman.derivations.working import Options, fits
 from symbellman.exact.field import Exact, digits_in
-from symbellman.exact.numbers import approximate, sign
+from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import (
     Block,
     Display,
@@ -209,45 +209,3 @@ def _through_policy(judged: Judged, bounds: ErrorBounds) -> list[Block]:
     )
     steps = [time_steps(own.swept)[-1], own.residual_step(), own.bound_step()]
     return [paragraph(lead), Display(steps)]
-
-
-def _compared(judged: Judged, size: Expr, value: Exact) -> Step:
-    tolerance = judged.bounds.tolerance
-    assert tolerance is not None
-    relation = "≤" if sign(value - tolerance) <= 0 else ">"
-    return judged.swept.step(size, relation, judged.swept.given(tolerance))
-
-
-def verdict(judged: Judged) -> Sentence | None:
-    """Yes or no, at the tolerance."""
-    bounds, swept = judged.bounds, judged.swept
-    if bounds.tolerance is None:
-        return None
-    error = number(bounds.scheme.first_error)
-    return say(
-        "bounds.verdict",
-        tolerance=swept.given(bounds.tolerance),
-        within=bounds.within_tolerance,
-        certified=bounds.certified,
-        proof=None if error is None else _compared(judged, swept.error(0), error),
-        terminals=bool(bounds.stated),
-        symbolic=bool(bounds.scheme.parameters),
-    )
-
-
-def diagnosis_sentences(judged: Judged) -> list[Sentence]:
-    """The states at fault, and the usual bugs that fit."""
-    bounds = judged.bounds
-    if not bounds.fails:
-        return [say("bounds.stated", states=listed(list(bounds.stated)))] if bounds.stated else []
-    causes = [
-        say(f"bounds.{cause.id.replace('-', '_')}", count=cause.number, in_place=cause.in_place)
-        for cause in bounds.causes
-    ]
-    acting = [state for state in bounds.faults if state not in bounds.stated]
-    everywhere = len(acting) == len(bounds.residuals) > 1
-    return [
-        *([say("bounds.stated", states=listed(list(bounds.stated)))] if bounds.stated else []),
-        *([say("bounds.faults", states=listed(acting), everywhere=everywhere)] if acting else []),
-        *(causes or ([say("bounds.unexplained")] if bounds.tolerance is not None else [])),
-    ]

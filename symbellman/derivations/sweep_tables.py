@@ -11,7 +11,7 @@ from symbellman.derivations.swept import Swept, at_sweep
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import Block, Display, Figure, Inline, Shown, Table, paragraph, say
-from symbellman.steps.distances import TIME_LEFT
+from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import Expr, Label
 

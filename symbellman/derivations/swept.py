@@ -22,8 +22,9 @@ from symbellman.exact.numbers import floor, magnitude
 from symbellman.exact.writing import fixed, scientific
 from symbellman.render.blocks import Shown
 from symbellman.steps.certified import Greedy
-from symbellman.steps.distances import TIME_LEFT, Distances, Guarantee
+from symbellman.steps.distances import Distances, Guarantee
 from symbellman.steps.estimates import norm, operator_of
+from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.measured import Measured, Trace
 from symbellman.steps.records import Scope, Step
 from symbellman.syntax.notation import POLICY, STATE, V_STAR, Q, V, subscripted

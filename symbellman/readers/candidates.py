@@ -21,7 +21,7 @@ _COLUMNS = {
     "state": ["s", "states", "name", "cell"],
     "value": ["v", "values", "v_star", "estimate", "utility", "u", "j", "state value"],
 }
-_WORD = re.compile(r"^#|^[^\W\d]")
+_WORD = re.compile(r"^# |^(?!(?:nan|inf|infinity|n/?a|none|null)$)[^\W\d]", re.IGNORECASE)
 _FLOAT = r"[-+]?[0-9]+(?:\.[0-9]*(?:e[-+]?[0-9]+)?|e[-+]?[0-9]+)"
 _SPACED = re.compile(rf"{_FLOAT}(?:\s+{_FLOAT})+")
 

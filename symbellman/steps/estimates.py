@@ -1,6 +1,6 @@
-"""Proving that the backup T contracts, for any two vectors U and W with difference D.
+"""Proving that the backup T contracts, for any two vectors X and Y with difference D.
 
-proved:   |(TU)(s) - (TW)(s)| = 0.9|0.7D(s) + 0.3D(t)| ≤ 0.9(0.7|D(s)| + 0.3|D(t)|) ≤ 0.9‖D‖
+proved:   |(TX)(s) - (TY)(s)| = 0.9|0.7D(s) + 0.3D(t)| ≤ 0.9(0.7|D(s)| + 0.3|D(t)|) ≤ 0.9‖D‖
 refused:  the same with 0.8‖D‖, or with D(s) and D(t) swapped
 
 It rests on the triangle inequality, on |D(s)| ≤ ‖D‖, and on |max f - max g| ≤ max |f - g|.
@@ -20,7 +20,7 @@ from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
 from symbellman.syntax.notation import POLICY, STAR
 from symbellman.syntax.tree import Call, Expr, Group, Label, Quantity
 
-FIRST, SECOND, DIFFERENCE = map(Quantity, ("U", "W", "D"))
+FIRST, SECOND, DIFFERENCE = map(Quantity, ("X", "Y", "D"))
 
 
 def operator_of(scope: Scope) -> Quantity:
@@ -118,7 +118,7 @@ class _Sizes(Meaning):
     def quantity(self, quantity: Quantity) -> Any:
         if quantity.args and quantity == DIFFERENCE(quantity.args[0]):
             return self.difference(self.named(quantity.args[0]))
-        require(quantity.letter in ("gamma", "p", "pi"), "it speaks of more than U and W")
+        require(quantity.letter in ("gamma", "p", "pi"), "it speaks of more than X and Y")
         return super().quantity(quantity)
 
     def absolute(self, form: Any) -> _Largest:
@@ -144,7 +144,7 @@ class _Sizes(Meaning):
         return value if isinstance(value, _Largest) else self.absolute(ZERO) + value
 
     def moves_apart(self, state: str) -> _Largest:
-        """|(TU)(s) - (TW)(s)| under a policy, and no less than it under a maximum."""
+        """|(TX)(s) - (TY)(s)| under a policy, and no less than it under a maximum."""
 
         def gap(action: str) -> Any:
             move = self.move(state, action)

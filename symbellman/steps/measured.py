@@ -13,9 +13,10 @@ from symbellman.exact.scaled import over_common
 from symbellman.model.dynamics import Move
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.certified import Certified, CertifiedMeaning
-from symbellman.steps.distances import SWEEPS_TRIED, TIME_LEFT, Guarantee
+from symbellman.steps.distances import SWEEPS_TRIED, Guarantee
 from symbellman.steps.estimates import operator_of
 from symbellman.steps.forms import Array, Extreme, Linear, total, unknown
+from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Scope, Step, UnprovedError, require
 from symbellman.steps.verifier import check_inheritance

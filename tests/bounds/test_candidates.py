@@ -99,6 +99,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
         ("v.csv", "s1,1,2\ns2,3,4\n", "several columns"),
         ("v.csv", "s1,s2\n1,2\n3,4\n", "one row of values"),
         ("v.csv", "1\n2\n3\n4\n", "there are 4 values"),
+        ("v.csv", "nan\n1\n0\n", "v.csv:1: 'nan' is not a number"),
         ("v.csv", "", "there are 0 values"),
         ("v.json", '{\n"s1": 1,\n"s2": NaN}', "v.json:3: .* not a finite number"),
         ("v.json", '{"s1": 1, "s2": {"fast": 2}}', "must be one number"),

@@ -46,6 +46,13 @@ def test_the_spectral_rate_is_only_asymptotic():
     assert "not a bound" in text_of(found) and "0.18^k" not in text_of(found)
 
 
+def test_an_irrational_radius_is_enclosed_and_kept_apart_from_a_symbolic_discount():
+    walk = {"a": {"to": {"b": "1/2", "end": "1/2"}, "reward": 1}, "b": {"to": "a"}}
+    found = sb.bounds(sb.MDP(walk, discount="gamma", terminal=["end"]))
+    assert "γ ρ(P) with ρ(P) ≈ 0.707" in text_of(found)
+    assert abs(found.asymptotic_rate / sympy.Symbol("gamma") - 0.5**0.5) < 1e-14
+
+
 def test_a_greedy_policy_can_lose_more_than_the_error_of_its_values():
     moves = {
         "x": {"stay": {"to": "x"}, "go": {"to": "y", "reward": "1.8"}},

@@ -7,8 +7,9 @@ import pytest
 import symbellman as sb
 from symbellman.derivations.residuals import Judged
 from symbellman.derivations.working import Options
-from symbellman.steps.distances import GREEDY, NEUMANN_SERIES, TIME_LEFT, Distances
+from symbellman.steps.distances import NEUMANN_SERIES, Distances
 from symbellman.steps.estimates import DIFFERENCE, RowEstimate, moved_apart, norm, size
+from symbellman.steps.lemmas import GREEDY, TIME_LEFT
 from symbellman.steps.rates import SPECTRAL_RADIUS, HighPower, Spectral
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.notation import DISCOUNT, SWEEP

@@ -150,6 +150,13 @@ def test_a_maximum_that_it_does_not_goes_by_cases_or_is_reported():
         sb.iterate(free, sweeps=2, q=True)
 
 
+def test_cases_that_meet_at_an_irrational_point_are_cross_checked_inside_each():
+    moves = {"now": {"to": "end", "reward": 1}, "later": {"to": "t"}}
+    paths = {"s": moves, "t": {"to": "u"}, "u": {"to": "end", "reward": 2}}
+    run = sb.iterate(sb.MDP(paths, discount="gamma", terminal=["end"]), sweeps=3)
+    assert run.as_json()["cross_check"]["sample_points"] == 2
+
+
 def test_the_command_writes_json_with_the_start_first():
     arguments = ["iterate", str(sb.example_path("three-state-chain")), "--sweeps", "2", "--json"]
     found = json.loads(CliRunner().invoke(main, [*arguments, "--initial", "s2=1"]).stdout)

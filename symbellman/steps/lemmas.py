@@ -1,0 +1,153 @@
+"""Distances between vectors of values as unknowns, and the inequalities that hold among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
+
+from symbellman.exact.domain import Condition
+from symbellman.exact.field import ONE, ZERO, Exact, symbol
+from symbellman.steps.estimates import FIRST, SECOND, operator_of
+from symbellman.steps.forms import Linear, unknown
+from symbellman.steps.meaning import Meaning
+from symbellman.steps.records import Scope, UnprovedError, require
+from symbellman.syntax.notation import DISCOUNT
+from symbellman.syntax.tree import (
+    Expr,
+    Negation,
+    Product,
+    Quantity,
+    Sum,
+)
+
+TIME_LEFT = Quantity("tau")
+"""With a state, its expected number of steps to the end. Alone, the largest of those."""
+GREEDY = Quantity("pi'")
+"""The symbol of a policy that is greedy for V_0."""
+_LONGEST_TIME = symbol("#tau")
+
+
+class _Vector(NamedTuple):
+    """Operators, outermost first, applied to a letter. S is a sweep in place."""
+
+    operators: str
+    letter: str
+
+
+_START, _FIXED, _GREEDY = _Vector("", "V_0"), _Vector("", "V"), _Vector("", "V^g")
+_BACKED_UP = _Vector("T", _START.letter)
+
+
+def _apart(first: _Vector, second: _Vector) -> Any:
+    return ZERO if first == second else unknown(frozenset((first, second)))
+
+
+def _triangle(first: _Vector, between: _Vector, second: _Vector) -> Any:
+    return _apart(first, between) + _apart(between, second) - _apart(first, second)
+
+
+class DistanceMeaning(Meaning):
+    """T contracts by `factor`, is sure to end if `ends`, and leaves X and Y alone if `fixed`."""
+
+    def __init__(self, scope: Scope, factor: Exact, ends: bool, fixed: bool) -> None:
+        super().__init__(scope)
+        self.factor, self.ends, self.fixed = factor, ends, fixed
+        self.vectors = {_FIXED: None}
+        self.domain = scope.domain.where(Condition(_LONGEST_TIME - 1, "≥"))
+
+    def is_positive(self, value: Exact) -> bool:
+        return -1 not in self.domain.signs(value)
+
+    def quantity(self, quantity: Quantity) -> Any:
+        if quantity == TIME_LEFT and self.ends:
+            return _LONGEST_TIME
+        require(quantity == DISCOUNT, "only distances are known here")
+        return super().quantity(quantity)
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Any:
+        match function, args:
+            case "norm", (Sum((first, Negation(second))),):
+                ends = self.vector(first), self.vector(second)
+                self.vectors |= dict.fromkeys(ends)
+                return _apart(*ends)
+        return super().call(function, args)
+
+    def after(self, operator: str, vector: _Vector) -> _Vector:
+        stays = vector == _FIXED or (self.fixed and vector.letter in "XY")
+        return vector if stays else _Vector(operator + vector.operators, vector.letter)
+
+    def vector(self, expr: Expr) -> _Vector:
+        match expr:
+            case Product((operator, inner)) if operator == operator_of(self.scope):
+                return self.after("T", self.vector(inner))
+            case Quantity(letter) if expr in (FIRST, SECOND):
+                return _Vector("", letter)
+            case Quantity("V", (), None, sup) if sup == GREEDY:
+                return _GREEDY
+            case Quantity("V", (), None, sup) if self.scope.policy_of(sup) is self.scope.policy:
+                return _FIXED
+            case Quantity("V", (), Expr() as sweep, None) if self(sweep) >= 0:
+                return _Vector(("S" if self.scope.order else "T") * int(self(sweep)), "V_0")
+        raise UnprovedError("a distance is not between two known vectors")
+
+    def lemmas(self) -> Iterator[Any]:
+        """Forms that are never negative."""
+        factor, vectors = self.factor, list(self.vectors)
+        for first, second in permutations(vectors, 2):
+            for depth, operator in enumerate(first.operators, 1):
+                if second != _FIXED and second.operators[depth - 1 : depth] != operator:
+                    break
+                inner = [v._replace(operators=v.operators[depth:]) for v in (first, second)]
+                yield factor**depth * _apart(*inner) - _apart(first, second)
+        for first, second in combinations(vectors, 2):
+            yield from (_triangle(first, between, second) for between in vectors)
+        for vector in vectors:
+            if vector.operators:
+                before = vector._replace(operators=vector.operators[1:])
+                nearer = factor * _apart(before, _FIXED) - _apart(vector, _FIXED)
+                # These sums gather the error on one side: before the backup, and after it.
+                yield nearer + _triangle(before, vector, _FIXED)
+                yield nearer + factor * _triangle(before, vector, _FIXED)
+        if self.fixed:
+            solutions = _apart(_Vector("", FIRST.letter), _Vector("", SECOND.letter))
+            yield factor * solutions - solutions
+        if _GREEDY in vectors:
+            yield from self._greedy_loss()
+        if self.ends:
+            yield from self._ending(vectors, _apart(_BACKED_UP, _START))
+
+    def _greedy_loss(self) -> Iterator[Any]:
+        """T and the greedy policy's backup agree at V_0, and each contracts towards its values."""
+        factor, loss = self.factor, _triangle(_GREEDY, _BACKED_UP, _FIXED)
+        own, best = (factor * _apart(_START, v) - _apart(_BACKED_UP, v) for v in (_GREEDY, _FIXED))
+        yield loss + own + best + factor * _triangle(_START, _FIXED, _GREEDY)
+        detours = _triangle(_START, _BACKED_UP, _GREEDY) + _triangle(_START, _BACKED_UP, _FIXED)
+        yield (1 - factor) * loss + own + best + factor * detours
+
+    def _ending(self, vectors: list[_Vector], residual: Any) -> Iterator[Any]:
+        """A difference of c at each step adds up to at most cτ(s), and Pτ ≤ (1 - 1/τ)τ."""
+        time = _LONGEST_TIME
+        for vector in vectors:
+            if vector.letter == _START.letter:
+                shrunk = (1 - ONE / time) ** len(vector.operators)
+                yield shrunk * time * residual - _apart(vector, _FIXED)
+                if vector.operators:
+                    before = vector._replace(operators=vector.operators[1:])
+                    yield (time - 1) * _apart(vector, before) - _apart(vector, _FIXED)
+        if _GREEDY in vectors:
+            yield 2 * (time - 1) * residual - _apart(_GREEDY, _FIXED)
+
+    def follows(self, gap: Any, lemmas: list[Linear], depth: int) -> bool:
+        """Whether taking away multiples of the lemmas leaves nothing negative."""
+        if not isinstance(gap, Linear):
+            return self.is_positive(gap)
+        short = next((key for key, w in gap.weights.items() if not self.is_positive(w)), None)
+        if short is None:
+            return self.is_positive(gap.constant)
+        for lemma in lemmas if depth else ():
+            if short in lemma.weights:
+                share = gap.weights[short] / lemma.weights[short]
+                if self.is_positive(share) and self.follows(gap - lemma * share, lemmas, depth - 1):
+                    return True
+        return False
