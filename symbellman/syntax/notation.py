@@ -79,7 +79,8 @@ class Notation:
                 return self._shaped(replace(quantity, sup=POLICY))
             case Quantity("V" | "Q" | "A" | "T" | "pi", _, None, sup) if sup is not None:
                 policy = isinstance(sup, Quantity) and sup.letter.rstrip("'") == "pi"
-                side = self.star_script if sup == STAR else policy and self.policy_script
+                optimum = sup == STAR and quantity.letter != "T"
+                side = self.star_script if optimum else policy and self.policy_script
                 if side == "below":
                     return replace(quantity, sub=sup, sup=None)
             case Quantity("V" | "Q", _, sub, None) if self.sweep_script == "above":

@@ -177,6 +177,7 @@ class Printer(ABC):
         compound = isinstance(base, Sum | Negation | Product | Quotient | Power | BigOperator)
         shown = self._restyled(base)
         raised = isinstance(shown, Quantity) and shown.sup is not None and not shown.args
+        raised |= isinstance(base, Call) and base.function == "exp"
         scientific = isinstance(base, Number) and "e" in base.digits
         pieces = self.pieces(base)
         return self.bracket(pieces) if compound or raised or scientific else pieces

@@ -84,6 +84,7 @@ def test_a_line_breaks_outside_brackets_if_it_can():
         (Number("0.9") * (V("s1") + V("local")), r"0.9[V(s_{1}) + V(\text{local})]"),
         (Product((Number("1"), parse("1/2"))), r"1 \cdot \tfrac{1}{2}"),
         (Product((Number("2"), integer(-1))), "2(-1)"),
+        (parse("exp(x)^2"), "(e^{x})^{2}"),
         (parse("2.2e-9"), r"2.2 \times 10^{-9}"),
         (parse("max(gamma, r_wait)"), r"\max\{\gamma,\, r_{\mathrm{wait}}\}"),
     ],
