@@ -30,6 +30,8 @@ from symbellman.exact.sampling import TooHardError
 from symbellman.model.mdp import MDP
 
 CHOICES = limits.Limit("CHOICES", 400, "choices of actions to compare")
+UNSETTLED = limits.Limit("UNSETTLED", 12, "choices that are neither found nor ruled out")
+_SUBJECT = "listing the optimal policies"
 _ADVICE = "Give more parameters a value with --set, or ask about one policy with regions --policy"
 _SAMPLES = 6
 
@@ -46,10 +48,8 @@ _Options = Callable[[Stages], Iterable[tuple[Stages, list[Exact]]]]
 
 
 def _candidates(mdp: MDP, base: Domain, start: Stages, parts: list[_Options]) -> list[Candidate]:
-    branches, tried = (
-        [_Branch(base, start, (), next(base.points(varying_parameters(mdp)), None))],
-        0,
-    )
+    centre = next(base.points(varying_parameters(mdp)), None)
+    branches, tried, unsettled = [_Branch(base, start, (), centre)], 0, 0
     for options in parts:
         grown = []
         for branch in branches:
@@ -59,9 +59,11 @@ def _candidates(mdp: MDP, base: Domain, start: Stages, parts: list[_Options]) ->
                 if domain.conditions == branch.domain.conditions:
                     grown.append(found._replace(domain=branch.domain))
                 elif not domain.is_empty():
-                    CHOICES.check(tried := tried + 1, "listing the optimal policies", _ADVICE)
+                    grown += (kept := _with_room(found, base))
+                    unsettled += any(each.example is None for each in kept)
+                    CHOICES.check(tried := tried + 1, _SUBJECT, _ADVICE)
+                    UNSETTLED.check(unsettled, _SUBJECT, _ADVICE)
                     progress.report("Comparing policies", tried)
-                    grown += _with_room(found, base)
         branches = grown
     return [
         Candidate(mdp, pruned(base, b.domain, b.leads), b.stages, b.leads, b.example)
@@ -123,7 +125,7 @@ def optimal_policies(mdp: MDP) -> tuple[Domain, list[Candidate]]:
     edges = {s: [t for m in ms.values() for t in m.successors] for s, ms in dynamics.moves.items()}
     groups = components(edges)
     largest = max(prod(len(dynamics.moves[state]) for state in group) for group in groups)
-    CHOICES.check(largest, "listing the optimal policies", _ADVICE)
+    CHOICES.check(largest, _SUBJECT, _ADVICE)
     found = _candidates(mdp, base, start, [part(group, dynamics.moves) for group in groups])
     return base, [_in_order(mdp, case) for case in found]
 

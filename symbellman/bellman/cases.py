@@ -138,12 +138,17 @@ class Point(Region):
     def as_json(self, q: bool = False) -> dict[str, Any]:
         point = self.end.point
         polynomial = self.mdp.style.python(radicals.polynomial_of(point, self.domain.name))
-        found = {"exact": radicals.as_python(point), "decimal": radicals.decimal(point)}
-        return (
-            found
-            | {"polynomial": polynomial}
-            | ({"refusal": self.refusal} if self.refusal else super().as_json(q))
-        )
+        found: dict[str, Any] = {
+            "exact": radicals.as_python(point),
+            "decimal": radicals.decimal(point),
+        }
+        found["polynomial"] = polynomial
+        if self.refusal:
+            return found | {"refusal": self.refusal}
+        if point.exact is not None or self.afresh:
+            return found | super().as_json(q)
+        # The values at an irrational point are the formulas of the region beside it.
+        return found | {"optimal_actions": dict(self.optimal_actions), "policy": dict(self.policy)}
 
 
 def _substituted(values: Mapping[str, Total], at: Mapping[str, Exact]) -> dict[str, Total]:

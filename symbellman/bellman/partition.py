@@ -15,7 +15,7 @@ from symbellman.bellman.control import Best, best_values
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.bellman.policy_iteration import GainingLoopError, Round, improved, last_round
 from symbellman.bellman.undiscounted import end_components
-from symbellman.errors import InputError
+from symbellman.errors import InputError, LimitError
 from symbellman.exact.algebraic import Real, parts_of, roots_between, sign_near
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
@@ -56,7 +56,13 @@ def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
             yield solver.at(low)
             continue
         while True:
-            stages, watched = solver.above(low)
+            try:
+                stages, watched = solver.above(low)
+            except LimitError:
+                raise
+            except InputError as error:
+                place = f"just above {float(low):.6g}" if low else "low enough"
+                raise InputError(f"with {name} {place}, {error}") from None
             high = first_root(watched, low, end)
             yield Cell(low, high, stages)
             REGIONS.check(count := count + 1, f"the range of {name}", "Narrow it")
@@ -101,6 +107,7 @@ class Endless:
     def __init__(self, dynamics: Dynamics, name: str) -> None:
         self.dynamics, self.name = dynamics, name
         self._last: Round | None = None
+        self._gaps: dict[str, dict[str, Exact]] = {}
 
     def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
         sign_of = partial(sign_near, point=point, side=1)
@@ -110,8 +117,9 @@ class Endless:
                 self._last = None
                 return stages, compared
         self._last, resting = found
-        values = self._last.values
-        gaps = [q - values[state] for state, row in self._last.q.items() for q in row.values()]
+        values, rows = self._last.values, self._last.q.items()
+        self._gaps = {s: {a: q - values[s] for a, q in row.items()} for s, row in rows}
+        gaps = [gap for row in self._gaps.values() for gap in row.values()]
         return (self._best(self._last),), [*gaps, *resting]
 
     def at(self, point: Real) -> Cell:
@@ -138,7 +146,10 @@ class Endless:
     def _resumed(self, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
         if (last := self._last) is None:
             return None
-        best = {state: greedy(row, self.dynamics.sense, sign_of) for state, row in last.q.items()}
+        sense, best = self.dynamics.sense, {}
+        for state, row in self._gaps.items():
+            rivals = {action: gap for action, gap in row.items() if sense * sign_of(gap) >= 0}
+            best[state] = greedy(rivals, sense, sign_of)
         if (policy := improved(last.policy, best)) == last.policy:
             return self._with_resting(last._replace(greedy=best), sign_of)
         return self._certified(Best({}, policy, best), sign_of)

@@ -30,6 +30,7 @@ from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import Name
 
 _CURVES, _POINTS, _MOST_REGIONS, _MOST_POLICIES = 4, 90, 30, 10
+_LABELLED = 2
 _NEAR_END = 1e-6
 
 
@@ -53,6 +54,21 @@ def _graph(value: Total, low: float, high: float, count: int) -> list[tuple[floa
     return [(float(x), approximate(top(x) / bottom(x))) for x in xs if bottom(x)]
 
 
+def _band_labels(all_work: RegionWork) -> list[Content]:
+    """The choices that differ between regions or, if those are many, the ones that just changed."""
+    regions = all_work.found.regions
+    varying = changing(regions, all_work.slots)
+    labels: list[Content] = []
+    for index, region in enumerate(regions):
+        new = changing(regions[max(index - 1, 0) : index + 1], varying)
+        slots = varying if len(varying) <= _LABELLED else new
+        steps = [all_work[region].best(slot) for slot in slots[:_LABELLED]]
+        key = "regions.commas" if slots is varying else "regions.changes"
+        many = {} if slots is varying else {"more": len(slots) > _LABELLED}
+        labels.append(say(key, items=steps, **many) if varying else None)
+    return labels
+
+
 def value_plot(all_work: RegionWork) -> list[Block]:
     found = all_work.found
     regions, spans = found.regions, [region.domain for region in found.regions]
@@ -67,7 +83,8 @@ def value_plot(all_work: RegionWork) -> list[Block]:
         for s in spans
     ]
     left, right = _window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
-    bands = [Band(max(low, left), min(high, right)) for low, high in ends]
+    labels = _band_labels(all_work)
+    bands = [Band(max(a, left), min(b, right), x) for (a, b), x in zip(ends, labels, strict=True)]
     switching = [slot.state for slot in changing(regions, all_work.slots)]
     letter = all_work[regions[0]].work.letter
     curves = []

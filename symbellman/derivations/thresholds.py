@@ -17,7 +17,7 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.steps.records import Step
-from symbellman.syntax.tree import ZERO, Label, Name
+from symbellman.syntax.tree import ZERO, Label, Name, Negation, Sum
 
 _LONGEST_VALUE, _LONGEST_WORKING = 260, 1500
 _SMALL_MODEL, _MOST_PARAMETERS = 6, 6
@@ -63,7 +63,10 @@ def _difference(case: CaseWork, switch: Switch) -> list[Step]:
     lead = ((switch.below in best) - (switch.above in best)) * work.mdp.dynamics.sense
     gap = work.q(state, switch.below) - work.q(state, switch.above)
     signed = [">" if lead > 0 else "<", ZERO] if lead else []
-    return [*steps, work.step(gap, work.style.factored(first - second), *signed, by=solved.rule)]
+    written = work.style.factored(first - second)
+    if isinstance(written, Negation) and isinstance(written.operand, Sum):
+        written = work.style(first - second)
+    return [*steps, work.step(gap, written, *signed, by=solved.rule)]
 
 
 def _winner(all_work: RegionWork, region: Region, switch: Switch) -> dict[str, object]:

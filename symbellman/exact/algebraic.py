@@ -29,6 +29,8 @@ class Real:
 
     def __init__(self, polynomial: Dense, low: Rational, high: Rational) -> None:
         self.polynomial, self.low, self.high = polynomial, low, high
+        self.interval = low, high
+        """The first bounds, which have the fewest digits."""
         self._sign_above = roots.sign_at(polynomial, high)
 
     @classmethod

@@ -10,14 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, product
-from typing import NamedTuple
+from itertools import product
 
-from symbellman.exact import algebraic, numbers, roots, sampling
-from symbellman.exact.bernstein import ANY_SIGN as ANY_SIGN
-from symbellman.exact.bernstein import Bound as Bound
+from symbellman.exact import numbers, sampling
+from symbellman.exact.bernstein import ANY_SIGN, Bound, bernstein_signs
 from symbellman.exact.bernstein import Signs as Signs
-from symbellman.exact.bernstein import bernstein_signs
 from symbellman.exact.field import (
     ONE,
     Exact,
@@ -25,47 +22,27 @@ from symbellman.exact.field import (
     RationalFunction,
     coefficients,
     common_ring,
-    denominator,
     factored,
     numerator,
     parameters_of,
     substituted,
 )
+from symbellman.exact.inequalities import (
+    ALLOWED,
+    between,
+    interval_signs,
+    is_linear,
+    line_signs,
+    open_signs,
+    tightest,
+)
+from symbellman.exact.inequalities import Condition as Condition
 
-_ALLOWED = {">": frozenset((1,)), "≥": frozenset((0, 1)), "≠": frozenset((-1, 1))}
 _PROOF_STEPS = 400
-_SAMPLED_NAMES, _SAMPLED_TERMS = 5, 60
-
-
-class Condition(NamedTuple):
-    """`value > 0`, `value ≥ 0` or `value ≠ 0`."""
-
-    value: Exact
-    relation: str
-
-    def holds_at(self, point: dict[str, Exact]) -> bool:
-        try:
-            return numbers.sign(substituted(self.value, point)) in _ALLOWED[self.relation]
-        except ZeroDivisionError:
-            return False
-
-    def holds_near(self, point: algebraic.Real | None, side: int) -> bool:
-        """For a condition on one parameter: whether it holds below, at or above a point."""
-        return algebraic.sign_near(self.value, point, side) in _ALLOWED[self.relation]
+_SAMPLES, _SAMPLED_NAMES, _SAMPLED_TERMS = 60, 5, 60
 
 
 _OPEN: list[Bound | None] = [None]
-
-
-def _is_linear(condition: Condition) -> bool:
-    value = condition.value
-    if not isinstance(value, RationalFunction) or condition.relation == "≠":
-        return False
-    names = parameters_of(value)
-    return not parameters_of(value.ring.fraction(value.bottom)) and all(
-        len(parts := coefficients(value, name)) == 2 and not parameters_of(parts[1])
-        for name in names
-    )
 
 
 class Domain:
@@ -78,6 +55,7 @@ class Domain:
             if parameters_of(condition.value) or not condition.holds_at({})
         )
         self._signs: dict[Exact, Signs] = {}
+        self._sampled: dict[tuple[str, ...], list[dict[str, Exact]]] = {}
         self._refined: dict[Exact, Signs] = {}
         self._projections: dict[str, tuple[list[Bound], list[Bound], Domain]] = {}
 
@@ -90,7 +68,7 @@ class Domain:
 
     @cached_property
     def _linear(self) -> list[Condition]:
-        return [c for c in self.conditions if not parameters_of(c.value) or _is_linear(c)]
+        return [c for c in self.conditions if not parameters_of(c.value) or is_linear(c)]
 
     def _project(self, name: str) -> tuple[list[Bound], list[Bound], Domain]:
         """The lower and upper bounds on one parameter, and what they leave for the others."""
@@ -105,7 +83,7 @@ class Domain:
                     continue
                 bound = Bound(-offset / slope[0], condition.relation == ">")
                 (lower if numbers.sign(slope[0]) > 0 else upper).append(bound)
-            lower, upper = _tightest(lower, 1), _tightest(upper, -1)
+            lower, upper = tightest(lower, 1), tightest(upper, -1)
             rest += [
                 Condition(high.value - low.value, ">" if low.strict or high.strict else "≥")
                 for low, high in product(lower, upper)
@@ -133,6 +111,8 @@ class Domain:
 
     def is_empty(self) -> bool:
         """True only if it is proved that no point meets the conditions."""
+        if self._wider and self._samples(()):
+            return False
         domain = Domain(self._linear)
         while domain.names:
             domain = domain._project(domain.names[-1])[2]
@@ -140,7 +120,7 @@ class Domain:
             return True
         curved = [c for c in self.conditions if c not in self._linear]
         linear = Domain(self._linear)
-        return any(not linear.signs(c.value) & _ALLOWED[c.relation] for c in curved)
+        return any(not linear.signs(c.value) & ALLOWED[c.relation] for c in curved)
 
     def points(self, names: Iterable[str], count: int = 40) -> Iterator[dict[str, Exact]]:
         """Some points of the domain, spread out and the same each time, the most central first."""
@@ -155,20 +135,23 @@ class Domain:
                 share = Rational((50 + attempt * (37 + 24 * index) + index) % 100 + 1, 101)
                 lows = [substituted(bound.value, point) for bound in lower]
                 highs = [substituted(bound.value, point) for bound in upper]
-                point[name] = _between(lows, highs, share)
+                point[name] = between(lows, highs, share)
             if all(condition.holds_at(point) for condition in self.conditions):
                 yield point
 
     def inner_point(self) -> dict[str, Exact] | None:
         """A point with room around it, or None if there is none. May raise TooHardError."""
         sides = [c.value for c in self.conditions if c.relation != "≠"]
+        for point in self._samples(()):
+            if all(sampling.sign_at(value, point) > 0 for value in sides):
+                return point
         inner = Domain(Condition(value, ">") for value in sides)
-        if inner.is_empty():
+        if Domain(inner._linear).is_empty():
             return None
         try:
             return next(sampling.open_samples(sides, [c.value for c in self.conditions]), None)
         except sampling.TooHardError:
-            if (found := next(inner.points((), 100), None)) is None:
+            if (found := next(inner.points((), _SAMPLES), None)) is None:
                 raise
             return found
 
@@ -189,7 +172,7 @@ class Domain:
         return numbers.sign(substituted(numerator(value), point))
 
     def implies(self, condition: Condition) -> bool:
-        return self.signs(condition.value) <= _ALLOWED[condition.relation]
+        return self.signs(condition.value) <= ALLOWED[condition.relation]
 
     def sign(self, value: Exact) -> int:
         """The one sign that the value has throughout. Raises UndecidedError otherwise."""
@@ -200,42 +183,58 @@ class Domain:
 
     def signs(self, value: Exact) -> Signs:
         """Every sign that the value may take where it is defined."""
+        if value not in self._refined and self._wider and self._takes_both_signs(value):
+            self._refined[value] = ANY_SIGN
+        if value in self._refined:
+            return self._refined[value]
         found = self._signs_within(value, [_PROOF_STEPS])
-        if len(found) > 1 and value not in self._refined:
-            self._refined[value] = found & self.around(parameters_of(value))._closer(value, found)
-        return self._refined.get(value, found)
+        if len(found) > 1:
+            found &= self._closer(value, found)
+            self._refined[value] = found
+        return found
+
+    def _samples(self, names: Iterable[str]) -> list[dict[str, Exact]]:
+        """Points of the domain, taken from those of the wider one where there is one."""
+        key = tuple(sorted({*names, *self.names}))
+        if key not in self._sampled:
+            if self._wider is None:
+                self._sampled[key] = list(self.points(key, _SAMPLES))
+            else:
+                own = self.conditions[len(self._wider.conditions) :]
+                self._sampled[key] = [
+                    point
+                    for point in self._wider._samples(key)
+                    if all(sampling.sign_at(condition.value, point) > 0 for condition in own)
+                ]
+        return self._sampled[key]
+
+    def _takes_both_signs(self, value: Exact) -> bool:
+        seen = set()
+        for point in self._samples(names) if (names := parameters_of(value)) else ():
+            seen.add(sampling.sign_at(value, point))
+            if {-1, 1} <= seen:
+                return True
+        return False
 
     def _closer(self, value: Exact, found: Signs) -> Signs:
         """A slower look at a value whose sign the quick methods left open."""
         assert isinstance(value, RationalFunction)
-        names = {*self.names, *parameters_of(value)}
+        near = self.around(parameters_of(value))
+        names = {*near.names, *parameters_of(value)}
         if len(names) == 1:
-            whole = [value, *(condition.value for condition in self.conditions)]
-            if self._linear == list(self.conditions) and not common_ring(whole).has_constants:
+            whole = [value, *(condition.value for condition in near.conditions)]
+            if near._linear == list(near.conditions) and not common_ring(whole).has_constants:
                 return found
-            cuts = [x for part in whole for x in algebraic.zeros_and_poles(part, None, None)]
-            return frozenset(
-                algebraic.sign_near(value, *place)
-                for place in [(None, 1), *product(cuts, (0, 1))]
-                if all(condition.holds_near(*place) for condition in self.conditions)
-            )
+            return line_signs(value, near.conditions)
         small = len(names) <= _SAMPLED_NAMES and len(value.top) <= _SAMPLED_TERMS
-        if not small or not {-1, 1} <= found:
+        if not small or not {-1, 1} <= found or self._takes_both_signs(value):
             return found
         # The domain lies in the closure of this open set, so long as that is not empty.
-        inner = [c.value for c in self.conditions if c in self._linear or c.relation == ">"]
-        seen: set[int] = set()
-        try:
-            for point in chain(
-                self.points(sorted(names), 8), sampling.open_samples(inner, [value])
-            ):
-                seen.add(numbers.sign(substituted(numerator(value) * denominator(value), point)))
-                if {-1, 1} <= seen:
-                    return found
-            solid = next(sampling.open_samples(inner), None) is not None
-        except sampling.TooHardError:
-            return found
-        return frozenset((*seen, 0)) if solid else found
+        inner = [c.value for c in near.conditions if c in near._linear or c.relation == ">"]
+        if self._wider and near._linear != list(near.conditions):
+            # Curved conditions make the pieces too many to be worth visiting again.
+            return self._wider.signs(value)
+        return open_signs(value, inner)
 
     def _signs_within(self, value: Exact, budget: list[int]) -> Signs:
         if not parameters_of(value):
@@ -269,7 +268,7 @@ class Domain:
         found = []
         for value, relation in set(self.conditions) - set(self._linear):
             scale, factors = factored(value)
-            allowed = {numbers.sign(scale) * sign for sign in _ALLOWED[relation]}
+            allowed = {numbers.sign(scale) * sign for sign in ALLOWED[relation]}
             if [power for _, power in factors] != [1]:
                 found.append((allowed, [(factor, abs(power)) for factor, power in factors]))
         return found
@@ -278,7 +277,7 @@ class Domain:
         found = ANY_SIGN
         for condition in self.conditions:
             if isinstance(ratio := condition.value / value, Rational):
-                found &= {numbers.sign(ratio) * s for s in _ALLOWED[condition.relation]}
+                found &= {numbers.sign(ratio) * s for s in ALLOWED[condition.relation]}
         return found
 
     def _factor_signs(self, factor: RationalFunction, budget: list[int]) -> Signs:
@@ -292,7 +291,7 @@ class Domain:
         if len(factor.generators) == 1:
             low, high = domain.interval(names[0])
             if all(end is None or isinstance(end.value, Rational) for end in (low, high)):
-                return stated & _interval_signs(factor, low, high)
+                return stated & interval_signs(factor, low, high)
         name = names[-1]
         lower, upper, rest = domain._project(name)
         for low, high in product([*lower] or _OPEN, [*upper] or _OPEN):
@@ -311,39 +310,3 @@ class Domain:
             if Domain(others).implies(condition):
                 kept = others
         return kept
-
-
-def _tightest(bounds: list[Bound], direction: int) -> list[Bound]:
-    """Drop each bound that another beats by a constant."""
-    kept: list[Bound] = []
-    for bound in bounds:
-        for index, other in enumerate(kept):
-            if not parameters_of(gap := bound.value - other.value):
-                lead = direction * numbers.sign(gap)
-                if lead > 0 or (lead == 0 and bound.strict):
-                    kept[index] = bound
-                break
-        else:
-            kept.append(bound)
-    return kept
-
-
-def _between(lows: list[Exact], highs: list[Exact], share: Rational) -> Exact:
-    if lows and highs:
-        low = numbers.largest(lows)
-        return low + (numbers.smallest(highs) - low) * share
-    reach = share / (1 - share)
-    if lows or highs:
-        return numbers.largest(lows) + reach if lows else numbers.smallest(highs) - reach
-    return reach - 1 / (2 * reach)
-
-
-def _interval_signs(factor: RationalFunction, low: Bound | None, high: Bound | None) -> Signs:
-    polynomial = roots.univariate(factor.top)
-    given = [end.value for end in (low, high) if end and isinstance(end.value, Rational)]
-    far = roots.root_bound(polynomial) + sum(map(abs, given), Rational(0))
-    left, right = given[0] if low else -far, given[-1] if high else far
-    if roots.isolate(polynomial, left, right):
-        return ANY_SIGN
-    closed = [x for x, end in ((left, low), (right, high)) if end and not end.strict]
-    return frozenset(numbers.sign(polynomial(x)) for x in ((left + right) / 2, *closed))

@@ -70,7 +70,7 @@ class PythonLogic:
             return self.relation(x, relation, self.root(point))
         # Near its root the polynomial says which side x is on; further off, the interval does.
         rising = radicals.polynomial_of(point, name) * roots.sign_at(point.polynomial, point.high)
-        low, high = self.value(point.low), self.value(point.high)
+        low, high = map(self.value, point.interval)
         near = [self.relation(x, ">=", low), self.relation(x, "<=", high)]
         options = [self.every([*near, self.relation(self.value(rising), relation, 0)])]
         options += [self.relation(x, "<", low)] if relation[0] in "<!" else []

@@ -82,7 +82,7 @@ def as_sympy(point: Real) -> Any:
     polynomial = to_sympy(polynomial_of(point, "x"), {})
     if isinstance(point.polynomial, roots.OverConstants):
         # SymPy has no root object for irrational coefficients, but can hold the root's interval.
-        ends = sympy.Interval(*(to_sympy(end, {}) for end in (point.low, point.high)))
+        ends = sympy.Interval(*(to_sympy(end, {}) for end in point.interval))
         return sympy.ConditionSet(sympy.Symbol("x"), sympy.Eq(polynomial, 0), ends)
     radicals = closed_form(point, Style()) is not None
     return sympy.CRootOf(polynomial, _index(point), radicals=radicals)

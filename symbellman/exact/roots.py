@@ -27,7 +27,12 @@ _X = "#"
 
 def univariate(polynomial: Polynomial) -> fmpz_poly:
     """The dense form of a polynomial in which at most one generator occurs."""
-    dense = [0] * (int(polynomial.total_degree()) + 1)
+    length = int(polynomial.total_degree()) + 1
+    lowest = sum(polynomial.monomial(len(polynomial) - 1)) if length else 0
+    if lowest + len(polynomial) == length:
+        # No power is skipped, so the exponents, which are slow to read, are known.
+        return fmpz_poly(polynomial.coeffs()[::-1]).left_shift(int(lowest))
+    dense = [0] * length
     for powers, coefficient in polynomial.terms():
         dense[sum(powers)] = int(coefficient)
     return fmpz_poly(dense)

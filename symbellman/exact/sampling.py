@@ -6,27 +6,62 @@ coefficient, discriminant or resultant vanishes, the roots in the next parameter
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations, pairwise
+from typing import Any
 
-from symbellman.exact.algebraic import distinct, rational_between, zeros_and_poles
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+
+from symbellman.exact.algebraic import distinct, rational_between, roots_between
 from symbellman.exact.field import (
     Exact,
+    Rational,
     RationalFunction,
     coefficients,
     common_ring,
+    denominator,
     factored,
+    numerator,
     parameters_of,
     substituted,
 )
 from symbellman.exact.numbers import sign
 
 Point = dict[str, Exact]
-_MOST_FACTORS, _MOST_WORK, _MOST_POINTS = 40, 20_000, 1500
+_MOST_FACTORS, _MOST_WORK, _MOST_POINTS = 40, 320, 500
 
 
 class TooHardError(Exception):
     """The decomposition would take too long, so the question stays open."""
+
+
+@lru_cache(maxsize=4096)
+def _signed_alike(value: RationalFunction) -> tuple[tuple[str, ...], fmpq_mpoly]:
+    """A polynomial with the value's sign, into which FLINT can put fractions."""
+    context = fmpq_mpoly_ctx.get(("x", len(value.ring.names)), "lex")
+    return value.ring.names, context.from_dict((value.top * value.bottom).to_dict())
+
+
+def _put_in(value: RationalFunction, point: Mapping[str, Any]) -> fmpq_mpoly:
+    names, polynomial = _signed_alike(value)
+    return polynomial.subs({i: point[name] for i, name in enumerate(names) if name in point})
+
+
+def sign_at(value: Exact, point: Mapping[str, Exact]) -> int:
+    """At a point that gives each of its parameters a number. At a pole it is 0."""
+    if not isinstance(value, RationalFunction):
+        return sign(value)
+    if not all(isinstance(point.get(name), Rational) for name in value.generators):
+        return sign(substituted(numerator(value) * denominator(value), point))
+    there = _put_in(value, {name: point[name] for name in value.generators})
+    return 0 if there.is_zero() else sign(there.leading_coefficient())
+
+
+def _on_line(factor: RationalFunction, point: Point) -> fmpz_poly:
+    """With all its parameters but one put in."""
+    terms = {int(sum(powers)): c for powers, c in _put_in(factor, point).terms()}
+    return fmpq_poly([terms.get(n, 0) for n in range(max(terms) + 1)]).numer()
 
 
 def _factors(values: Iterable[Exact]) -> list[RationalFunction]:
@@ -43,7 +78,7 @@ def _degree(polynomial: Exact, name: str) -> int:
 def _projected(factors: list[RationalFunction], name: str) -> list[RationalFunction]:
     moving = [factor for factor in factors if name in factor.generators]
     heaviest = max((len(f.top) * _degree(f, name) for f in moving), default=0)
-    if len(moving) > _MOST_FACTORS or (heaviest * len(moving)) ** 2 > 5 * _MOST_WORK:
+    if len(moving) > _MOST_FACTORS or heaviest * len(moving) > _MOST_WORK:
         raise TooHardError
     ring = common_ring(moving)
     tops = [ring.pair(factor)[0] for factor in moving]
@@ -68,19 +103,19 @@ def open_samples(positive: Sequence[Exact], others: Sequence[Exact] = ()) -> Ite
         remaining.remove(name)
         levels.append((name, [factor for factor in factors if name in factor.generators]))
         factors = _projected(factors, name) if remaining else []
-    pending: list[tuple[Point, list[Exact]]] = [({}, list(positive))]
+    pending: list[Point] = [{}] if all(parameters_of(v) or sign(v) > 0 for v in positive) else []
     for _ in range(_MOST_POINTS):
         if not pending:
             return
-        point, needed = pending.pop()
-        if any(not parameters_of(value) and sign(value) <= 0 for value in needed):
-            continue
-        if len(point) == len(levels):
+        if len(point := pending.pop()) == len(levels):
             yield point
             continue
         name, cutting = levels[-1 - len(point)]
-        cuts = [x for f in cutting for x in zeros_and_poles(substituted(f, point), None, None)]
+        known = {*point, name}
+        decided = [v for v in positive if name in (own := parameters_of(v)) and known >= {*own}]
+        cuts = [x for f in cutting for x in roots_between(_on_line(f, point), None, None)]
         for low, high in pairwise([None, *distinct(cuts), None]):
-            step: Point = {name: rational_between(low, high)}
-            pending.append((point | step, [substituted(v, step) for v in needed]))
+            longer: Point = {**point, name: rational_between(low, high)}
+            if all(sign_at(value, longer) > 0 for value in decided):
+                pending.append(longer)
     raise TooHardError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,6 +68,9 @@ class Span(Domain):
     @cached_property
     def _centre(self) -> dict[str, Exact]:
         return {self.name: self.inside}
+
+    def _samples(self, names: Iterable[str]) -> list[dict[str, Exact]]:
+        return []  # The conditions alone do not say where a named end is.
 
     def where(self, *conditions: Condition) -> Domain:
         return self if all(map(self.implies, conditions)) else super().where(*conditions)

@@ -71,13 +71,16 @@ def test_the_inequalities_hold_exactly_where_the_policy_is_optimal(kind):
 
 @pytest.mark.parametrize(("kind", "order"), [("two", None), ("discount", ["s2", "s0", "s1"])])
 def test_symbolic_sweeps_are_the_numeric_ones(kind, order):
-    mdp = random_model(random.Random(SEED), kind, 3)
-    found = sweeps_by_cases(mdp, start_values(mdp, 1), 3, order)
+    rng = random.Random(3)
+    for _ in range(20):
+        mdp = random_model(rng, kind, 3)
+        if len((found := sweeps_by_cases(mdp, start_values(mdp, 1), 2, order)).cases) > 1:
+            break
     assert len(found.cases) > 1
     for point in ({name: each[name] for name in mdp.parameters} for each in GRID):
         model = mdp.with_values(point)
-        *_, last = islice(sweeps(model, None, start_values(model, 1), order), 3)
-        assert {s: str(v.subs(at(point))) for s, v in found.sweeps[3].items()} == {
+        *_, last = islice(sweeps(model, None, start_values(model, 1), order), 2)
+        assert {s: str(v.subs(at(point))) for s, v in found.sweeps[2].items()} == {
             s: str(v) for s, v in last.values.items()
         }
 

@@ -1,0 +1,111 @@
+"""One condition on the parameters, and the signs that some of them leave a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from symbellman.exact import algebraic, numbers, roots, sampling
+from symbellman.exact.bernstein import ANY_SIGN, Bound, Signs
+from symbellman.exact.field import (
+    Exact,
+    Rational,
+    RationalFunction,
+    coefficients,
+    parameters_of,
+    substituted,
+)
+
+ALLOWED = {">": frozenset((1,)), "≥": frozenset((0, 1)), "≠": frozenset((-1, 1))}
+
+
+class Condition(NamedTuple):
+    """`value > 0`, `value ≥ 0` or `value ≠ 0`."""
+
+    value: Exact
+    relation: str
+
+    def holds_at(self, point: dict[str, Exact]) -> bool:
+        complete = all(name in point for name in parameters_of(self.value))
+        if complete and (found := sampling.sign_at(self.value, point)):
+            return found in ALLOWED[self.relation]
+        try:
+            return numbers.sign(substituted(self.value, point)) in ALLOWED[self.relation]
+        except ZeroDivisionError:
+            return False
+
+    def holds_near(self, point: algebraic.Real | None, side: int) -> bool:
+        """For a condition on one parameter: whether it holds below, at or above a point."""
+        return algebraic.sign_near(self.value, point, side) in ALLOWED[self.relation]
+
+
+def is_linear(condition: Condition) -> bool:
+    value = condition.value
+    if not isinstance(value, RationalFunction) or condition.relation == "≠":
+        return False
+    names = parameters_of(value)
+    return not parameters_of(value.ring.fraction(value.bottom)) and all(
+        len(parts := coefficients(value, name)) == 2 and not parameters_of(parts[1])
+        for name in names
+    )
+
+
+def tightest(bounds: list[Bound], direction: int) -> list[Bound]:
+    """Drop each bound that another beats by a constant."""
+    kept: list[Bound] = []
+    for bound in bounds:
+        for index, other in enumerate(kept):
+            if not parameters_of(gap := bound.value - other.value):
+                lead = direction * numbers.sign(gap)
+                if lead > 0 or (lead == 0 and bound.strict):
+                    kept[index] = bound
+                break
+        else:
+            kept.append(bound)
+    return kept
+
+
+def between(lows: list[Exact], highs: list[Exact], share: Rational) -> Exact:
+    if lows and highs:
+        low = numbers.largest(lows)
+        return low + (numbers.smallest(highs) - low) * share
+    reach = share / (1 - share)
+    if lows or highs:
+        return numbers.largest(lows) + reach if lows else numbers.smallest(highs) - reach
+    return reach - 1 / (2 * reach)
+
+
+def interval_signs(factor: RationalFunction, low: Bound | None, high: Bound | None) -> Signs:
+    polynomial = roots.univariate(factor.top)
+    given = [end.value for end in (low, high) if end and isinstance(end.value, Rational)]
+    far = roots.root_bound(polynomial) + sum(map(abs, given), Rational(0))
+    left, right = given[0] if low else -far, given[-1] if high else far
+    if roots.isolate(polynomial, left, right):
+        return ANY_SIGN
+    closed = [x for x, end in ((left, low), (right, high)) if end and not end.strict]
+    return frozenset(numbers.sign(polynomial(x)) for x in ((left + right) / 2, *closed))
+
+
+def line_signs(value: Exact, conditions: Sequence[Condition]) -> Signs:
+    """Exactly, when the value and the conditions have the same one parameter."""
+    whole = [value, *(condition.value for condition in conditions)]
+    cuts = [x for part in whole for x in algebraic.zeros_and_poles(part, None, None)]
+    return frozenset(
+        algebraic.sign_near(value, *place)
+        for place in [(None, 1), *product(cuts, (0, 1))]
+        if all(condition.holds_near(*place) for condition in conditions)
+    )
+
+
+def open_signs(value: Exact, positive: Sequence[Exact]) -> Signs:
+    """On the closure of the set where all of `positive` are, if there is such a set."""
+    seen: set[int] = set()
+    try:
+        for point in sampling.open_samples(positive, [value]):
+            seen.add(sampling.sign_at(value, point))
+            if {-1, 1} <= seen:
+                break
+    except sampling.TooHardError:
+        return ANY_SIGN
+    return frozenset((*seen, 0)) if seen else ANY_SIGN
