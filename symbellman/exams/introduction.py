@@ -48,10 +48,10 @@ def introduction(drawn: Drawn) -> list[Block]:
     if not mdp.transitions:
         stated = terminal_sentence(work), discount_sentence(work), aliases_sentence(work)
         return [*blocks, paragraph(*stated)]
-    sentences = model_paragraph(work, say("exam.given", given=given)).sentences
     paid = [{"state": Label(s), "value": with_values(freer, v)} for s, v in mdp.end_payoffs.items()]
     ending = say("exam.end_payoffs", pairs=paid) if paid else None
-    blocks.append(paragraph(*sentences, ending, aliases_sentence(work)))
+    blocks.append(model_paragraph(work, say("exam.given", given=given)))
+    blocks.append(paragraph(ending, aliases_sentence(work)))
     if "table" in question.show:
         if (table := table_of(mdp)) is None:
             raise _too_large(question, "table")

@@ -23,6 +23,8 @@ from symbellman.syntax.grammar import parse
 CORRECT, FOLLOWS, WRONG, BLANK = "correct", "follows", "wrong", "blank"
 CLOSE, UNREADABLE = "close", "unreadable"
 _POINTS = (Rational(3, 10), Rational(11, 20), Rational(7, 10))
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+"""As East Asian keyboards type digits and signs. NFKC would also turn γ² into γ2."""
 _THOUSANDS = re.compile(r"[-−]?[0-9]{1,3},[0-9]{3}")
 
 
@@ -61,7 +63,7 @@ class Script:
         self._follow_through()
 
     def _judge(self, column: str) -> Verdict:
-        if not (text := self.cells[column]):
+        if not (text := self.cells[column].translate(_FULL_WIDTH)):
             return Verdict(BLANK)
         key, form = self.keys[column], self.columns[column]["form"]
         try:

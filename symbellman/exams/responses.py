@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -82,7 +83,7 @@ def _column(sheet: Sheet, record: Record, answers: dict[str, list[str]]) -> str:
 
 
 def _variant(sheet: Sheet, record: Record, variants: dict[int, Json]) -> Json:
-    text = record.cells["variant"]
+    text = unicodedata.normalize("NFKC", record.cells["variant"])
     match = _VARIANT.fullmatch(text)
     if not match or int(match[1]) not in variants:
         ids = f"{variants[1]['id']} to {variants[len(variants)]['id']}"

@@ -58,7 +58,7 @@ class Variant:
     def id(self) -> str:
         """`007-KXR`. The letters depend on the paper, so a mistyped or foreign id shows."""
         content = [repr((p.numbers, p.chance.fork("id").below(2**32))) for p in self.questions]
-        chance = Chance(self.exam.title, self.number, *content)
+        chance = Chance(self.number, *content)
         code = "".join(_CODE_LETTERS[chance.below(len(_CODE_LETTERS))] for _ in range(3))
         return f"{self.number:03}-{code}"
 
