@@ -70,6 +70,8 @@ class Regions:
 def regions(mdp: MDP, over: Any = None) -> Regions:
     """Which actions are optimal for which values of one parameter, even if it has a value."""
     mdp, name = freed(mdp, over)
+    if mdp.horizon == 0:
+        raise InputError("with a horizon of 0 no action is taken. Allow at least one step.")
     if mdp.horizon is None:
         return regions_by(mdp, name, Endless(mdp.dynamics, name))
     return regions_by(mdp, name, sweeping(mdp, final_values(mdp), mdp.horizon))

@@ -185,6 +185,8 @@ def test_a_range_in_two_parts():
 
 
 def test_what_is_asked_must_be_clear():
+    with pytest.raises(sb.InputError, match="horizon of 0"):
+        sb.regions(example("three-state-chain").with_horizon(0), "p")
     with pytest.raises(sb.InputError, match="--over: gamma, p"):
         sb.regions(example("three-state-chain"))
     with pytest.raises(sb.InputError, match="--set p=VALUE"):
