@@ -120,13 +120,16 @@ def by_series(rows: Mapping[int, Row], scale: int) -> Row:
     The determinant of cI - γW is the characteristic polynomial of W, read backwards.
     """
     size = len(rows)
-    formula = sizes.size_at_degree(fmpz_poly([scale**2] * 3), size)
-    sizes.check_answer(formula, formula * size)
     factors = {i: scale // row[i][0] for i, row in rows.items()}
+    widest = max(
+        sum(abs(entry[1] * factors[i]) for j, entry in row.items() if j != CONSTANT)
+        for i, row in rows.items()
+    )
+    formula = sizes.size_at_degree(fmpz_poly([widest * scale] * 3), size)
+    sizes.check_answer(formula, formula * size)
     matrix = fmpz_mat(
         [[-row[j][1] * factors[i] if j in row else 0 for j in rows] for i, row in rows.items()]
     )
-    widest = max(sum(map(abs, line)) for line in matrix.tolist())
     backwards = _characteristic(matrix, (1 + widest) ** size).coeffs()[::-1]
     bottom = fmpz_poly([c * fmpz(scale) ** (size - k) for k, c in enumerate(backwards)])
     wanted = [-row[CONSTANT] * factors[i] * bottom for i, row in rows.items()]

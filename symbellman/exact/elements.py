@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from flint import fmpq, fmpz, fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from flint.utils.flint_exceptions import DomainError
 
 from symbellman.exact import sizes
@@ -81,51 +81,70 @@ class Integers(Elements):
 
 
 class Polynomials(Elements):
-    times = staticmethod(sizes.product)
+    times: Any = staticmethod(sizes.product)
 
     def __init__(self, ring: Ring) -> None:
         self.ring, self.one = ring, ring.one
         self._bottom = None
-        self._reduced: list[tuple[Element, Polynomial]] = []
-        """Each factor that has cancelled from the last denominator, with what it left."""
+        self._made: list[tuple[Any, Any]] = []
 
     def split(self, value: Any) -> Pair:
         return self.ring.pair(value)
 
     def join(self, top: Element, bottom: Element) -> Exact:
-        """Values with equal denominators share them, which halves a large answer."""
-        if bottom is not self._bottom:
-            self._bottom, self._reduced = bottom, []
-        common = top.gcd(bottom) * (-1 if bottom.leading_coefficient() < 0 else 1)
-        left = next((left for factor, left in self._reduced if factor == common), None)
-        if left is None:
-            self._reduced.append((common, left := self._sparse(bottom / common)))
-        return self.ring.coprime_fraction(self._sparse(top if common == 1 else top / common), left)
+        top, common = self._cancel(top, bottom)
+        return self.ring.coprime_fraction(top, self._once(common, lambda: bottom / common))
 
-    def _sparse(self, polynomial: Element) -> Any:
-        return polynomial
+    def _cancel(self, top: Element, bottom: Element) -> tuple[Element, Element]:
+        """What is left of the top, and the factor whose removal leaves the bottom positive."""
+        if bottom is not self._bottom:
+            self._bottom, self._made = bottom, []
+        common = top.gcd(bottom) * (-1 if bottom.leading_coefficient() < 0 else 1)
+        return top if common == 1 else top / common, common
+
+    def _once(self, key: object, make: Callable[[], Any]) -> Any:
+        """Values with equal denominators share them, which halves a large answer."""
+        for earlier, made in self._made:
+            if type(earlier) is type(key) and earlier == key:
+                return made
+        self._made.append((key, made := make()))
+        return made
 
 
 class DensePolynomials(Polynomials):
-    """In one variable. Their arithmetic is much the faster, but converting them is slow."""
+    """In one variable. Their arithmetic is much the faster, but converting them is slow.
+
+    The variable is the parameter divided by `unit`. With chances in tenths, a unit of 10 keeps the
+    powers of 10 out of the coefficients, which are then a third as long.
+    """
 
     times = staticmethod(operator.mul)
 
-    def __init__(self, ring: Ring) -> None:
+    def __init__(self, ring: Ring, unit: int) -> None:
         super().__init__(ring)
         self.one = fmpz_poly([1])
+        self._inwards, self._outwards = fmpz_poly([0, unit]), fmpq_poly([0, 1], unit)
 
     def split(self, value: Any) -> Pair:
-        top, bottom = self.ring.pair(value)
-        return univariate(top), univariate(bottom)
+        top, bottom = (univariate(part)(self._inwards) for part in self.ring.pair(value))
+        common = top.content().gcd(bottom.content())
+        return top / common, bottom / common
 
-    def _sparse(self, polynomial: Element) -> Any:
-        terms = {(n,): c for n, c in enumerate(polynomial.coeffs()) if c}
+    def join(self, top: Element, bottom: Element) -> Exact:
+        top, common = self._cancel(top, bottom)
+        above = fmpq_poly(top)(self._outwards)
+        below = self._once(common, lambda: fmpq_poly(bottom / common)(self._outwards))
+        scale = fmpq(below.denom(), above.denom())
+        shared = self._once((common, scale.q), lambda: self._sparse(below.numer() * scale.q))
+        return self.ring.coprime_fraction(self._sparse(above.numer() * scale.p), shared)
+
+    def _sparse(self, polynomial: fmpz_poly) -> Polynomial:
+        terms: Any = {(n,): c for n, c in enumerate(polynomial.coeffs()) if c}
         return self.ring.context.from_dict(terms)
 
 
-def elements_for(ring: Ring, dense: bool = True) -> Elements:
+def elements_for(ring: Ring, dense: bool = True, unit: int = 1) -> Elements:
     """The fastest kind that can hold the ring's values."""
     if not ring.names:
         return Integers()
-    return DensePolynomials(ring) if dense and len(ring.names) == 1 else Polynomials(ring)
+    return DensePolynomials(ring, unit) if dense and len(ring.names) == 1 else Polynomials(ring)

@@ -7,6 +7,7 @@ only the last step, to lowest terms, needs a large gcd.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from math import inf
 from types import MappingProxyType
@@ -26,7 +27,7 @@ from symbellman.exact.elements import (
     elements_for,
 )
 from symbellman.exact.elimination import eliminate, substitute_back
-from symbellman.exact.field import ONE, Exact, RationalFunction, common_ring
+from symbellman.exact.field import ONE, Exact, Rational, RationalFunction, common_ring
 from symbellman.exact.forecast import Forecast
 from symbellman.exact.graphs import components
 
@@ -55,7 +56,8 @@ def solve(
     groups = components(edges)
     entries = [weight for row in weights.values() for weight in row.values()]
     ring = common_ring([factor, *entries, *constants.values(), *given.values()])
-    kind = elements_for(ring, dense=max(map(len, groups), default=0) >= _DENSE_POLYNOMIALS_FROM)
+    tangled = max(map(len, groups), default=0) >= _DENSE_POLYNOMIALS_FROM
+    kind = elements_for(ring, tangled, _usual_denominator(factor, entries))
     found = {index[key]: kind.split(value) for key, value in given.items()}
 
     rows: dict[int, Row] = {}
@@ -79,13 +81,22 @@ def solve(
         scale = _absorb(found, part, kind)
         solved = _solve_component(part, kind, forecast)
         bottom = kind.times(solved.pop(CONSTANT), scale)
-        forecast.add(members, sizes.size_of(solved[members[0]]), sizes.size_of(bottom))
         for i in members:
             values[i] = kind.join(top := solved.pop(i), bottom)
+            if i == members[0]:
+                forecast.add(members, *map(sizes.size_of, _parts(values[i])))
             if i in needed:
                 found[i] = kind.split(values[i]) if _cancels(values[i], bottom) else (top, bottom)
             progress.report("Solving", len(values), len(weights))
     return {key: values[i] for i, key in enumerate(weights)}
+
+
+def _usual_denominator(factor: Exact, weights: list[Exact]) -> int:
+    """That of most weights, if they are numbers to be multiplied by a symbol."""
+    if not isinstance(factor, RationalFunction):
+        return 1
+    counts = Counter(int(w.q) for w in weights if isinstance(w, Rational))
+    return counts.most_common(1)[0][0] if 0 < counts.total() == len(weights) else 1
 
 
 def _cleared(
@@ -104,10 +115,13 @@ def _cleared(
     return tops, -bottom, {CONSTANT: top}
 
 
+def _parts(value: Exact) -> Pair:
+    return (value.top, value.bottom) if isinstance(value, RationalFunction) else (value.p, value.q)
+
+
 def _cancels(value: Exact, bottom: Element) -> bool:
     """Whether later components are better off with lowest terms than with one denominator."""
-    reduced = value.bottom if isinstance(value, RationalFunction) else value.q
-    return 5 * sizes.degree_of(reduced) < 4 * sizes.degree_of(bottom)
+    return 5 * sizes.degree_of(_parts(value)[1]) < 4 * sizes.degree_of(bottom)
 
 
 def _absorb(found: Mapping[int, Pair], rows: Mapping[int, Row], kind: Elements) -> Element:
