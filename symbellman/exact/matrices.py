@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from symbellman import progress
 from symbellman.exact import sizes
-from symbellman.exact.elements import Element, Row, elements_for
-from symbellman.exact.elimination import without
+from symbellman.exact.elements import CONSTANT, Element, Elements, Row, elements_for
+from symbellman.exact.elimination import substitute_back, without
 from symbellman.exact.field import ONE, ZERO, Exact, common_ring
 from symbellman.limits import Limit
 
-INVERSE = Limit("INVERSE_MEGABYTES", 20, "megabytes")
+INVERSE = Limit("INVERSE_MEGABYTES", 100, "megabytes")
 
 Rows = Sequence[Sequence[Exact]]
 
@@ -27,15 +27,11 @@ def invert(matrix: Rows) -> tuple[Exact, list[list[Exact]] | None]:
         tops, scale = kind.cleared(given[j] for j in places)
         rows.append(({**dict(zip(places, tops, strict=True)), size + i: scale}, scale))
 
-    def clear_column(i: int, among: range) -> None:
-        for j in among:
-            if i in rows[j][0]:
-                rows[j] = without(i, *rows[j], rows[i][0], kind)
-
+    originals = [row for row, _ in rows]
     degree = sum(max(map(sizes.degree_of, row.values())) for row, _ in rows)
     determinant = ONE
     for i in range(size):
-        progress.report("Inverting", i, 3 * size)
+        progress.report("Inverting", i, 2 * size)
         # An entry such as sqrt(3)² - 3 shows that it is zero only as an exact value.
         pivots = ((j, kind.join(r[i], s)) for j, (r, s) in enumerate(rows) if j >= i and i in r)
         chosen, pivot = next((found for found in pivots if found[1]), (i, ZERO))
@@ -47,17 +43,32 @@ def invert(matrix: Rows) -> tuple[Exact, list[list[Exact]] | None]:
         reached = sizes.degree_of(rows[i][0][i])
         final = min(degree, reached * size // (i + 1)) if reached > 8 else reached
         _check_size(size, 2 * sizes.size_at_degree(rows[i][0][i], final))
-        clear_column(i, range(i + 1, size))
-    for i in reversed(range(size)):
-        progress.report("Inverting", 2 * size - i, 3 * size)
-        clear_column(i, range(i))
-    inverse = []
-    for i, (row, _) in enumerate(rows):
-        progress.report("Inverting", 2 * size + i, 3 * size)
-        inverse.append(
-            [kind.join(row[j], row[i]) if j in row else ZERO for j in range(size, 2 * size)]
-        )
-    return determinant, inverse
+        for j in range(i + 1, size):
+            if i in rows[j][0]:
+                rows[j] = without(i, *rows[j], rows[i][0], kind)
+    return determinant, _columns_solved([row for row, _ in rows], originals, kind)
+
+
+def _columns_solved(
+    triangular: list[Row], originals: list[Row], kind: Elements
+) -> list[list[Exact]]:
+    size, zero, bottom = len(originals), kind.one * 0, kind.one
+
+    def equations(rows: list[Row], column: int) -> dict[int, Row]:
+        return {
+            i: {j: e for j, e in row.items() if j < size}
+            | {CONSTANT: -row.get(size + column, zero)}
+            for i, row in enumerate(rows)
+        }
+
+    columns = []
+    for column in range(size):
+        progress.report("Inverting", size + column, 2 * size)
+        pivots = list(equations(triangular, column).items())
+        tops = substitute_back(pivots, equations(originals, column), {CONSTANT: bottom}, kind)
+        bottom = tops[CONSTANT]
+        columns.append([kind.join(tops[i], bottom) for i in range(size)])
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _check_size(size: int, entry: float) -> None:
