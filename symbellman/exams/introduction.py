@@ -40,7 +40,9 @@ def introduction(drawn: Drawn) -> list[Block]:
         return blocks
     mdp, work = drawn.mdp, _work(drawn.mdp)
     if mdp.equations:
-        return [*blocks, *model_section(work).blocks]
+        values = [work.step(Name(name), drawn.numbers[name]) for name in mdp.values]
+        taken = paragraph(say("model.parameters", given=values, conditions=[]))
+        return [*blocks, *model_section(work).blocks, taken]
     # A parameter that a part varies has to keep its name.
     named = sorted({p.over for p in question.parts if p.over and Name(p.over) != mdp.discount})
     freer = mdp.with_values(dict.fromkeys(named))
@@ -50,7 +52,7 @@ def introduction(drawn: Drawn) -> list[Block]:
         return [*blocks, paragraph(*stated)]
     paid = [{"state": Label(s), "value": with_values(freer, v)} for s, v in mdp.end_payoffs.items()]
     ending = say("exam.end_payoffs", pairs=paid) if paid else None
-    blocks.append(model_paragraph(work, say("exam.given", given=given)))
+    blocks.append(model_paragraph(_work(freer), say("exam.given", given=given)))
     blocks.append(paragraph(ending, aliases_sentence(work)))
     if "table" in question.show:
         if (table := table_of(mdp)) is None:

@@ -60,7 +60,7 @@ class PartReader:
                 raise ModelError(place, f"'{key}' is given twice. Remove one.")
             fields[key] = ask if key == "ask" else self._field(key, entry, place)
         for key in ("marks", *kind.needs):
-            if key not in fields:
+            if key not in fields or not given.get(key, fields[key]):
                 raise ModelError(path, f"'{key}' is missing, which 'ask: {ask}' needs.")
         require = fields.setdefault("require", self.require)
         if "choices" in fields and require.decimals is not None:

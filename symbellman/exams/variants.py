@@ -26,6 +26,7 @@ from symbellman.syntax.text import PythonPrinter
 
 VARIANTS = Limit("EXAM_VARIANTS", 5_000, "variants")
 TRIES = Limit("EXAM_TRIES", 20_000, "draws rejected in a row")
+_REASONS = 12
 _CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 """With no vowels, a spreadsheet takes no id for a date."""
 
@@ -161,12 +162,16 @@ class Supply:
     def shortage(self, found: int, wanted: int) -> InputError:
         place = place_of(self.question.origin, self.question.path)
         whole = self.tried == self.size
+        tried = f"{'All' if whole else 'The first'} {self.tried:,} draws were tried"
+        tried = "It draws nothing" if self.size == 1 else tried
         lines = [
             f"{place} has {found:,} fair variant{'s' * (found != 1)}, not the {wanted:,} asked for."
-            f" {'All' if whole else 'The first'} {self.tried:,} draws were tried"
-            + (". These requirements rejected so many:" if self.rejected else ".")
+            f" {tried}" + (". These requirements rejected so many:" if self.rejected else ".")
         ]
-        lines += [f"{n:>9,}  {reason}" for reason, n in self.rejected.most_common(12)]
+        counts = self.rejected.most_common()
+        if rest := sum(n for _, n in counts[_REASONS:]):
+            counts[_REASONS:] = [("other reasons", rest)]
+        lines += [f"{n:>9,}  {reason}" for reason, n in counts]
         advice = "Add values under 'draw', or relax a requirement under 'require'"
         more = "" if whole else f", or search for longer by setting {TRIES.variable}"
         return InputError("\n".join([*lines, f"{advice}{more}."]))
@@ -183,8 +188,7 @@ def _rejecting(part: Part | None = None) -> Iterator[None]:
     except LimitError:
         raise
     except InputError as error:
-        # Without the values to blame, the refusals of different draws count as one.
-        reason = str(error).split(" with ")[0].split(". ")[0].rstrip(".")
+        reason = str(error).split(". ")[0].rstrip(".")
         raise UnfairError(f"valid numbers{place} ({reason})") from None
 
 

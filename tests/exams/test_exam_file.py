@@ -84,3 +84,20 @@ def test_one_command_gives_a_working_exam_file(model, tmp_path):
 def test_a_drawn_number_that_the_paper_would_not_show_is_refused():
     with pytest.raises(InputError, match=r":9: question 1: the paper never shows 'p'"):
         loads_exam(GOOD.replace("{p%}", "some").replace("where: [r > 1]", "show: nothing"))
+
+
+@pytest.mark.parametrize(
+    ("model", "part", "shown"),
+    [
+        ("{discount: 0.5, equations: [V(A) = r + 0.5V(A)]}", "{ask: values, marks: 1}", "r = 3"),
+        (
+            "{discount: 0.5, terminal: {T: r},"
+            " transitions: {A: {go: {to: T}, stay: {to: A, reward: 2}}}}",
+            "{ask: threshold, over: r, marks: 1}",
+            "worth r.",
+        ),
+    ],
+)
+def test_the_paper_says_what_each_name_stands_for(model, part, shown):
+    exam = loads_exam(f"questions: [{{model: {model}, draw: {{r: 3}}, parts: [{part}]}}]")
+    assert shown in " ".join(paper_document(make_variants(exam, 1)[0]).render().split())

@@ -140,3 +140,15 @@ def test_papers_and_keys_compile(written):
     sample = latex_pair(make_variants(load_exam(example_path("midterm")), 1)[0])[0]
     for source in (sample, *latex_pair(written.variants[0])):
         assert compile_latex(source).startswith(b"%PDF")
+
+
+def test_a_grid_is_answered_in_blank_grids():
+    exam = loads_exam(
+        """
+questions:
+  - model: {discount: 0.5, grid: {map: ..G, step_reward: -1, cells: {G: {value: 8}}}}
+    parts: [{ask: sweeps, sweeps: 2, marks: 2}, {ask: optimal, values: yes, marks: 2}]
+"""
+    )
+    paper = latex_pair(make_variants(exam, 1)[0])[0]
+    assert paper.count("in each cell") == 4 and paper.count(r"\begin{tikzpicture}") == 5

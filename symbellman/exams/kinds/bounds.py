@@ -10,7 +10,7 @@ from symbellman.checker.mistakes import mistaken_sweeps
 from symbellman.derivations.swept import START, at_sweep
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import ONE, ZERO, Exact, Rational
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in
 from symbellman.exact.numbers import absolute, largest, sign
 from symbellman.exact.powers import least_power
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError
@@ -28,6 +28,8 @@ from symbellman.syntax.notation import DISCOUNT, SWEEP, V
 from symbellman.syntax.tree import Call, Expr, bracketed, integer
 
 _LISTED_CHANGES = 8
+_LONGEST_POWER = 100_000
+"""In digits, above and below the line."""
 
 
 class _Bounding(Sweeping):
@@ -160,13 +162,15 @@ class SweepsEnough(_Bounding):
             raise InputError("the tolerance must be above 0")
         return written
 
-    def _enough(self, residual: Exact) -> Exact:
+    def _enough(self, residual: Exact) -> Rational:
         first = residual / (ONE - self.discount)
         return Rational(least_power(self.discount, value_of(self.tolerance) / first))
 
     def ask(self) -> Sequence[Blank]:
         if not (enough := self._enough(self.residual)):
             raise UnfairError("a start that is not good enough already")
+        if digits_in(self.discount) * enough > _LONGEST_POWER:
+            raise UnfairError("few enough sweeps to prove the count")
         return [Blank(SWEEP, "k", Form.WHOLE, enough, limits=(ZERO, None))]
 
     def stages(self) -> Iterable[Exact]:

@@ -14,7 +14,8 @@ from symbellman.derivations.improvement import Rounds, policy_symbol
 from symbellman.derivations.optimality import best_backup
 from symbellman.errors import InputError
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError
-from symbellman.exams.kinds.phrases import changes, opening, policy_phrase, quantities
+from symbellman.exams.kinds.phrases import blank_grids, changes, opening, policy_phrase, quantities
+from symbellman.exams.kinds.solving import Solving, recalled
 from symbellman.exams.kinds.task import (
     Earlier,
     blank_for,
@@ -22,7 +23,6 @@ from symbellman.exams.kinds.task import (
     require_choice,
     require_endless,
 )
-from symbellman.exams.kinds.values import Solving, recalled
 from symbellman.exams.setting import Setting, finite
 from symbellman.exams.spec import Part
 from symbellman.model.mdp import MDP
@@ -93,6 +93,9 @@ class Improve(_Choosing):
         asked = say("exam.improve", asked=quantities(self, policy_symbol(1)(STATE)), **symbols)
         return opening(self, asked, symbol=policy_symbol(0))
 
+    def drawings(self) -> list[Block]:
+        return blank_grids(self, [policy_symbol(1)])
+
     def working(self, earlier: Earlier) -> list[Block]:
         known = self.setting in earlier.values
         earlier.values.add(self.setting)
@@ -153,6 +156,9 @@ class Optimal(_Choosing):
             staged=self.mdp.horizon is not None,
         )
         return [paragraph(changes(self), phrase, asked), *tables]
+
+    def drawings(self) -> list[Block]:
+        return blank_grids(self, [self.symbol, self.solved.work.letter][: 1 + self.part.values])
 
     def working(self, earlier: Earlier) -> list[Block]:
         if self.setting not in earlier.values or self.part.policy is not None:

@@ -1,18 +1,20 @@
-"""Sentences that the prompts of several kinds of part share."""
+"""Sentences and figures that the prompts of several kinds of part share."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from symbellman.bellman.written import with_values
+from symbellman.derivations.pictures import blank_grid
 from symbellman.derivations.working import Working, labels
 from symbellman.exams.kinds.task import Task
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import UNIFORM, CheckedPolicy
-from symbellman.render.blocks import Block, Inline, Sentence, Table, paragraph, say
+from symbellman.render.blocks import Block, Figure, Inline, Sentence, Table, paragraph, say
 from symbellman.steps.records import Scope
 from symbellman.syntax.notation import DISCOUNT, POLICY, STATE, V
-from symbellman.syntax.tree import ZERO, Expr, Label
+from symbellman.syntax.tree import ZERO, Expr, Label, Quantity
 
 _IN_A_SENTENCE = 6
 
@@ -78,3 +80,16 @@ def quantities(task: Task, general: Expr | None = None) -> list[Inline]:
     if len(task.blanks) <= _IN_A_SENTENCE:
         return [blank.label for blank in task.blanks]
     return [say("exam.for_each", general=general or V(STATE), states=states_phrase(task))]
+
+
+def blank_grids(task: Task, letters: Sequence[Quantity]) -> list[Block]:
+    """An empty grid for each of these, if the model is a grid and every state is asked about."""
+    if task.part.states or task.mdp.layout is None:
+        return []
+    work = Working(Scope(task.mdp, task.mdp.domain), task.options)
+    return [
+        replace(figure, caption=say("exam.in_each_cell", asked=letter(STATE)))
+        for figure in blank_grid(work)
+        for letter in letters
+        if isinstance(figure, Figure)
+    ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -13,16 +12,15 @@ from symbellman.bellman.sweeps import start_values
 from symbellman.bellman.written import best_of
 from symbellman.checker.drafts import right_backup
 from symbellman.checker.mistakes import mistaken_sweeps
-from symbellman.derivations.pictures import blank_grid
 from symbellman.derivations.sweep_tables import table_by_state
 from symbellman.derivations.sweep_working import sweep_blocks
 from symbellman.derivations.swept import START, Swept, at_sweep
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact
 from symbellman.exams.blanks import Blank, Grid, Route, Wrong
-from symbellman.exams.kinds.phrases import opening, start_phrase
+from symbellman.exams.kinds.phrases import blank_grids, opening, start_phrase
 from symbellman.exams.kinds.task import Earlier, Task, blank_for, lookahead, slips_in
-from symbellman.render.blocks import Block, Figure, Inline, Sentence, say
+from symbellman.render.blocks import Block, Inline, Sentence, say
 from symbellman.syntax.notation import STATE, V
 from symbellman.syntax.tree import Expr, Label
 
@@ -125,14 +123,7 @@ class Sweeps(Sweeping):
         return Grid([say("words.state"), *(at_sweep(V, k)(STATE) for k in sweeps)], rows)
 
     def drawings(self) -> list[Block]:
-        if self.part.states or self.mdp.layout is None:
-            return []
-        return [
-            replace(figure, caption=say("exam.after_sweep", letter=at_sweep(V, k)))
-            for figure in blank_grid(self.swept.work)
-            for k in range(1, self.count + 1)
-            if isinstance(figure, Figure)
-        ]
+        return blank_grids(self, [at_sweep(V, k) for k in range(1, self.count + 1)])
 
     def working(self, earlier: Earlier) -> list[Block]:
         return self.sweeps_working(earlier, self.part.states or None)

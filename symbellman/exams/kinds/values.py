@@ -6,27 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from symbellman.bellman.control import Optimum
 from symbellman.bellman.written import best_of
 from symbellman.checker.drafts import right_backup
 from symbellman.checker.mistakes import mistaken_backups
 from symbellman.derivations.action_values import q_step
-from symbellman.derivations.by_hand import ByHand
-from symbellman.derivations.equations import system_blocks, typical_states
-from symbellman.derivations.horizon import stage_sections
-from symbellman.derivations.loops import loop_blocks, settled_states
-from symbellman.derivations.optimum import iteration_sections
-from symbellman.derivations.policy_values import hand_working
-from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import ONE, Exact, parameters_of
-from symbellman.exact.graphs import reaching, sources_of
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError, Wrong
-from symbellman.exams.kinds.phrases import opening, quantities
+from symbellman.exams.kinds.phrases import blank_grids, opening, quantities
+from symbellman.exams.kinds.solving import Solving
 from symbellman.exams.kinds.task import (
     Earlier,
-    Task,
     blank_for,
     lookahead,
     require_endless,
@@ -35,88 +26,10 @@ from symbellman.exams.kinds.task import (
 from symbellman.exams.setting import Setting, finite, freed
 from symbellman.exams.spec import Part
 from symbellman.model.dynamics import Move
-from symbellman.model.mdp import MDP, PolicyLike
-from symbellman.render.blocks import Block, Display, Inline, Section, paragraph, say
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE
 from symbellman.syntax.tree import ZERO, Expr, Group, Name, Quantity
-
-_WORKED_STAGES, _WORKED_STATES = 3, 4
-
-
-class Solving(Task):
-    """A part that starts from the exact values of its setting."""
-
-    @cached_property
-    def solved(self) -> Solved:
-        return Solved.of(self.setting.solution, self.options)
-
-    @property
-    def whose(self) -> dict[str, bool]:
-        optimal = self.setting.policy is None
-        return {"optimal": optimal, "follows": not optimal and not self.mdp.is_reward_process}
-
-    def stages(self) -> Iterable[Exact]:
-        return self.setting.values.values()
-
-    def statement(self, blank: Blank) -> Inline:
-        assert isinstance(blank.label, Expr)
-        return self.solved.statement(blank.label, blank.value)
-
-    def values_working(self, earlier: Earlier, first: PolicyLike | None = None) -> list[Block]:
-        """How the values are found, unless an earlier part has shown that."""
-        if self.setting in earlier.values:
-            return recalled(self.solved)
-        earlier.values.add(self.setting)
-        work, solution = self.solved.work, self.setting.solution
-        if self.mdp.horizon is not None:
-            short = (
-                self.mdp.horizon <= _WORKED_STAGES and len(self.mdp.transitions) <= _WORKED_STATES
-            )
-            return blocks_of(stage_sections(self.solved)[: 1 if short else None])
-        if isinstance(solution, Optimum):
-            sections, ending = iteration_sections(self.solved, solution, first, asked=False)
-            blocks = [*blocks_of(sections), paragraph(ending)]
-            return blocks if sections else blocks + value_blocks(self.solved)
-        blocks = loop_blocks(self.solved) if settled_states(self.solved) else []
-        blocks = [*self.equations(typical_states(work), earlier), *blocks]
-        return blocks + (hand_working(self.solved, None) or value_blocks(self.solved))
-
-    def working_for(self, wanted: Sequence[str], earlier: Earlier) -> list[Block]:
-        """The same, but only for the states that these depend on, if those are few."""
-        policy, states = self.setting.policy, list(self.mdp.transitions)
-        if policy and self.mdp.horizon is None and self.setting not in earlier.values:
-            rows = self.mdp.dynamics.under(policy.chances)
-            reached = reaching(sources_of({s: row.successors for s, row in rows.items()}), wanted)
-            needed = [state for state in states if state in reached]
-            if len(needed) < min(len(states), _WORKED_STATES + 1) and not settled_states(
-                self.solved
-            ):
-                by_hand = ByHand(self.solved.work, {}, needed).solve("substitution")
-                return [*self.equations(needed, earlier), *by_hand] if needed else []
-        return self.values_working(earlier)
-
-    def equations(self, states: Sequence[str], earlier: Earlier) -> list[Block]:
-        if self.setting in earlier.equations:
-            return []
-        return [paragraph(say("exam_key.equations")), *system_blocks(self.solved.work, states)]
-
-    def route(self, formulas: Mapping[str, Expr]) -> Route:
-        letter = self.solved.work.letter
-        return Route(formulas, {letter(s): value for s, value in self.setting.values.items()})
-
-    @cached_property
-    def unknowns(self) -> dict[str, Expr]:
-        return {state: self.solved.work.letter(state) for state in self.mdp.states}
-
-
-def blocks_of(sections: Iterable[Section]) -> list[Block]:
-    return [block for section in sections for block in section.blocks]
-
-
-def recalled(solved: Solved) -> list[Block]:
-    states = list(solved.work.mdp.transitions)
-    values = [solved.value(state) for state in states] if len(states) <= 6 else []
-    return [paragraph(say("exam_key.recall", values=values))]
 
 
 class StateValues(Solving):
@@ -129,6 +42,9 @@ class StateValues(Solving):
     def prompt(self) -> list[Block]:
         general = self.solved.work.letter(STATE)
         return opening(self, say("exam.values", asked=quantities(self, general), **self.whose))
+
+    def drawings(self) -> list[Block]:
+        return [] if self.mdp.free_parameters else blank_grids(self, [self.solved.work.letter])
 
     def working(self, earlier: Earlier) -> list[Block]:
         if self.setting in earlier.values:
