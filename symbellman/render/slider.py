@@ -19,13 +19,13 @@ from symbellman.syntax.tree import (
     Label,
     Name,
     Negation,
+    Number,
     Power,
     Product,
     Quotient,
     Special,
     Sum,
     children,
-    names_in,
     ungrouped,
     walk,
 )
@@ -108,14 +108,15 @@ def _is_rational(expr: Expr) -> bool:
 
 def _formula(expr: Expr) -> Any:
     """Nested lists that the page's script evaluates. They are data, and never code."""
-    expr = ungrouped(expr)
-    if isinstance(expr, Name):
-        return ["name", expr.text]
-    if special := [node.text for node in walk(expr) if isinstance(node, Special)]:
-        sign = "−" * isinstance(expr, Negation)
-        return ["text", f"{sign}∞" if special == ["oo"] else "undefined"]
-    if not names_in(expr):
-        value = value_of(expr)
-        number = value if _is_rational(expr) else rounded(value, _PLACES_OF_A_CONSTANT)
-        return ["number", str(number)]
+    match expr := ungrouped(expr):
+        case Name(text):
+            return ["name", text]
+        case Number():
+            return ["number", str(value_of(expr))]
+        case Call():
+            return ["number", str(rounded(value_of(expr), _PLACES_OF_A_CONSTANT))]
+        case Special(text):
+            return ["text", "∞" if text == "oo" else "undefined"]
+        case Negation(Special()):
+            return ["text", "−∞"]
     return [_OPERATORS[type(expr)], *map(_formula, children(expr))]
