@@ -216,7 +216,7 @@ def _times(swept: Swept) -> list[Block]:
     return [
         paragraph(lead),
         Display(rows),
-        paragraph(say("contraction.weighted", longest=longest if fits(longest, 400) else None)),
+        paragraph(say("contraction.weighted", longest=longest if fits(longest, 60) else None)),
         Display([theorem]),
     ]
 

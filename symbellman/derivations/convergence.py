@@ -8,8 +8,11 @@ from symbellman.bellman.error_bounds import number
 from symbellman.derivations.contraction import a_priori, shrinking
 from symbellman.derivations.residuals import Judged
 from symbellman.derivations.sweep_tables import bound_formula
+from symbellman.derivations.working import fits
+from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import parameters_of
 from symbellman.exact.numbers import rounded
+from symbellman.exact.powers import least_power
 from symbellman.exact.writing import fixed
 from symbellman.render.blocks import (
     Block,
@@ -24,21 +27,27 @@ from symbellman.render.blocks import (
 from symbellman.steps.rates import SPECTRAL_RADIUS, HighPower, Spectral
 from symbellman.steps.records import Scope, Step
 from symbellman.syntax.notation import DISCOUNT, SWEEP
-from symbellman.syntax.tree import Call, Expr, Power, Product, Quantity, bracketed, integer
+from symbellman.syntax.tree import Call, Expr, Power, Product, Quantity, bracketed, integer, walk
 
 _TABLED = (1, 2, 3, 5, 10, 20, 50)
 _SPARE_PLACES = 6
 
 
 def _numbers(judged: Judged) -> tuple[Expr, Expr]:
-    """The rate and the first value of the a priori bound, as numbers if those are short."""
-    swept, contraction = judged.swept, judged.bounds.scheme.contraction
-    rate, first = contraction.rate, judged.bounds.error_bound
+    """The rate and the first value of the a priori bound, as numbers if those are short.
+
+    A long first value is rounded up, unless that would change how many sweeps are enough.
+    """
+    swept, bounds = judged.swept, judged.bounds
+    rate, first = bounds.scheme.contraction.rate, bounds.error_bound
     assert rate is not None and first is not None
-    return (
-        swept.short(rate) or shrinking(swept),
-        bracketed(swept.short(first) or swept.added_up(swept.residual)),
-    )
+    scale = swept.short(first)
+    if scale is None and (exact := number(first)) is not None:
+        scale = swept.measure(exact, upward=True)[1]
+        if bounds.tolerance is not None and bounds.sweeps_enough is not None:
+            count = least_power(rate, bounds.tolerance / Evaluator()(scale))
+            scale = scale if count == bounds.sweeps_enough else None
+    return swept.short(rate) or shrinking(swept), bracketed(scale or swept.added_up(swept.residual))
 
 
 def a_priori_blocks(judged: Judged) -> list[Block]:
@@ -46,9 +55,13 @@ def a_priori_blocks(judged: Judged) -> list[Block]:
     swept, bounds = judged.swept, judged.bounds
     theorem = swept.theorem(swept.error(SWEEP), "≤", a_priori(swept, SWEEP))
     rate, first = bounds.scheme.contraction.rate, bounds.error_bound
-    if rate is not None and first is not None and swept.short(rate) and swept.short(first):
+    if rate is not None and first is not None:
         base, scale = _numbers(judged)
-        theorem = judged.filled_in(theorem, [], base**SWEEP * scale)
+        if swept.residual not in walk(scale):
+            relation = "=" if swept.short(first) else "≤"
+            later, bound = theorem.claim.terms
+            filled = swept.step(later, "≤", bound, relation, base**SWEEP * scale, given=theorem)
+            theorem = filled if fits(filled, 600) else theorem
     blocks: list[Block] = [paragraph(say("bounds.a_priori")), Display([theorem])]
     rows: list[list[Inline]] = []
     for k in (k for k in _TABLED if k <= swept.run.count):

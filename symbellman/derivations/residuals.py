@@ -28,6 +28,7 @@ from symbellman.render.blocks import (
     say,
 )
 from symbellman.steps.estimates import applied, norm, operator_of
+from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import DISCOUNT, STATE
 from symbellman.syntax.tree import ONE, Expr, Label, bracketed
@@ -91,7 +92,8 @@ class Judged:
         swept, bounds = self.swept, self.bounds
         reach, bound = bounds.scheme.contraction.reach, bounds.error_bound
         assert reach is not None and bound is not None
-        residual, time = swept.short(bounds.residual), swept.short(reach)
+        residual = swept.short(bounds.residual)
+        time = TIME_LEFT if isinstance(reach, Expr) else swept.short(reach)
         filled = []
         if residual and (time or bounds.scheme.contraction.discounted):
             filled = [swept.added_up(bracketed(residual), bracketed(time or residual))]

@@ -87,9 +87,14 @@ def table_by_sweep(
             heading = say("iteration.greedy_in", state=Label(state))
             columns.append(_Column(heading, partial(_greedy_cell, swept, state=state), "l"))
     measured = {k: measures(swept, k) for k in rows}
+    of = Q if swept.scheme.on_q else None
     names = [n for n in ("change", "error", "bound") if any(n in m for m in measured.values())]
     return Table(
-        [SWEEP, *(column.heading for column in columns), *(say(f"iteration.{n}") for n in names)],
+        [
+            SWEEP,
+            *(column.heading for column in columns),
+            *(say(f"iteration.{n}", of=of) for n in names),
+        ],
         [[k, *(c.cell(k) for c in columns), *map(measured[k].get, names)] for k in rows],
         "r" + "".join(column.align for column in columns) + "r" * len(names),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symbellman.bellman.iteration import Iteration, Scheme
-from symbellman.bellman.sizes import Size, written
+from symbellman.bellman.sizes import Size
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import (
     LONGEST_NUMBER,
@@ -142,8 +142,10 @@ class Swept:
 
     def short(self, size: Size) -> Expr | None:
         """The size as it can stand in a formula, unless it is too long for that."""
-        shown = isinstance(size, Expr) or is_printable(size)
-        return written(size, self.work.style) if shown else None
+        if isinstance(size, Expr):
+            return size
+        brief = is_printable(size) if parameters_of(size) else digits_in(size) <= _SHORT_FRACTION
+        return self.work.style(size) if brief else None
 
     def sized(self, size: Size, upward: bool = False) -> list[Expr | str]:
         """The end of a chain for an error or a residual, where a small one keeps its figures."""

@@ -1,6 +1,7 @@
 """No bound, computed or printed, is ever below the error that it bounds."""
 
 import random
+import re
 from fractions import Fraction
 from itertools import product
 
@@ -54,11 +55,15 @@ def printed_pairs(document, bound):
     """The true error and the bound, as a reader finds them in the tables."""
     header = []
     for line in document.render(width=400).splitlines():
-        cells = [cell.strip() for cell in line.split("|")]
+        cells = [cell.strip() for cell in re.sub(" (in|for) Q", "", line).split("|")]
         if bound in cells or len(cells) < 2:
             header = cells
         elif bound in header and (row := dict(zip(header, cells, strict=True)))[bound].strip("-"):
-            yield int(row["k"]), Fraction(row["True error"]), Fraction(row[bound])
+            yield (
+                int(row["k"]),
+                Fraction(row.get("True error") or row["Error"]),
+                Fraction(row[bound]),
+            )
 
 
 def test_the_seeds_reach_every_kind_of_guarantee():
