@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.checker.drafts import Draft, right_backup
-from symbellman.checker.mistakes import mistaken_backups
+from symbellman.checker.mistakes import usual_mistake
 from symbellman.derivations import equations
 from symbellman.derivations.working import Working
 from symbellman.exact.field import Exact
@@ -89,7 +89,7 @@ class Equations(Task):
         return {
             blank: self._equation(wrong)
             for blank, right in zip(self.blanks, self.drafts, strict=True)
-            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]
+            if (wrong := usual_mistake(self.mdp, mistake, right)).slips
         }
 
     def slips(self, blank: Blank) -> Iterator[Wrong]:

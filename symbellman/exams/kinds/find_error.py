@@ -9,7 +9,7 @@ from typing import Any
 
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.drafts import Draft, right_backup
-from symbellman.checker.mistakes import MISTAKES, mistaken_backups
+from symbellman.checker.mistakes import MISTAKES, usual_mistake
 from symbellman.derivations.working import Working
 from symbellman.errors import InputError
 from symbellman.exact.field import Exact
@@ -86,8 +86,9 @@ class FindError(Task):
         )
         visible = [
             wrong
-            for mistake in chance.shuffled(MISTAKES)
-            for wrong in mistaken_backups(self.mdp, mistake, right)[:1]
+            for wrong in (
+                usual_mistake(self.mdp, each, right) for each in chance.shuffled(MISTAKES)
+            )
             if corrected.apart(wrong.value(self.values), corrected.value, self.part.places)
         ]
         if not visible:

@@ -8,7 +8,7 @@ from typing import Any
 
 from symbellman.bellman.regions import Regions, regions
 from symbellman.checker.drafts import right_backup
-from symbellman.checker.mistakes import mistaken_backups, mistaken_values
+from symbellman.checker.mistakes import mistaken_values, usual_mistake
 from symbellman.derivations.case_working import RegionWork
 from symbellman.derivations.thresholds import switches, worked_threshold
 from symbellman.errors import InputError
@@ -129,8 +129,7 @@ class Threshold(Task):
         policy = self.found.regions[self.index].optimum.policy
         if left is not None or (values := mistaken_values(mdp, mistake, policy)) is None:
             return {}
-        drafts = [right_backup(mdp, state, action) for action in actions]
-        drafts = [next(iter(mistaken_backups(mdp, mistake, draft)), draft) for draft in drafts]
+        drafts = [usual_mistake(mdp, mistake, right_backup(mdp, state, a)) for a in actions]
         gap = drafts[0].value(values) - drafts[1].value(values)
         roots = roots_between(parts_of(gap)[0], *self._ends) if parameters_of(gap) else []
         return {self.blanks[0]: _number(roots[0])} if len(roots) == 1 else {}

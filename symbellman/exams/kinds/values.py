@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from symbellman.bellman.written import best_of
-from symbellman.checker.drafts import right_backup
-from symbellman.checker.mistakes import mistaken_backups
+from symbellman.checker.drafts import Draft, right_backup
+from symbellman.checker.mistakes import usual_mistake
 from symbellman.derivations.action_values import q_step
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.errors import InputError, excerpt, suggestion
@@ -152,16 +152,20 @@ class ActionValues(Solving):
         ahead = [t for s, a in self.pairs for t in self.mdp.dynamics.moves[s][a].successors]
         return [*self.working_for(ahead, earlier), paragraph(say("exam_key.q")), Display(steps)]
 
+    @cached_property
+    def drafts(self) -> dict[Blank, Draft]:
+        pairs = zip(self.blanks, self.pairs, strict=True)
+        return {blank: right_backup(self.mdp, *pair) for blank, pair in pairs}
+
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         return {
             blank: draft.value(self.setting.values)
-            for blank, pair in zip(self.blanks, self.pairs, strict=True)
-            for draft in mistaken_backups(self.mdp, mistake, right_backup(self.mdp, *pair))[:1]
+            for blank, right in self.drafts.items()
+            if (draft := usual_mistake(self.mdp, mistake, right)).slips
         }
 
     def slips(self, blank: Blank) -> Iterator[Wrong]:
-        right = right_backup(self.mdp, *self.pairs[self.blanks.index(blank)])
-        return slips_in(self.mdp, right, self.setting.values)
+        return slips_in(self.mdp, self.drafts[blank], self.setting.values)
 
     def routes(self, blank: Blank) -> list[Route]:
         state, action = self.pairs[self.blanks.index(blank)]
