@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from symbellman.bellman.backup import action_values
+from symbellman import progress
+from symbellman.bellman.backup import backup
 from symbellman.bellman.evaluation import evaluate
-from symbellman.bellman.greedy import SignOf, greedy
+from symbellman.bellman.greedy import ActionValues, SignOf
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import last_round
 from symbellman.bellman.results import Solution, Values, values_as_json
@@ -57,13 +58,15 @@ class Optimum(Solution):
 
     @cached_property
     def exact_gaps(self) -> dict[str, Total]:
-        gaps = {}
-        for state, row in self.exact_q.items():
-            best = self.optimal_actions[state]
-            if others := {action: q for action, q in row.items() if action not in best}:
-                sense = self.mdp.dynamics.sense
-                lead = row[best[0]] - others[greedy(others, sense, self.domain.sign)[0]]
-                gaps[state] = lead if sense > 0 else -lead
+        gaps: dict[str, Total] = {}
+        dynamics, ahead = self.mdp.dynamics, self.ahead or {}
+        q = ActionValues(dynamics, ahead)
+        for state, best in self.optimal_actions.items():
+            progress.report("Finding the second best", len(gaps), len(q))
+            if len(best) < len(moves := dynamics.moves[state]):
+                second = q.best(state, self.domain.sign, apart_from=best)[0]
+                lead = self.exact[state] - backup(moves[second], dynamics.discount, ahead)
+                gaps[state] = lead if dynamics.sense > 0 else -lead
         return gaps
 
     @property
@@ -102,8 +105,7 @@ def best_values(dynamics: Dynamics, sign_of: SignOf) -> Best:
         last = last_round(dynamics, guess_policy(dynamics), sign_of)
         return Best(last.values, _first(last.greedy), last.greedy)
     values, policy, _ = optimal_totals(dynamics, sign_of)
-    q = {s: action_values(moves, dynamics.discount, values) for s, moves in dynamics.moves.items()}
-    return Best(values, policy, {s: greedy(row, dynamics.sense, sign_of) for s, row in q.items()})
+    return Best(values, policy, ActionValues(dynamics, values).all_best(sign_of))
 
 
 def stages_of(found: Iterable[Sweep]) -> tuple[Best, ...]:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from symbellman import progress
 from symbellman.bellman.backup import action_values
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.extended import Total
+from symbellman.exact.to_text import check_printable
 from symbellman.exact.writing import Style
 from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
@@ -39,7 +41,12 @@ def conditions_as_json(style: Style, conditions: Iterable[Condition]) -> list[st
 
 
 def values_as_json(style: Style, values: Mapping[str, Total]) -> dict[str, str]:
-    return {key: style.python(value) for key, value in values.items()}
+    check_printable(values.values())
+    found: dict[str, str] = {}
+    for key, value in values.items():
+        progress.report("Writing the values", len(found), len(values))
+        found[key] = style.python(value)
+    return found
 
 
 class Values(Mapping[str, Any]):
@@ -66,7 +73,7 @@ class Values(Mapping[str, Any]):
         return "{" + ", ".join(f"{key!r}: {text}" for key, text in entries) + "}"
 
     def _repr_latex_(self) -> str:
-        printer, quantity = LatexPrinter(), self.quantity
+        printer, quantity = LatexPrinter(self.mdp.notation), self.quantity
         rows = [
             f"{printer(quantity(*quantity.args, Label(key)))} &= {printer(self.mdp.style(value))}"
             for key, value in list(self.exact.items())[:_DISPLAYED_ROWS]
@@ -147,6 +154,6 @@ class Solution:
         return f"{type(self).__name__}({self.values!r})"
 
     def _repr_latex_(self) -> str:
-        where = r",\ ".join(map(LatexPrinter(), self.written_conditions))
+        where = r",\ ".join(map(LatexPrinter(self.mdp.notation), self.written_conditions))
         shown = self.values._repr_latex_()
         return rf"{shown[:-1]} \qquad \text{{for }} {where}$" if where else shown

@@ -11,7 +11,7 @@ from symbellman.cli.models import (
     model_argument,
     policy_option,
 )
-from symbellman.cli.output import Output, _notation, echo
+from symbellman.cli.output import Output, echo, notation_changes
 from symbellman.derivations.figures import KINDS, figure
 from symbellman.model.mdp import MDP
 from symbellman.render.figures.export import DPI
@@ -57,7 +57,7 @@ def command(
     """
     if path is not None:
         suffix_of(path)
-    mdp = Output(path, False, {}, {"notation": _notation(rest.pop("notation"))}).styled(mdp)
+    mdp = Output(path, False, {}, {"notation": notation_changes(rest.pop("notation"))}).styled(mdp)
     given = {key: value for key, value in rest.items() if value is not None}
     drawn = figure(mdp, kind, initial=initial_values(mdp, initial), **given)
     if path is None:

@@ -56,7 +56,11 @@ class Output:
             format_for(self.path, self.format)
             document().save(self.path, self.format, **self.settings)
         if self.as_json:
-            echo(json.dumps(data(), indent=1, ensure_ascii=False))
+            # In pieces, since the text of a large answer may not fit in memory twice.
+            pieces = json.JSONEncoder(indent=1, ensure_ascii=False).iterencode(data())
+            click.get_current_context().obj.clear()
+            sys.stdout.writelines(pieces)
+            sys.stdout.write("\n")
         elif self.path is None:
             echo(self._printed(document))
 
@@ -70,7 +74,7 @@ class Output:
         return document().render("terminal", **settings)
 
 
-def _notation(given: Iterable[str]) -> dict[str, Any]:
+def notation_changes(given: Iterable[str]) -> dict[str, Any]:
     """Presets, files and KEY=VALUE settings, each laid over those before it."""
     entry: dict[str, Any] = {}
     for item in given:
@@ -161,7 +165,7 @@ def output_options(command: Command) -> Command:
         settings = {key: rest.pop(key) for key in keys}
 
         def run() -> Any:
-            chosen = settings | {"notation": _notation(settings["notation"])}
+            chosen = settings | {"notation": notation_changes(settings["notation"])}
             return command(output=Output(path, as_json, writing, chosen, output_format), **rest)
 
         if not watch:

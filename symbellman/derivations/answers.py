@@ -9,7 +9,6 @@ from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
 from symbellman.derivations.exports import with_exports
-from symbellman.derivations.horizon import stage_tables
 from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, is_printable
@@ -93,6 +92,8 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
     if isinstance(solution, Optimum) and mdp.horizon != 0:
         blocks += policy_table(solved, solution)
     if (mdp.horizon or 0) > 1:
+        from symbellman.derivations.horizon import stage_tables
+
         blocks += stage_tables(solved)
     return with_exports(
         work.document(mdp.title, [Section("answers", None, blocks)]), solution, work.options

@@ -50,7 +50,7 @@ def model_paragraph(work: Working, parameters: Sentence | None = None) -> Block:
         _states(work),
         terminal_sentence(work),
         discount_sentence(work),
-        parameters or _parameters(work),
+        parameters or work.parameters(),
         say(
             "model.timing",
             costs=mdp.objective == "min",
@@ -92,15 +92,6 @@ def discount_sentence(work: Working) -> Sentence:
     general = [] if isinstance(mdp.discount, Name) else [mdp.discount]
     stated = work.step(DISCOUNT, *general, work.discount)
     return say("model.discount", discount=stated, horizon=mdp.horizon)
-
-
-def _parameters(work: Working) -> Sentence:
-    given = [
-        work.step(Name(name), parameter.value)
-        for name, parameter in work.mdp.parameters.items()
-        if parameter.value is not None and Name(name) != work.mdp.discount
-    ]
-    return say("model.parameters", given=given, conditions=work.conditions())
 
 
 def _policy(work: Working) -> Sentence | None:

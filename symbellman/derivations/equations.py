@@ -181,7 +181,7 @@ def given_section(work: Working) -> Section:
         acts=not mdp.is_reward_process,
         ends=bool(mdp.terminal),
     )
-    conditions = say("model.parameters", given=[], conditions=work.conditions())
+    conditions = work.parameters()
     blocks: list[Block] = [
         paragraph(say("equations.given")),
         Display(steps),

@@ -73,7 +73,7 @@ def optimality_check(solved: Solved, optimum: Optimum) -> Section:
     work = solved.work
     states = typical_states(work, _ALL_CHECKS)
     if not (complete := len(states) == len(work.mdp.transitions)):
-        states = states[:1]
+        states = sorted(states, key=lambda state: len(work.mdp.transitions[state]) == 1)[:1]
     found = (best_backup(solved, state, optimum.optimal_actions[state]) for state in states)
     steps = [step for step in found if step is not None]
     lead = say("optimality.check", complete=complete, discounted=work.mdp.dynamics.discount != 1)

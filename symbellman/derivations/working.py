@@ -15,7 +15,7 @@ from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
 from symbellman.exact.numbers import magnitude, rounded
 from symbellman.exact.writing import Style, fixed, scientific
 from symbellman.model.mdp import MDP
-from symbellman.render.blocks import DETAILS, Inline, Section, Shown, steps_in
+from symbellman.render.blocks import DETAILS, Inline, Section, Sentence, Shown, say, steps_in
 from symbellman.render.document import Document
 from symbellman.steps.algebra import Algebra, rounded_input
 from symbellman.steps.records import Rule, Scope, Step
@@ -26,6 +26,7 @@ from symbellman.syntax.tree import (
     Chain,
     Expr,
     Label,
+    Name,
     Number,
     Quantity,
     chain,
@@ -117,6 +118,15 @@ class Working:
     def conditions(self) -> list[Step]:
         """What the formulas assume of the parameters."""
         return [self.step(c) for c in self.style.conditions(self.scope.domain.essential())]
+
+    def parameters(self) -> Sentence:
+        """The sentence that gives the parameters' values and conditions."""
+        given = [
+            self.step(Name(name), parameter.value)
+            for name, parameter in self.mdp.parameters.items()
+            if parameter.value is not None and Name(name) != self.mdp.discount
+        ]
+        return say("model.parameters", given=given, conditions=self.conditions())
 
     @cached_property
     def unknowns(self) -> dict[str, Expr]:

@@ -20,6 +20,7 @@ from symbellman.exact.field import (
     numerator,
     parameters_of,
 )
+from symbellman.exact.to_text import expanded_text
 from symbellman.syntax import tree
 from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import Call, Chain, Expr, Name, Negation, Number, add, multiply
@@ -207,6 +208,8 @@ class Style:
             return value.value
         if not isinstance(value, RationalFunction):
             return str(value)
+        if len(value.top) + len(value.bottom) > _FACTORED_TERMS // 5:
+            return expanded_text(value)
         return PythonPrinter()(Style(False, self.domain, self.order)(value))
 
 

@@ -214,11 +214,15 @@ class Meaning(Evaluator):
     def extreme(self, function: str, options: list[Any]) -> Any:
         """A max or min. One that is not decided becomes an unknown of its own."""
         sense = 1 if function == "max" else -1
-        kept: list[Any] = []
+        # Only options with the same weights on the unknowns can be compared.
+        alike: dict[Any, list[Any]] = {}
         for option in map(self.facts.reduce, options):
-            if not any(self.at_least(other * sense, option * sense) for other in kept):
-                kept = [other for other in kept if not self.at_least(option * sense, other * sense)]
-                kept.append(option)
+            shape = frozenset(option.weights.items()) if isinstance(option, Linear) else None
+            rivals = alike.setdefault(shape, [])
+            if not any(self.at_least(other * sense, option * sense) for other in rivals):
+                rivals[:] = [r for r in rivals if not self.at_least(option * sense, r * sense)]
+                rivals.append(option)
+        kept = [option for rivals in alike.values() for option in rivals]
         return kept[0] if len(kept) == 1 else unknown(Extreme(function, frozenset(kept)))
 
     def at_least(self, left: Any, right: Any) -> bool:
