@@ -30,6 +30,7 @@ from symbellman.exact.sampling import TooHardError
 from symbellman.model.mdp import MDP
 
 CHOICES = limits.Limit("CHOICES", 400, "choices of actions to compare")
+INEQUALITIES = limits.Limit("INEQUALITIES", 1_000, "inequalities to examine")
 UNSETTLED = limits.Limit("UNSETTLED", 12, "choices that are neither found nor ruled out")
 _SUBJECT = "listing the optimal policies"
 _ADVICE = "Give more parameters a value with --set, or ask about one policy with regions --policy"
@@ -49,7 +50,7 @@ _Options = Callable[[Stages], Iterable[tuple[Stages, list[Exact]]]]
 
 def _candidates(mdp: MDP, base: Domain, start: Stages, parts: list[_Options]) -> list[Candidate]:
     centre = next(base.points(varying_parameters(mdp)), None)
-    branches, tried, unsettled = [_Branch(base, start, (), centre)], 0, 0
+    branches, tried, examined, unsettled = [_Branch(base, start, (), centre)], 0, 0, 0
     for options in parts:
         grown = []
         for branch in branches:
@@ -62,6 +63,8 @@ def _candidates(mdp: MDP, base: Domain, start: Stages, parts: list[_Options]) ->
                     grown += (kept := _with_room(found, base))
                     unsettled += any(each.example is None for each in kept)
                     CHOICES.check(tried := tried + 1, _SUBJECT, _ADVICE)
+                    examined += len(domain.conditions) - len(base.conditions)
+                    INEQUALITIES.check(examined, _SUBJECT, _ADVICE)
                     UNSETTLED.check(unsettled, _SUBJECT, _ADVICE)
                     progress.report("Comparing policies", tried)
         branches = grown

@@ -276,7 +276,8 @@ class Domain:
     def _stated_signs(self, value: Exact) -> Signs:
         found = ANY_SIGN
         for condition in self.conditions:
-            if isinstance(ratio := condition.value / value, Rational):
+            alike = parameters_of(condition.value) == parameters_of(value)
+            if alike and isinstance(ratio := _ratio(condition.value, value), Rational):
                 found &= {numbers.sign(ratio) * s for s in ALLOWED[condition.relation]}
         return found
 
@@ -310,3 +311,9 @@ class Domain:
             if Domain(others).implies(condition):
                 kept = others
         return kept
+
+
+def _ratio(first: Exact, second: Exact) -> Exact | None:
+    """None where their lengths already show that it is no number."""
+    lengths = {len(value.top) for value in (first, second) if isinstance(value, RationalFunction)}
+    return first / second if len(lengths) < 2 else None
