@@ -13,6 +13,7 @@ from symbellman.bellman.sweeps import Sweep, limited
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.numbers import UndecidedError
 from symbellman.files import PathLike
+from symbellman.limits import Limit
 from symbellman.model.entries import whole_number
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.text import TextPrinter
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from symbellman.bellman.by_cases import SweepsByCases
     from symbellman.derivations.agreement import Measured
     from symbellman.render.document import Document
+
+SWEEPS_BY_CASES = Limit("SWEEPS_BY_CASES", 100, "sweeps by cases")
 
 
 class Documented(ABC):
@@ -161,6 +164,8 @@ def iterate(
                 f"which action is best depends on the sign of {lead}. State it under 'assume', "
                 "give values with --set, or use plain value iteration, which goes by cases."
             ) from None
+    advice = "Give the parameters values with --set"
+    SWEEPS_BY_CASES.check(count, f"a run of {count:,} sweeps whose best actions vary", advice)
     from symbellman.bellman.by_cases import sweeps_by_cases
 
     return IterationByCases(sweeps_by_cases(scheme.mdp, scheme.start, count, scheme.order))

@@ -19,7 +19,12 @@ from symbellman.derivations.sweep_tables import (
     table_by_state,
     table_by_sweep,
 )
-from symbellman.derivations.sweep_working import formula_blocks, general_steps, sweep_blocks
+from symbellman.derivations.sweep_working import (
+    formula_blocks,
+    general_steps,
+    readable_sweeps,
+    sweep_blocks,
+)
 from symbellman.derivations.swept import Swept, at_sweep
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact, digits_in
@@ -193,7 +198,8 @@ def iteration_document(
     rows = chosen_rows(run.count, options.detail) if rows is None else rows
     expanded = range(1, min(run.count, _EXPANDED[options.detail]) + 1)
     worked = [block for k in expanded for block in sweep_blocks(swept, k)]
-    measured = [check_sweeps(run, {*rows, *expanded}, options.precision)]
+    shown = readable_sweeps(swept, rows) if scheme.parameters else rows
+    measured = [check_sweeps(run, {*shown, *expanded}, options.precision)]
     if scheme.parameters:
         results = formula_blocks(swept, [k for k in rows if k])
     else:

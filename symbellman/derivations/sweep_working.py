@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from symbellman.bellman.written import best_of, weighted_by_policy
 from symbellman.derivations.equations import typical_states
@@ -148,12 +149,19 @@ def sweep_blocks(swept: Swept, k: int, states: Sequence[str] | None = None) -> l
     return [paragraph(lead), Display([step for steps in found.values() for step in steps])]
 
 
+def readable_sweeps(swept: Swept, sweeps: Sequence[int]) -> list[int]:
+    """Those before the first whose formulas are far too long to print."""
+
+    def is_short(k: int) -> bool:
+        return sum(map(digits_in, swept.run.tracked(k).values())) <= _LONGEST_SWEEP
+
+    return list(takewhile(is_short, sweeps))
+
+
 def formula_blocks(swept: Swept, sweeps: Sequence[int]) -> list[Block]:
     """Symbolic sweeps, which are too wide for a table, as far as they can be read."""
     run, shown, steps = swept.run, [], list[Step]()
-    for k in sweeps:
-        if sum(map(digits_in, run.tracked(k).values())) > _LONGEST_SWEEP:
-            break
+    for k in readable_sweeps(swept, sweeps):
         if swept.scheme.on_q:
             rows, letter = run.exact_q(k).items(), at_sweep(Q, k)
             more = [

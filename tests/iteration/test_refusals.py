@@ -57,6 +57,8 @@ def test_a_change_that_stays_level_for_long_is_no_reason_to_give_up():
 def test_runs_too_large_to_exist_are_refused_at_the_outset():
     assert sweeps_made(sb.LimitError, "SYMBELLMAN_MAX_SWEEPS", CHAIN, sweeps=10**6) == 0
     assert sweeps_made(sb.LimitError, "MAX_SWEEP_DIGITS", CHAIN, sweeps=90_000) < 100
+    free = CHAIN.with_values(gamma=None)
+    assert sweeps_made(sb.LimitError, "SWEEPS_BY_CASES", free, sweeps=50_000) < 5
     slow = sb.MDP({"s": {"to": "s", "reward": 1}}, discount="0.999999")
     assert sweeps_made(sb.LimitError, "present rate", slow, until="1e-9") < 2000
 
