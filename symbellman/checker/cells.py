@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from symbellman.checker.lexemes import Lexeme, Lexer
@@ -25,7 +26,6 @@ _VALUES = re.compile(r"(?:optimal |exact )?values?|exact", re.I)
 _CHANGES = re.compile(r"(?:(?:max|largest|maximum) )?change|Δ(?:_?\{?k\}?)?|delta", re.I)
 _COUNT = re.compile(r"(?:(?:[knti]|sweep|iteration|iter) ?=? ?)?([0-9]{1,5})", re.I)
 _CONDITIONAL = re.compile(r"range|point|region|next state|episode|where|for", re.I)
-_LEADING = re.compile(r"\s*\([^()]*\)\s*$")
 
 
 class Cell(NamedTuple):
@@ -42,7 +42,7 @@ class _Keys(NamedTuple):
 
 
 def _expression(cell: Row, lexer: Lexer) -> Expr | None:
-    pieces = [p for p in pieces_of([x for x in lexer(cell) if x.kind != "EDGE"])]
+    pieces = list(pieces_of([x for x in lexer(cell) if x.kind != "EDGE"]))
     if len(pieces) != 1 or isinstance(pieces[0], Statement):
         return None
     return read_term(pieces[0], {}, 0).expr
@@ -55,7 +55,9 @@ def as_whole(ref: Ref) -> Ref:
 
 def caption_of(lexemes: list[Lexeme]) -> Ref:
     refs = [as_whole(x.value) for x in lexemes if isinstance(x.value, Ref)]
-    wholes = [r for r in refs if r.letter in ("V", "Q") and all(n in INDICES for n in r.names)]
+    wholes = [
+        r for r in refs if r.letter in ("V", "Q", "pi") and all(n in INDICES for n in r.names)
+    ]
     return (
         Ref(
             wholes[-1].letter,
@@ -187,11 +189,26 @@ def cells_of(table: Table, lexer: Lexer, caption: Ref) -> Iterator[Cell]:
     if not table.header:
         for row, cells in enumerate(table.rows):
             for column, cell in enumerate(cells):
-                if (state := lexer.words.cells.get((row, column))) and is_figure(cell):
+                if not (state := lexer.words.cells.get((row, column))):
+                    continue
+                if is_figure(cell):
                     yield Cell(replace(caption, letter="V").at(state), cell)
+                elif lexer.words.offered[state]:
+                    whose = caption.whose if caption.letter == "pi" else "π"
+                    yield Cell(Ref("pi", (state,), whose), cell)
         return
     if any(_CONDITIONAL.fullmatch(plain(cell)) for cell in table.header):
         return
+    titles = list(map(plain, table.header))
+    if titles[0] and titles[0] in titles[1:]:
+        # A long table may be folded into parts that stand side by side.
+        edges = [index for index, title in enumerate(titles) if title == titles[0]]
+        for start, end in pairwise([*edges, len(titles)]):
+            rows = [row[start:end] for row in table.rows if any(map(plain, row[start:end]))]
+            part = table._replace(header=table.header[start:end], rows=rows)
+            yield from cells_of(part, lexer, caption)
+        return
+    caption = caption if caption.letter != "pi" else Ref("V", (), caption.whose)
     reader, above = _Reader(table, lexer, caption), _Keys()
     for cells in table.rows:
         if reader.roles[0] == "sweep" and isinstance(_expression(cells[0], lexer), Ref):

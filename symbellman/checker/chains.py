@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symbellman.checker.equations import Equation
-from symbellman.checker.figures import Trust, bare, numbers_in, size_of
+from symbellman.checker.figures import Trust, bare, key_of, numbers_in, size_of
 from symbellman.checker.givens import is_parameter
 from symbellman.checker.intervals import Interval
 from symbellman.checker.links import EQUALITIES, Match, Side, Work, relates
@@ -106,7 +106,7 @@ def _judged(
     if previous is None or previous.verdict == GIVEN:
         return (FOLLOWS if found.tainted else CORRECT) if found.holds else WRONG, found
     clean = previous.verdict == CORRECT and not found.tainted
-    reused = clean and any(size_of(n) in work.figures.mistaken for n in numbers_in(left.expr))
+    reused = clean and any(key_of(n) in work.figures.mistaken for n in numbers_in(left.expr))
     if found.holds and ((clean and not reused) or relation not in EQUALITIES):
         return CORRECT if clean else FOLLOWS, found
     # Is the term right, whatever came before it?
@@ -172,7 +172,7 @@ def _give(work: Work, link: Link) -> None:
         return
     if link.relation != "≈":
         shown = [n for side in (left, right) for n, x in side.digits.items() if x.is_exact]
-        work.figures.exact.update(map(size_of, shown))
+        work.figures.exact.update(map(key_of, shown))
     for side, other, value in ((left, right, values[1]), (right, left, values[0])):
         if (head := _lone(side)) and head.letter == OWN:
             settled = all(ref in givens.closed or givens.is_settled(ref) for ref in _own(other))
@@ -208,7 +208,7 @@ def _conclude(work: Work, run: list[Link]) -> None:
             beliefs.recalled[ungrouped(sides[0].expr)] = value
         return
     if number and tainted and value:
-        work.figures.mistaken[size_of(number)] = right_value if value.mid > 0 else -right_value
+        work.figures.mistaken[key_of(number)] = right_value if value.mid > 0 else -right_value
     elif number and last.verdict == CORRECT:
         work.figures.note(
             number,

@@ -27,7 +27,7 @@ def _bases(context: Context, symbol: str, greedy: bool) -> list[Basis]:
     """The values that a policy claims to be greedy for. With none it is only being defined."""
     model, valued = context.model, context.valued
     horizon, latest = model.mdp.horizon, valued[-1:]
-    swept = [
+    swept: list[Basis] = [
         (world, sweep + step) for world, sweep in latest if sweep is not None for step in (0, 1)
     ]
     swept = [basis for basis in swept if basis[1]]

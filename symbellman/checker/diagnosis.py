@@ -109,7 +109,7 @@ class _Backups:
         parts += [
             finite(self.lookup(self.truth.read(self.head, b.to))).mid
             for b in branches
-            if self.head.whose != LEARNED and self.head.letter != "G"
+            if not self.truth.is_sampled(self.head)
         ]
         return len(({abs(x) for x in parts if isinstance(x, Rational)} ^ set(self.shown)) - {0, 1})
 
@@ -174,16 +174,15 @@ class _Backups:
     def singles(self) -> Iterator[Suspect]:
         right = self.truth.draft(self.head)
         assert right is not None
-        for order, draft in self.truth.mistaken(right):
+        for order, draft in self.truth.mistaken(self.head):
             yield from self.test(self.results(draft), order, draft.slips, draft)
         for slips, result in self._elsewhere(right):
             yield from self.test((result() for _ in "1"), 0, slips, right)
 
     def pairs(self) -> Iterator[Suspect]:
-        right = self.truth.draft(self.head)
-        if right is None or (self.number and significant(self.number) < _TELLING_FIGURES):
+        if self.number and significant(self.number) < _TELLING_FIGURES:
             return
-        for draft in self.truth.paired(right):
+        for draft in self.truth.paired(self.head):
             yield from self.test(self.results(draft), 0, draft.slips, draft)
 
 
@@ -197,7 +196,7 @@ def _varied(expr: Expr) -> Iterator[tuple[str, Expr]]:
             changes = [("sign", node.operand)]
         elif isinstance(node, Sum):
             flipped = (
-                node.terms[:i] + (-t,) + node.terms[i + 1 :] for i, t in enumerate(node.terms[:8])
+                (*node.terms[:i], -t, *node.terms[i + 1 :]) for i, t in enumerate(node.terms[:8])
             )
             changes = [("sign", Sum(terms)) for terms in flipped]
         elif isinstance(node, Power):

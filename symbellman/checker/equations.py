@@ -31,9 +31,10 @@ class _Row(NamedTuple):
     shares: dict[int, Rational]
 
     def minus(self, other: _Row, times: Rational) -> None:
-        for mine, theirs in zip(self, other, strict=True):
-            for key, value in theirs.items():  # type: ignore[attr-defined]
-                mine[key] = mine.get(key, _NONE) - times * value  # type: ignore[attr-defined]
+        for ref, value in other.slopes.items():
+            self.slopes[ref] = self.slopes.get(ref, _NONE) - times * value
+        for index, share in other.shares.items():
+            self.shares[index] = self.shares.get(index, _NONE) - times * share
 
 
 def finite(value: Value) -> Interval:

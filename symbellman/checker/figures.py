@@ -31,6 +31,13 @@ def size_of(number: Number) -> Rational:
     return Rational(*number.ratio)
 
 
+@lru_cache(maxsize=4096)
+def key_of(number: Number) -> str:
+    """The same for `5.2` and `5.20`. Text hashes far faster than a rational does."""
+    return str(size_of(number))
+
+
+@lru_cache(maxsize=4096)
 def rounding(number: Number, loose: bool = False) -> Interval:
     """All that rounds to this number, both ends included. `loose` lets 1200 stand for 1234."""
     zeros = len(number.digits) - len(number.digits.rstrip("0"))
@@ -63,11 +70,11 @@ def significant(number: Number) -> int:
 class Figures:
     """Numbers are known by their size, whatever their sign."""
 
-    def __init__(self, own: set[Rational], derived: set[Rational]) -> None:
+    def __init__(self, own: set[str], derived: set[str]) -> None:
         self.own, self.derived = own, derived
-        self.exact: set[Rational] = set()
-        self.rounded: dict[Rational, Interval] = {}
-        self.mistaken: dict[Rational, Interval] = {}
+        self.exact: set[str] = set()
+        self.rounded: dict[str, Interval] = {}
+        self.mistaken: dict[str, Interval] = {}
         """A wrong result, to what it should have been, with its sign taken as plus."""
 
     def operand(
@@ -77,17 +84,20 @@ class Figures:
         nearby: Callable[[], Collection[Rational]],
         given: bool = False,
     ) -> Interval:
-        size = size_of(number)
-        fixed = size in self.own or (is_integer(number) and size < 10)
-        if size in self.rounded and (not fixed or trust == Trust.NEARBY):
-            return self.rounded[size]
+        size, key = size_of(number), key_of(number)
+        fixed = key in self.own or (is_integer(number) and size < 10)
+        if key in self.rounded and (not fixed or trust == Trust.NEARBY):
+            return self.rounded[key]
         if trust == Trust.EXACT:
             return Interval(size)
-        if trust == Trust.NEARBY and not (is_integer(number) and size in self.own):
+        if trust == Trust.NEARBY and not (is_integer(number) and key in self.own):
             slack = rounding(number)
-            if any(value != size and slack.low <= value <= slack.high for value in nearby()):
+            short = is_integer(number) or significant(number) < 2
+            if not (short and size in nearby()) and any(
+                value != size and slack.low <= value <= slack.high for value in nearby()
+            ):
                 return slack
-        if fixed or is_integer(number) or size in self.exact or size in self.derived:
+        if fixed or is_integer(number) or key in self.exact or key in self.derived:
             return Interval(size)
         if size in nearby():
             return Interval(size)
@@ -97,22 +107,22 @@ class Figures:
 
     def result(self, number: Number, relation: str, source: Expr, computes: bool) -> Interval:
         """A number that stands alone. After `=`, a whole number that was copied is exact."""
-        size = size_of(number)
+        size, key = size_of(number), key_of(number)
         if is_integer(number) and relation != "≈":
             copied = number in numbers_in(source) or relation not in "=←"
-            if copied or size < 2 or (size in self.own and not computes):
-                return self.rounded.get(size, Interval(size)) if copied else Interval(size)
+            if copied or size < 2 or (key in self.own and not computes):
+                return self.rounded.get(key, Interval(size)) if copied else Interval(size)
         return rounding(number, loose=relation == "≈")
 
     def settle(self, expr: Expr) -> None:
-        self.exact.update(map(size_of, numbers_in(expr)))
+        self.exact.update(map(key_of, numbers_in(expr)))
 
     def note(self, number: Number, value: Interval, truth: Interval | None) -> None:
         """A result that was accepted as standing for `value`."""
-        size = size_of(number)
-        self.mistaken.pop(size, None)
+        size, key = size_of(number), key_of(number)
+        self.mistaken.pop(key, None)
         if value.is_exact and abs(value.mid) == size:
-            self.exact.add(size)
+            self.exact.add(key)
         else:
-            self.exact.discard(size)
-            self.rounded[size] = rounding(number).reaching(abs(truth or Interval(value.mid)))
+            self.exact.discard(key)
+            self.rounded[key] = rounding(number).reaching(abs(truth or Interval(value.mid)))

@@ -71,10 +71,10 @@ class Interval:
         return Interval(-self.mid, -self.high, -self.low)
 
     def __sub__(self, other: Any) -> Interval:
-        return self + -other
+        return self + -enclosed(other)
 
     def __rsub__(self, other: Any) -> Interval:
-        return -self + other
+        return -self + enclosed(other)
 
     def __truediv__(self, other: Any) -> Interval:
         return self * (1 / enclosed(other))
@@ -83,8 +83,8 @@ class Interval:
         if not self.mid or (self.is_exact and self.low <= 0 <= self.high):
             raise InputError("this divides by zero")
         if self.low is self.high or self.low <= 0 <= self.high:
-            return Interval(1 / self.mid) * other
-        return Interval(1 / self.mid, 1 / self.high, 1 / self.low) * other
+            return Interval(1 / self.mid) * enclosed(other)
+        return Interval(1 / self.mid, 1 / self.high, 1 / self.low) * enclosed(other)
 
     def __abs__(self) -> Interval:
         size = extreme([self, -self], 1)

@@ -56,10 +56,10 @@ _LEXEME = re.compile(
     |(?P<relation><--?(?=\s)|:=|~=|=~|[←≐≜≡≅~∈＝]|={{2,}})
     |(?P<big>(?:(?P<sum>[Σ∑]|[sS]um(?=_))|(?P<arg>[aA]rg\ *)?(?P<most>[mM]ax|[mM]in|MAX|MIN)
         (?![a-z]{{2}}))(?P<scripts>{_SCRIPTS}))
-    |(?P<quoted>“[^”]{{1,80}}”)
+    |(?P<quoted>“[^”]{{1,80}}”|[↑↓])
     |(?P<word>(?:[{_GREEK}]|{_LETTER}+)(?:[0-9]+{_LETTER}*|_{_BRACED}|_[^\W_{_RAISED}]+)*'*)
     |(?P<dots>\.{{2,}}|[…⋯])
-    |(?P<bar>(?:‖|\|\|)(?:_?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
+    |(?P<bar>(?:‖|\|\|)(?:(?:\ ?_)?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
     |(?P<transposed>(?<=[)\]])(?:\^\{{?[Tᵀ⊤]\}}?|[ᵀ']))
     |(?P<general>\\frac|\\[a-zA-Z]+|[∫∏∂∇±∓∝⊂⊆∪∩]|_(?:{_BRACED}|\w+)|\^\{{?[*+]\}}?(?![0-9])|!(?=\ ?[-+*/)]|\ =))""",
     re.VERBOSE,
@@ -164,7 +164,7 @@ class Lexer:
             end = match.start("cut")
         if "," in digits:
             whole, part = digits.split(",")
-            apart = (
+            apart: Option = (
                 ("ATOM", literal(whole)),
                 ("COMMA", ","),
                 ("ATOM", literal(part + exponent, shift)),

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from symbellman.checker.beliefs import Beliefs, View
-from symbellman.checker.figures import Figures, Trust, bare, numbers_in, size_of
+from symbellman.checker.figures import Figures, Trust, bare, is_integer, key_of, numbers_in, size_of
 from symbellman.checker.intervals import Interval
 from symbellman.checker.meaning import Meaning, entries_of
 from symbellman.checker.references import OWN, Ref, refs_in
@@ -124,6 +124,12 @@ class Work:
             for end in ((x.mid,) if x.is_exact else ((x.low + x.mid) / 2, (x.mid + x.high) / 2))
         ]
 
+    def _firm(self, expr: Expr, first: bool) -> set[Number]:
+        """Numbers that are no roundings, whatever lies near: the model's own among the factors."""
+        factors = (f for node in walk(expr) if isinstance(node, Product) for f in node.factors)
+        firm = {n for n in factors if isinstance(n, Number) and key_of(n) in self.figures.own}
+        return firm | {n for n in numbers_in(expr) if first and is_integer(n) and size_of(n) < 10}
+
     def _sides(
         self, left: Side, relation: str, right: Side, first: bool, lookup: Lookup
     ) -> Iterator[tuple[Side, Side]]:
@@ -141,9 +147,12 @@ class Work:
                 )
                 return Side(side.expr, side.refs, lambda _: result)
             near = nearby if side is right or side.refs else list
-            found = Side(
-                side.expr, side.refs, lambda n: self.figures.operand(n, trust, near, given)
-            )
+            firm = self._firm(side.expr, first) if trust == Trust.NEARBY else set()
+
+            def read(number: Number) -> Interval:
+                return self.figures.operand(number, trust, list if number in firm else near, given)
+
+            found = Side(side.expr, side.refs, read)
             if side is right and not first:
                 # A number that is carried over from the left means what it meant there.
                 found.digits = {n: x for n, x in left.digits.items() if trust != Trust.NEARBY}
@@ -176,7 +185,7 @@ class Work:
         mistaken = self.figures.mistaken
         sides = (failed.left, failed.right)
         places = [
-            n for s in sides[not first :] for n in numbers_in(s.expr) if size_of(n) in mistaken
+            n for s in sides[not first :] for n in numbers_in(s.expr) if key_of(n) in mistaken
         ]
         groups = [places, *([place] for place in places[:_SUSPECTS])] if places else []
         for group in groups:
@@ -187,7 +196,7 @@ class Work:
                         self.truth,
                         self.beliefs.actual,
                         lambda n, s=side, c=chosen: (
-                            mistaken[size_of(n)] if id(n) in c else s.digit(n)
+                            mistaken[key_of(n)] if id(n) in c else s.digit(n)
                         ),  # type: ignore[misc]
                     )(side.expr)
                     for side in sides

@@ -68,6 +68,8 @@ class Row:
     """It opens an item of a list, and so continues nothing."""
     display: bool = False
     """It lies in displayed mathematics, where a leading minus is never a bullet."""
+    flush: bool = False
+    """It follows a line break of LaTeX, and is not indented by `&` or a space."""
     too_long: bool = False
 
     def part(self, start: int, end: int) -> Row:
@@ -236,12 +238,15 @@ class _Cleaner:
 
 def rows_of(text: str) -> Iterator[Row]:
     """`text` has only \\n between its lines."""
-    cleaner, start = _Cleaner(text), 0
+    cleaner, start, broken = _Cleaner(text), 0, False
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         rows = cleaner.read(line, number, start)
         following = lines[number] if number < len(lines) else ""
-        rows[0].heading |= bool(line.strip() and "=" not in line and _RULE.fullmatch(following))
+        underlined = "=" not in line or len(line) == len(following)
+        rows[0].heading |= bool(line.strip() and underlined and _RULE.fullmatch(following))
         # What follows a closing \\ is no row, and must not look like a blank line.
+        rows[0].flush = broken and not re.match(r"\s*(?:&|\\q?quad)", line)
+        broken = len(rows) > 1 and not rows[-1].text.strip()
         yield from (row for i, row in enumerate(rows) if not i or row.text.strip())
         start += len(line) + 1

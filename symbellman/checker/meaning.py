@@ -90,7 +90,8 @@ class Meaning(Evaluator):
         return self.truth
 
     def number(self, literal: Number) -> Interval:
-        NUMBER_DIGITS.check(len(literal.digits) + abs(literal.places), "the number")
+        if len(literal.digits) > 100 or "e" in literal.digits:
+            NUMBER_DIGITS.check(len(literal.digits) + abs(literal.places), "the number")
         return self.digits(literal)
 
     def name(self, text: str) -> Interval:

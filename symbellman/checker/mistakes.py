@@ -12,6 +12,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from symbellman.bellman.backup import backup
@@ -40,6 +41,7 @@ __all__ = [
     "mistaken_values",
     "right_backup",
     "truncated",
+    "usual_mistake",
 ]
 
 MISTAKES = (
@@ -67,6 +69,7 @@ MISTAKES = (
 
 _IMPROVEMENTS = 50
 _SYSTEMATIC = 3
+_MOST_FORMS = 150
 
 
 def _known(mistake: str) -> str:
@@ -105,7 +108,7 @@ def _variants(mdp: MDP, mistake: str, draft: Draft) -> Iterator[tuple[Draft, dic
     options = draft.options
     if mistake in ("reward-not-weighted", "no-expectation") and draft.flattened() is not draft:
         yield from _variants(mdp, mistake, draft.flattened())
-    found = [list(vary(mdp, draft.state, option)) for option in options]
+    found = [list(islice(vary(mdp, draft.state, option), _SYSTEMATIC)) for option in options]
     # The same slip in every action, and then in one action alone.
     for index in range(_SYSTEMATIC if len(options) > 1 else 0):
         picked = [
@@ -115,33 +118,43 @@ def _variants(mdp: MDP, mistake: str, draft: Draft) -> Iterator[tuple[Draft, dic
         made = [facts for (new, facts), old in zip(picked, options, strict=True) if new != old]
         if made:
             yield draft._replace(options=tuple(option for option, _ in picked)), made[0]
-    for index, variants in enumerate(found):
-        for option, facts in variants:
+    for index, right in enumerate(options):
+        for option, facts in vary(mdp, draft.state, right):
             yield draft._replace(options=(*options[:index], option, *options[index + 1 :])), facts
     if mistake == "stay-put-lost" and draft.flattened() is not draft:
         yield from _variants(mdp, mistake, draft.flattened())
 
 
-def mistaken_backups(mdp: MDP, mistake: str, draft: Draft, most: int | None = None) -> list[Draft]:
-    """Each form that a mistake can take in this backup, the most usual first. There may be none."""
-    found: dict[tuple[Any, ...], Draft] = {}
+def _forms(mdp: MDP, mistake: str, draft: Draft) -> Iterator[Draft]:
+    seen = [(draft.options, draft.sense)]
     for changed, facts in _variants(mdp, _known(mistake), draft):
-        if (key := (changed.options, changed.sense)) != (draft.options, draft.sense):
-            slips = (*draft.slips, Slip(mistake, feedback(mistake, **facts)))
-            found.setdefault(key, changed._replace(slips=slips))
-        if len(found) == most:
-            break
-    return list(found.values())
+        if (key := (changed.options, changed.sense)) not in seen:
+            seen.append(key)
+            yield changed._replace(slips=(*draft.slips, Slip(mistake, feedback(mistake, **facts))))
 
 
-def _usual(mdp: MDP, mistake: str, draft: Draft) -> Draft:
-    return next(iter(mistaken_backups(mdp, mistake, draft, 1)), draft)
+def mistaken_backups(mdp: MDP, mistake: str, draft: Draft) -> list[Draft]:
+    """Each form that a mistake can take in this backup, the most usual first. There may be none."""
+    return list(islice(_forms(mdp, mistake, draft), _MOST_FORMS))
+
+
+def usual_mistake(mdp: MDP, mistake: str, draft: Draft) -> Draft:
+    """The most usual form, or the draft itself if the mistake cannot be made in it."""
+    return next(_forms(mdp, mistake, draft), draft)
+
+
+_latest: list[tuple[MDP, object, list[Draft]]] = []
+"""The right backups that were last asked for, since every mistake is tried on the same ones."""
 
 
 def _drafts(mdp: MDP, mistake: str, policy: PolicyLike | None) -> dict[str, Draft]:
     checked = followed_policy(mdp, policy)
-    chances = checked.chances if checked else None
-    return {s: _usual(mdp, mistake, right_backup(mdp, s, None, chances)) for s in mdp.transitions}
+    rights = next((found for m, p, found in _latest if m is mdp and p is checked), None)
+    if rights is None:
+        chances = checked.chances if checked else None
+        rights = [right_backup(mdp, state, None, chances) for state in mdp.transitions]
+        _latest[:] = [(mdp, checked, rights)]
+    return {right.state: usual_mistake(mdp, mistake, right) for right in rights}
 
 
 def _solved(mdp: MDP, rows: Mapping[str, Move[Exact]]) -> dict[str, Exact] | None:
@@ -189,7 +202,7 @@ def mistaken_q(
 ) -> Exact | None:
     """Q(state, action) from the right values, with the mistake made in that one backup."""
     ahead = (decided_optimum(mdp) if policy is None else evaluate(mdp, policy)).ahead
-    draft = _usual(mdp, mistake, right_backup(mdp, state, action))
+    draft = usual_mistake(mdp, mistake, right_backup(mdp, state, action))
     if not draft.slips or ahead is None or any(isinstance(v, Divergent) for v in ahead.values()):
         return None
     value: Exact = draft.value(ahead)

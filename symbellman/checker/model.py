@@ -23,6 +23,7 @@ Range = tuple[Rational | None, Rational | None]
 """The ends of the range that the working gives a parameter. Equal ends give it a value."""
 
 _KEPT_TRUTHS = 200
+_ARBITRARY_STEP = "37/101"
 
 
 @dataclass
@@ -41,6 +42,8 @@ class Model:
     def __post_init__(self) -> None:
         if self.alpha is not None and self.method is None:
             raise InputError("a step size needs a method. Name one, as in --method td0.")
+        if self.alpha in ("alpha", "α") and "alpha" not in self.mdp.parameters:
+            self.alpha = _ARBITRARY_STEP
         if self.method is not None:
             self.mdp = learn(self.mdp, self.method, alpha=self.alpha, initial=self.initial).mdp
         self.start = {} if self.method else dict(start_values(self.mdp, self.initial))

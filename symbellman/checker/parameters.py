@@ -70,6 +70,9 @@ class Parameters:
     condition: tuple[Expr, Expr] | None = None
     """The last equation that was set up to be solved for a parameter."""
 
+    answered: bool = False
+    """A root of that equation has been found, so another value may be a new supposition."""
+
     def move(self, ranges: Mapping[str, Range], tainted: bool = False) -> None:
         """Go on at a point within these ranges. A value that the model has is kept beside it."""
         marker, model = self.marker, self.marker.model
@@ -146,6 +149,9 @@ class Parameters:
                 if number and not number.digits.isdecimal()
                 else root,
             )
+        if solved is False and self.answered and marker.cues.supposes:
+            solved = None
+        self.answered |= bool(solved)
         if (
             solved is None
             and fixed

@@ -85,6 +85,8 @@ class _Run:
             return True
         if first.kind not in OPERATIONS or len(core) == 1:
             return False
+        if row.flush and first.kind == "MINUS" and any(x.kind == "RELATION" for x in core):
+            return False
         if row.display or first.kind not in ("PLUS", "MINUS"):
             return self.relates or row.display
         deeper = first.gap > self.indent

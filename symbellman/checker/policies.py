@@ -36,7 +36,7 @@ def actions_in(text: str, words: Vocabulary, whole: bool = False) -> list[str]:
         opening = re.findall(r"“[^”]*”|[^\s,.;:()]+", listed[-1])[:4]
         starts = (" ".join(opening[:size]) for size in range(len(opening), 0, -1))
         named[-1] = next(filter(None, map(words.action_named, starts)), None)
-    if whole and not all(named) and re.fullmatch(r"[↑↓←→]+", text.strip()):
+    if whole and not all(named) and re.fullmatch(r"[↑↓←→○]+", text.strip()):
         named = list(map(words.action_named, text.strip()))
     return [name for name in named if name] if all(named) else []
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from symbellman.checker.lexemes import Lexeme, Option
@@ -98,7 +98,7 @@ def _spaced_entries(tokens: list[Token], term: list[Lexeme]) -> list[Token]:
             inside = ahead[: next((i for i, t in enumerate(ahead) if t.kind == "CLOSE"), 0)]
             numbers = [isinstance(t.value, Number) for t in inside]
             listing = token.value == "[" and (
-                any(a and b for a, b in zip(numbers, numbers[1:], strict=False))
+                any(a and b for a, b in pairwise(numbers))
                 and all(
                     n or t.kind in ("MINUS", "SEMICOLON", "SLASH")
                     for n, t in zip(numbers, inside, strict=True)

@@ -90,6 +90,8 @@ def printable(expr: Expr) -> Expr:
     def rule(node: Expr) -> Expr | None:
         if isinstance(node, Call) and node.function == "cut":
             return node.args[0]
+        if isinstance(node, Call) and node.function in ("oo", "nan"):
+            return Special(node.function)
         if not isinstance(node, Ref):
             return Quantity("gamma") if node == Name(DISCOUNT) else None
         if node.letter == OWN:

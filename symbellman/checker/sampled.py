@@ -11,7 +11,7 @@ from symbellman.checker.intervals import Interval, enclosed
 from symbellman.checker.references import LEARNED, Ref
 from symbellman.checker.truth import Lookup, Truth, UnknownError, Value, best
 from symbellman.exact.extended import Total
-from symbellman.exact.field import ONE, ZERO, Rational
+from symbellman.exact.field import ONE, ZERO
 
 
 class SampledTruth(Truth):
@@ -64,7 +64,7 @@ class SampledTruth(Truth):
         return self.run.updates[ref.sweep - 1][:2] if ref.sweep and self.run.updates else None
 
     def draft(self, ref: Ref) -> Draft | None:
-        if ref.whose != LEARNED and ref.letter != "G":
+        if not self.is_sampled(ref):
             return super().draft(ref)
         if (step := self._step(ref)) is None:
             return None
@@ -73,7 +73,7 @@ class SampledTruth(Truth):
         return Draft(sample.state, (Option(sample.action, ONE, (branch,)),))
 
     def inputs(self, ref: Ref) -> list[Ref]:
-        if ref.whose != LEARNED and ref.letter != "G":
+        if not self.is_sampled(ref):
             return super().inputs(ref)
         if (step := self._step(ref)) is None or ref.sweep is None:
             return []
@@ -87,7 +87,7 @@ class SampledTruth(Truth):
         return [old, *(self.estimate(key, ref.sweep - 1) for key in ahead)]
 
     def apply(self, ref: Ref, draft: Draft, lookup: Lookup) -> Value:
-        if ref.whose != LEARNED and ref.letter != "G":
+        if not self.is_sampled(ref):
             return super().apply(ref, draft, lookup)
         first, *rest = map(lookup, self.inputs(ref))
         target = best(rest or [first], self.dynamics.sense)
@@ -105,10 +105,10 @@ class SampledTruth(Truth):
         return enclosed(self.run.alpha)
 
     @cached_property
-    def numbers(self) -> tuple[set[Rational], set[Rational]]:
+    def numbers(self) -> tuple[set[str], set[str]]:
         own, derived = super().numbers
         steps = {self.alpha.mid, 1 - self.alpha.mid} if self.run.alpha is not None else set()
-        return own | steps, derived
+        return own | set(map(str, steps)), derived
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -35,9 +35,8 @@ class Statement:
     def apart(self) -> tuple[Statement, Statement] | None:
         """`V(a) = 5.2 V(b) = 8` as two statements, if it could be so."""
         for index, term in enumerate(self.terms[1:-1], 1):
-            *figure, last = term or [None]
-            signless = [part for part in figure if part and part.kind != "MINUS"]
-            if len(signless) == 1 and _is_number(signless[0]) and last and _opens(last):
+            signless = [part for part in term[:-1] if part.kind != "MINUS"]
+            if len(signless) == 1 and _is_number(signless[0]) and _opens(last := term[-1]):
                 return (
                     Statement([*self.terms[:index], term[:-1]], self.relations[:index]),
                     replace(
@@ -80,9 +79,8 @@ def _softened(lexemes: list[Lexeme]) -> list[Lexeme]:
                 lexeme.kind = "WORD"
         elif (
             before == "WORD" and lexeme.text.isdecimal() and after not in ("TIMES", "SLASH", "PLUS")
-        ):
-            if lexemes[index - 1].text.lower() in COUNTED:
-                lexeme.kind = "WORD"
+        ) and lexemes[index - 1].text.lower() in COUNTED:
+            lexeme.kind = "WORD"
     return lexemes
 
 

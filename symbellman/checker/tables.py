@@ -12,6 +12,7 @@ from symbellman.checker.vocabulary import Vocabulary
 
 _FIGURE = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:/[0-9]+|[eE][-+]?[0-9]+)?")
 _WALL = re.compile(r"#+|[Xx■█▓]+|-+|—|wall|WALL|nan|[TG]|[.·*_]")
+_ARROWS = re.compile("[↑↓←→↖↗↘↙○]+")
 _RULE = re.compile(rf"[-=+|:\s{EDGE}─-╿]*")
 _BARS = re.compile(r"[|│]")
 _PARTED = re.compile(r"(?:[^\s(;]|\([^()]{0,40}\)|\()+")
@@ -79,7 +80,11 @@ def _spaced(row: Row, size: int = 0) -> list[Row] | None:
 
 
 def _is_grid_row(cells: list[Row]) -> bool:
-    return all(is_figure(c) or not plain(c) or _WALL.fullmatch(plain(c)) for c in cells)
+    if any(_ARROWS.fullmatch(plain(cell)) for cell in cells):
+        return all(len(plain(cell)) < 20 for cell in cells)
+    return all(
+        is_figure(c) or _WALL.fullmatch(plain(c) or "#") or plain(c) == "exit" for c in cells
+    )
 
 
 def _grid_row(row: Row, walls: list[bool]) -> list[Row] | None:
@@ -101,10 +106,13 @@ def _grid_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
         if found and _RULE.fullmatch(row.text) and row.text.strip():
             continue
         walls = [(len(found), column) not in words.cells for column in range(width)]
-        if not (cells := _grid_row(row, walls)) or not any(map(is_figure, cells)):
+        if not (cells := _grid_row(row, walls)):
             return None
         found.append(cells)
         if len(found) == height:
+            filled = any(is_figure(c) or _ARROWS.fullmatch(plain(c)) for row in found for c in row)
+            if not filled:
+                return None
             return Table([], found, count, rows[index : index + count])
     return None
 

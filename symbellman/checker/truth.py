@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any, TypeAlias
 
 from symbellman.bellman.backup import backup, expectation
@@ -13,8 +14,8 @@ from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.sweeps import Sweep, start_values, sweeps
 from symbellman.checker.drafts import Draft, Option, right_backup
 from symbellman.checker.intervals import Interval, enclosed, extreme
-from symbellman.checker.mistakes import MISTAKES, mistaken_backups
-from symbellman.checker.references import DISCOUNT, OPTIMAL, Ref
+from symbellman.checker.mistakes import MISTAKES, mistaken_backups, usual_mistake
+from symbellman.checker.references import DISCOUNT, LEARNED, OPTIMAL, Ref
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
@@ -33,6 +34,7 @@ Lookup: TypeAlias = Callable[[Ref], Value]
 
 _NUMBERED_STATES = 500
 _OPTIONS_OPENED = 6
+_CERTAIN = enclosed(1)
 
 
 class UnknownError(Exception):
@@ -65,9 +67,9 @@ class Truth:
         self._solved: dict[str, Mapping[str, Total] | None] = {}
         self._sweeps: dict[str, tuple[Iterator[Sweep], list[Mapping[str, Exact]]]] = {}
         self._drafts: dict[Ref, Draft] = {}
-        self._mistaken: dict[Draft, list[tuple[int, Draft]]] = {}
-        self._paired: dict[Draft, list[Draft]] = {}
-        self._moves: dict[Option, Move[Exact]] = {}
+        self._mistaken: dict[Ref, list[tuple[int, Draft]]] = {}
+        self._paired: dict[Ref, list[Draft]] = {}
+        self._moves: dict[int, tuple[Option, Move[Interval]]] = {}
 
     @cached_property
     def start(self) -> dict[str, Exact]:
@@ -217,10 +219,14 @@ class Truth:
     def worths(self, draft: Draft, ahead: Callable[[str], Value]) -> list[Value]:
         found = []
         for option in draft.options:
-            if (move := self._moves.get(option)) is None:
-                move = self._moves[option] = option.move()
+            # Kept by identity, because hashing the numbers would cost more than the backup.
+            if id(option) not in self._moves:
+                reward, weights = option.move()
+                enclosures = {state: enclosed(weight) for state, weight in weights.items()}
+                self._moves[id(option)] = option, Move(enclosed(reward), enclosures)
+            move = self._moves[id(option)][1]
             values = {state: ahead(state) for state in move.successors}
-            found.append(lifted(backup(move, ONE, values) if values else move.reward))
+            found.append(backup(move, _CERTAIN, values) if values else move.reward)
         return found
 
     def combined(self, draft: Draft, worths: list[Value]) -> Value:
@@ -250,28 +256,29 @@ class Truth:
             )
         return self.apply(ref, draft, lookup)
 
-    def mistaken(self, draft: Draft) -> list[tuple[int, Draft]]:
-        """Every form of every further mistake, each with its rank among the forms of its kind."""
-        key = draft._replace(slips=())
-        if key not in self._mistaken:
-            self._mistaken[key] = [
-                form
-                for kind in self.kinds
-                for form in enumerate(mistaken_backups(self.mdp, kind, key))
-            ]
+    def mistaken(self, ref: Ref) -> list[tuple[int, Draft]]:
+        """Every form of every mistake, each with its rank among the forms of its kind."""
+        draft = self.draft(ref)
+        if draft is None:
+            return []
+        if (key := Ref("", ref.names, ref.whose)) not in self._mistaken or self.is_sampled(ref):
+            forms = (mistaken_backups(self.mdp, kind, draft) for kind in self.kinds)
+            self._mistaken[key] = [form for each in forms for form in enumerate(each)]
         return self._mistaken[key]
 
-    def paired(self, draft: Draft) -> list[Draft]:
+    def paired(self, ref: Ref) -> list[Draft]:
         """The usual form of each mistake, with that of each other made on top of it."""
-        if draft not in self._paired:
-            usual = [form for rank, form in self.mistaken(draft) if not rank]
-            self._paired[draft] = [
-                second
-                for index, first in enumerate(usual)
-                for other in usual[index + 1 :]
-                for second in mistaken_backups(self.mdp, other.slips[0].mistake, first, 1)
-            ]
-        return self._paired[draft]
+        if (key := Ref("", ref.names, ref.whose)) not in self._paired or self.is_sampled(ref):
+            usual = [form for rank, form in self.mistaken(ref) if not rank]
+            both = (
+                usual_mistake(self.mdp, other.slips[0].mistake, first)
+                for first, other in combinations(usual, 2)
+            )
+            self._paired[key] = [draft for draft in both if len(draft.slips) == 2]
+        return self._paired[key]
+
+    def is_sampled(self, ref: Ref) -> bool:
+        return ref.whose == LEARNED or ref.letter == "G"
 
     @cached_property
     def other_order(self) -> Truth:
@@ -280,7 +287,7 @@ class Truth:
     kinds: tuple[str, ...] = MISTAKES
 
     @cached_property
-    def numbers(self) -> tuple[set[Rational], set[Rational]]:
+    def numbers(self) -> tuple[set[str], set[str]]:
         """The sizes of the model's own numbers, and of the simple products that they make."""
         mdp, discount = self.mdp, self.dynamics.discount
         states = list(mdp.transitions)[:_NUMBERED_STATES]
@@ -304,5 +311,7 @@ class Truth:
         shares = {chance for move in moves for chance in move.successors.values()} | {ONE}
         made = [move.reward for move in moves] + [discount * discount]
         made += [x for p in shares for x in (p, discount * p, 1 - discount * p)]
-        own, derived = ({abs(x) for x in xs if isinstance(x, Rational)} for xs in (given, made))
+        own, derived = (
+            {str(abs(x)) for x in xs if isinstance(x, Rational)} for xs in (given, made)
+        )
         return own, derived

@@ -20,7 +20,7 @@ CELL_READINGS = ("row-column", "xy", "row-column-1", "xy-0")
 _IGNORED = re.compile(r"""[\s_{}()\[\]"“”‘’`\x1f]""")
 _NAMED_ARGUMENT = re.compile(r"^\s*(?:[sSaA]_?[t0]?'?|state|action)\s*=\s*")
 _CELL = re.compile(r"r([0-9]{1,3})c([0-9]{1,3})")
-_DIRECTIONS = ("↑ up north", "↓ down south", "← left west", "→ right east")
+_DIRECTIONS = ("↑ up north", "↓ down south", "← left west", "→ right east", "○ stay")
 
 
 def squeezed(text: str) -> str:

@@ -295,6 +295,7 @@ class Walker:
                 outcome.links[place:] = [link._replace(verdict=GIVEN, relation="≠")]
                 if names and not refs_in(left.expr, right.expr) and link.relation in EQUALITIES:
                     self.parameters.condition = (left.expr, right.expr)
+                    self.parameters.answered = False
             break
         return trial
 

@@ -29,7 +29,7 @@ def _read(work: str) -> str:
     if work != "-":
         return read_text(work)
     try:
-        return click.get_text_stream("stdin", "utf-8", "strict").read(WORK_LENGTH.value + 1)
+        return sys.stdin.buffer.read(4 * WORK_LENGTH.value + 4).decode()
     except UnicodeDecodeError:
         raise InputError("standard input is not UTF-8 text.") from None
 
