@@ -307,8 +307,13 @@ class Domain:
         """The conditions, less those that the others imply."""
         kept = list(self.conditions)
         for condition in reversed(self.conditions):
-            others = [other for other in kept if other != condition]
-            if Domain(others).implies(condition):
+            others = [other for other in kept if other is not condition]
+            rest = Domain(others).around(parameters_of(condition.value))
+            if _is_linear(condition) and len(rest._linear) == len(rest.conditions):
+                signs = rest._signs_within(condition.value, [_PROOF_STEPS])
+            else:
+                signs = rest.signs(condition.value)
+            if signs <= _ALLOWED[condition.relation]:
                 kept = others
         return kept
 
