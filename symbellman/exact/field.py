@@ -10,7 +10,7 @@ from functools import cache
 from itertools import compress
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symbellman.exact import constants
 from symbellman.exact.sizes import product
@@ -210,10 +210,21 @@ def factored(value: Exact) -> tuple[Rational, list[tuple[RationalFunction, int]]
     """A rational, and irreducible polynomials with their powers, negative in the denominator."""
     if not isinstance(value, RationalFunction):
         return value, []
-    (above, tops), (below, bottoms) = value.top.factor(), value.bottom.factor()
+    (above, tops), (below, bottoms) = _factors(value.top), _factors(value.bottom)
     powers = [*tops, *((factor, -power) for factor, power in bottoms)]
     ring = value.ring
     return fmpq(above, below), [(RationalFunction(ring, f, ring.one), int(n)) for f, n in powers]
+
+
+def _factors(polynomial: Polynomial) -> tuple[fmpz, list[tuple[Polynomial, int]]]:
+    try:
+        return polynomial.factor()
+    except OverflowError:
+        # python-flint cannot sort like factors with long coefficients, except over the rationals.
+        context = polynomial.context()
+        rational = fmpq_mpoly_ctx.get(context.names(), "lex").from_dict(polynomial.to_dict())
+        scale, found = rational.factor()
+        return scale.p, [(context.from_dict({m: c.p for m, c in f.terms()}), n) for f, n in found]
 
 
 def coefficients(value: Exact, name: str) -> list[Exact]:

@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import RationalFunction, coefficients, symbol
+from symbellman.exact.field import RationalFunction, coefficients, factored, symbol
 from symbellman.exact.to_sympy import to_sympy
 from symbellman.exact.to_text import expanded_text
 from symbellman.syntax.grammar import parse
@@ -55,3 +55,19 @@ def test_coefficients():
     assert coefficients((3 * p * q + 1) / (q + 2), "p") == [1 / (q + 2), 3 * q / (q + 2)]
     assert coefficients(p**3 - q, "p") == [-q, 0, 0, 1]
     assert coefficients(p + q - p, "p") == [q]
+
+
+def test_like_factors_with_long_coefficients():
+    p, q = symbol("p"), symbol("q")
+    parts = {
+        10**30 * p + 1: 1,
+        10**30 * p + 3: 2,
+        10**12 * p - q: 1,
+        7**40 * q + 1: -1,
+        7**40 * q + 2: -1,
+    }
+    value = symbol("p") * 0 - 6
+    for part, power in parts.items():
+        value *= part**power
+    scale, found = factored(value / 35)
+    assert (scale * 35, dict(found)) == (-6, parts)
