@@ -101,9 +101,10 @@ class Cues:
             self.described.append((symbol, typed))
         for name, verb, value in zip(*(_solid(lexemes)[i:] for i in range(3)), strict=False):
             named_own = isinstance(name.value, Ref) and name.value.letter == OWN
-            if named_own and verb.text in ("be", "for", "denote", "denotes"):
-                if isinstance(value.value, Ref) and value.value.letter == "V" and value.value.names:
-                    self.aliases[name.text] = value.value
+            if (named_own and verb.text in ("be", "for", "denote", "denotes")) and (
+                isinstance(value.value, Ref) and value.value.letter == "V" and value.value.names
+            ):
+                self.aliases[name.text] = value.value
 
 
 def _solid(lexemes: list[Lexeme]) -> list[Lexeme]:

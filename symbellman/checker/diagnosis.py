@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import call
 from typing import NamedTuple
 
 from symbellman.checker.beliefs import View
@@ -160,8 +161,8 @@ class _Backups:
             for step in (-1, 1):
                 yield (
                     _slip("off-by-one"),
-                    lambda n=sweep + step: finite(lookup(replace(head, sweep=n))),
-                )  # type: ignore[misc]
+                    partial(lookup, replace(head, sweep=sweep + step)),
+                )
         right, discount = finite(truth.value(head)), truth.dynamics.discount
         if discount and (head.letter == "G" or not self.number):
             yield _slip("off-by-one"), lambda: right * discount
@@ -169,7 +170,7 @@ class _Backups:
         if self.solves and self.number and len(truth.order) <= _SOLVED_STATES:
             for mistake in MISTAKES:
                 if values := _throughout(truth, head.whose, mistake):
-                    yield _slip(mistake), lambda x=values[head.names[0]]: enclosed(x)  # type: ignore[misc]
+                    yield _slip(mistake), partial(enclosed, values[head.names[0]])
 
     def singles(self) -> Iterator[Suspect]:
         right = self.truth.draft(self.head)
@@ -177,7 +178,7 @@ class _Backups:
         for order, draft in self.truth.mistaken(self.head):
             yield from self.test(self.results(draft), order, draft.slips, draft)
         for slips, result in self._elsewhere(right):
-            yield from self.test((result() for _ in "1"), 0, slips, right)
+            yield from self.test(map(finite, map(call, [result])), 0, slips, right)
 
     def pairs(self) -> Iterator[Suspect]:
         if self.number and significant(self.number) < _TELLING_FIGURES:
@@ -271,7 +272,9 @@ def diagnose(work: Work, link: Link) -> tuple[tuple[Slip, ...], bool]:
         first = [*backed[:1], *local[:1]] if shaped else local[:2]
         return _distinct([*first, *_slip("arithmetic"), *local, *backed]), False
     assert head is not None
-    found = [s for s in local if s.mistake == "truncated"] + backed + local
+    found = [slip for slip in local if slip.mistake == "truncated"] + backed + local
+    if any(isinstance(node, Power) for node in walk(link.match.right.expr)):
+        found.sort(key=lambda slip: slip.mistake != "off-by-one")
     if not found:
         pairs = sorted((s for reader in readers for s in reader.pairs()), key=lambda s: s.rank)
         if pairs and not pairs[0].rank[0]:

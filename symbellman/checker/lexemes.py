@@ -61,7 +61,8 @@ _LEXEME = re.compile(
     |(?P<dots>\.{{2,}}|[…⋯])
     |(?P<bar>(?:‖|\|\|)(?:(?:\ ?_)?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
     |(?P<transposed>(?<=[)\]])(?:\^\{{?[Tᵀ⊤]\}}?|[ᵀ']))
-    |(?P<general>\\frac|\\[a-zA-Z]+|[∫∏∂∇±∓∝⊂⊆∪∩]|_(?:{_BRACED}|\w+)|\^\{{?[*+]\}}?(?![0-9])|!(?=\ ?[-+*/)]|\ =))""",
+    |(?P<general>\\frac|\\[a-zA-Z]+|[∫∏∂∇±∓∝⊂⊆∪∩]|_(?:{_BRACED}|\w+)
+        |\^\{{?[*+]\}}?(?![0-9])|!(?=\ ?[-+*/)]|\ =))""",
     re.VERBOSE,
 )
 _TIMES_TEN = re.compile(_TEN)
@@ -138,9 +139,10 @@ class Lexer:
             return "EDGE" if sign == EDGE else "SEMICOLON", sign, start + 1
         if sign in _CONSTANTS:
             return "ATOM", Call(_CONSTANTS[sign], ()), start + 1
-        if (wide := unicodedata.normalize("NFKC", sign)) in OPERATORS and wide != sign:
-            if unicodedata.east_asian_width(sign) == "F":
-                return *OPERATORS[wide], start + 1
+        if ((wide := unicodedata.normalize("NFKC", sign)) in OPERATORS and wide != sign) and (
+            unicodedata.east_asian_width(sign) == "F"
+        ):
+            return *OPERATORS[wide], start + 1
         try:
             tokens, end = tokens_at(text, start)
         except InputError:
@@ -216,21 +218,24 @@ class Lexer:
         stem = _STEM.match(typed)[0]  # type: ignore[index]
         short = canonical_name(stem)
         known = name in self.symbols or short in self.symbols
-        if (compound := _COMPOUND.match(text, start)) and not (known or self._symbol(name)):
-            if len(stem) > 1 or stem.isupper():
-                return "WORD", compound[0], compound.end()
+        if ((compound := _COMPOUND.match(text, start)) and not (known or self._symbol(name))) and (
+            len(stem) > 1 or stem.isupper()
+        ):
+            return "WORD", compound[0], compound.end()
         if name in WORD_SIGNS and not known:
             return *OPERATORS[WORD_SIGNS[name]], end
-        if name not in self.words.states.exact or text[end : end + 1] in ("(", "["):
-            if found := self.reader.read(text, start, known):
-                return _atom(*found)
+        if (name not in self.words.states.exact or text[end : end + 1] in ("(", "[")) and (
+            found := self.reader.read(text, start, known)
+        ):
+            return _atom(*found)
         lexeme.soft = typed.isalpha() and (typed in "aAI" or (len(typed) > 1 and typed.islower()))
         if parameter := self.words.parameter(name):
             return "ATOM", Name(parameter), end
-        if stem in "xX" and re.match(r"[0-9.]", text[start + 1 : start + 2]):
-            if re.search(r"[0-9)\]] ?$", text[max(start - 2, 0) : start]):
-                if not self._symbol(name) and (short in self.symbols or text[start - 1] != " "):
-                    return "ATOM" if name in self.declared else "TIMES", "*", start + 1
+        if (
+            (stem in "xX" and re.match(r"[0-9.]", text[start + 1 : start + 2]))
+            and (re.search(r"[0-9)\]] ?$", text[max(start - 2, 0) : start]))
+        ) and (not self._symbol(name) and (short in self.symbols or text[start - 1] != " ")):
+            return "ATOM" if name in self.declared else "TIMES", "*", start + 1
         for alias, size in ((name, len(typed)), (short, len(stem))):
             if alias in self.words.aliases:
                 return _atom(*self.reader.alias(alias, text, start + size))

@@ -124,8 +124,15 @@ class Work:
             for end in ((x.mid,) if x.is_exact else ((x.low + x.mid) / 2, (x.mid + x.high) / 2))
         ]
 
+    def _inputs(self, left: Side, lookup: Lookup) -> list[Rational]:
+        """The values that the left side names, or that its backup reads."""
+        refs = [ref for ref in left.refs if ref.names]
+        if self.truth is not None and len(refs) == 1 and refs[0].letter != OWN:
+            refs = self.truth.inputs(refs[0])
+        return [abs(value.mid) for value in map(lookup, refs) if isinstance(value, Interval)]
+
     def _firm(self, expr: Expr, first: bool) -> set[Number]:
-        """Numbers that are no roundings, whatever lies near: the model's own among the factors."""
+        """The model's own factors, and small whole numbers. They can round only a state's value."""
         factors = (f for node in walk(expr) if isinstance(node, Product) for f in node.factors)
         firm = {n for n in factors if isinstance(n, Number) and key_of(n) in self.figures.own}
         return firm | {n for n in numbers_in(expr) if first and is_integer(n) and size_of(n) < 10}
@@ -135,6 +142,7 @@ class Work:
     ) -> Iterator[tuple[Side, Side]]:
         """The two terms, with ever more of their numbers taken as rounded."""
         nearby = cache(lambda: self._nearby(left, lookup))
+        inputs = cache(lambda: self._inputs(left, lookup))
         lone = bare(left.expr), bare(right.expr)
         ordered = relation not in EQUALITIES
 
@@ -150,7 +158,9 @@ class Work:
             firm = self._firm(side.expr, first) if trust == Trust.NEARBY else set()
 
             def read(number: Number) -> Interval:
-                return self.figures.operand(number, trust, list if number in firm else near, given)
+                return self.figures.operand(
+                    number, trust, inputs if number in firm else near, given
+                )
 
             found = Side(side.expr, side.refs, read)
             if side is right and not first:

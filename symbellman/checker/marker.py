@@ -167,10 +167,11 @@ class Marker:
         outcome, setting, typed = trial
         terms, work = outcome.reading.terms, outcome.work
         refs = refs_in(*(term.expr for term in terms if term.expr))
-        if outcome.verdict == WRONG and setting and setting.policy and self.context:
-            if len(self.context.unnamed_policies([Ref("V", whose="π")])) > 2:
-                self.refuse(terms[0].start, terms[0].end, "check.which_policy")
-                return
+        if (outcome.verdict == WRONG and setting and setting.policy and self.context) and (
+            len(self.context.unnamed_policies([Ref("V", whose="π")])) > 2
+        ):
+            self.refuse(terms[0].start, terms[0].end, "check.which_policy")
+            return
         if self.context and setting:
             self.context.adopt(outcome.reading, setting, outcome.verdict == CORRECT)
         parts = [judge(work, reading) for reading in self.entries(trial)] if outcome.links else []

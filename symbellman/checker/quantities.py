@@ -68,7 +68,8 @@ class QuantityReader:
         self.letters |= {spelt[key]: key for key in ("V", "Q", "A", "pi", "p", "G")}
         self.letters.setdefault(spelt["r"], "r")
         self.operator = re.compile(
-            rf"(\( ?)?(?:T|{re.escape(vocabulary.symbol('T'))})(\*|[_^](?:{_POLICY}|{_BRACED}|\*))? ?"
+            rf"(\( ?)?(?:T|{re.escape(vocabulary.symbol('T'))})"
+            rf"(\*|[_^](?:{_POLICY}|{_BRACED}|\*))? ?"
             rf"([VUWv]|{re.escape(spelt['V'])})(?![a-z])"
         )
         self.policy = re.compile(rf"(?:π|pi|{re.escape(spelt['pi'])})(\w*?)(\*?)('*)")
@@ -132,7 +133,9 @@ class QuantityReader:
         state = arguments and self.words.state(arguments[0])
         end = arguments[1] if arguments and state else end
         ref = self.scripted("T", scripts)
-        whose = self.whose(squeezed(match[2].lstrip("^"))) if match[2] else ref and ref.whose
+        whose = (
+            self.whose(squeezed(match[2].lstrip("^"))) if match[2] else ref.whose if ref else None
+        )
         named = match[3] in ("V", self.words.spelt["V"]) and self.words.mdp is not None
         if not (ref and named) or ref.whose not in (None, whose):
             return GENERAL, end

@@ -47,7 +47,8 @@ def _is_value(lexeme: Lexeme | None, *more: str) -> bool:
 def _mark_doubts(term: list[Lexeme], has_points: bool, last: bool) -> None:
     depth = 0
     for index, lexeme in enumerate(term):
-        before, after = term[index - 1] if index else None, next(iter(term[index + 1 :][:1]), None)
+        before = term[index - 1] if index else None
+        after = term[index + 1] if index + 1 < len(term) else None
         depth += (lexeme.kind == "OPEN") - (lexeme.kind == "CLOSE")
         if lexeme.doubt == "comma" and len(lexeme.options[1]) == 3 and has_points:
             # Beside decimal points, a comma is no decimal sign unless nothing else can be meant.
@@ -63,17 +64,19 @@ def _mark_doubts(term: list[Lexeme], has_points: bool, last: bool) -> None:
                 lexeme.options = (_TIMES,) if sure else (_TIMES, name) if spaced else (name, _TIMES)
                 if isinstance(lexeme.value, Ref) and lexeme.value.letter == OWN and not sure:
                     lexeme.options = (_TIMES, name)
-            elif after and after.kind == "MINUS" and lexeme.gap and after.gap:
-                if index + 2 < len(term) and not term[index + 2].gap:
-                    lexeme.doubt, lexeme.options = "x", (_TIMES, name)
+            elif (after and after.kind == "MINUS" and lexeme.gap and after.gap) and (
+                index + 2 < len(term) and not term[index + 2].gap
+            ):
+                lexeme.doubt, lexeme.options = "x", (_TIMES, name)
         elif lexeme.kind == "SLASH" and not lexeme.options:
             lexeme.doubt = "slash"
             lexeme.options = tuple((("SLASH", value),) for value in (NEAR_SLASH, FAR_SLASH))
-    if last and len(term) > 3 and term[-3].kind == "OPEN" and term[-3].gap:
-        if term[-2].text.isdecimal() and len(term[-2].text) < 3 and _is_value(term[-4], "CLOSE"):
-            # A factor, or the number of the equation.
-            for lexeme in term[-3:]:
-                lexeme.doubt, lexeme.options = "tag", (((lexeme.kind, lexeme.value),), ())
+    if (last and len(term) > 3 and term[-3].kind == "OPEN" and term[-3].gap) and (
+        term[-2].text.isdecimal() and len(term[-2].text) < 3 and _is_value(term[-4], "CLOSE")
+    ):
+        # A factor, or the number of the equation.
+        for lexeme in term[-3:]:
+            lexeme.doubt, lexeme.options = "tag", (((lexeme.kind, lexeme.value),), ())
 
 
 def _tokens(term: list[Lexeme], picks: dict[str, int]) -> list[Token]:

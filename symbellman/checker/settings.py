@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -131,9 +132,10 @@ class Context:
                 self.model.mdp.episodes
             ):
                 episodes = [self.cues.episode - 1]
+        policies: list[str | None] = [*self.unnamed_policies(refs)]
         ways = product(
             self._plain(work, reading, refs),
-            self.unnamed_policies(refs) or [None],
+            policies or [None],
             episodes,
             shapes,
         )
@@ -226,19 +228,15 @@ class Context:
             ref.letter == "P" for term in reading.terms if term.expr for ref in refs_in(term.expr)
         )
 
-        def rule(node: Expr, leads: bool) -> Expr | None:
-            if isinstance(node, Ref):
-                return self._resolved(work, node, setting, head, leads)
-            if matrices and node in (Name("I"), Name("r")):
-                return self._resolved(
-                    work, Ref(node.text) if node == Name("r") else own("I"), setting, head, leads
-                )  # type: ignore[attr-defined]
-            return None
+        def rule(leads: bool, node: Expr) -> Expr | None:
+            if matrices and isinstance(node, Name) and node.text in ("I", "r"):
+                node = Ref("r") if node.text == "r" else own("I")
+            return (
+                self._resolved(work, node, setting, head, leads) if isinstance(node, Ref) else None
+            )
 
         terms = [
-            term._replace(expr=rewrite(term.expr, lambda n, i=index: rule(n, not i)))
-            if term.expr
-            else term  # type: ignore[misc]
+            term._replace(expr=term.expr and rewrite(term.expr, partial(rule, not index)))
             for index, term in enumerate(reading.terms)
         ]
         return Reading(tuple(terms), reading.relations)

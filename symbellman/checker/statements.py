@@ -15,6 +15,7 @@ from symbellman.syntax.tree import Number
 _STOPS = frozenset(("BREAK", "EDGE", "COMMA", "SEMICOLON", "WORD"))
 _ROUGHLY = frozenset(("about", "approx", "approximately", "roughly", "around"))
 _WORDS_IN_A_TERM = 5
+_SIDE_BY_SIDE = 40
 
 
 @dataclass
@@ -34,7 +35,9 @@ class Statement:
 
     def apart(self) -> tuple[Statement, Statement] | None:
         """`V(a) = 5.2 V(b) = 8` as two statements, if it could be so."""
-        for index, term in enumerate(self.terms[1:-1], 1):
+        for index, term in enumerate(
+            self.terms[1:-1] if len(self.terms) < _SIDE_BY_SIDE else (), 1
+        ):
             signless = [part for part in term[:-1] if part.kind != "MINUS"]
             if len(signless) == 1 and _is_number(signless[0]) and _opens(last := term[-1]):
                 return (

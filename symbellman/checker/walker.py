@@ -127,13 +127,14 @@ class Walker:
         if self._starts(first):
             return
         trial = marker.best(readings)
-        if trial[0].verdict != CORRECT and (parts := statement.apart()):
-            if marker.best(readings_of(parts[0]))[0].verdict == CORRECT:
-                marker.record(marker.best(readings_of(parts[0])))
-                self.cache[id(parts[1])] = list(readings_of(parts[1]))
-                self._statement(index, parts[1])
-                del self.cache[id(parts[1])]
-                return
+        if (trial[0].verdict != CORRECT and (parts := statement.apart())) and (
+            marker.best(readings_of(parts[0]))[0].verdict == CORRECT
+        ):
+            marker.record(marker.best(readings_of(parts[0])))
+            self.cache[id(parts[1])] = list(readings_of(parts[1]))
+            self._statement(index, parts[1])
+            del self.cache[id(parts[1])]
+            return
         if trial[0].fault and not self._matters(statement, trial):
             marker.findings.append(Finding(UNCHECKED, first.terms[0].start, first.terms[-1].end))
             return
@@ -216,15 +217,16 @@ class Walker:
                 return False
             typed = name.names[0] if name.letter == OWN else name.typed
             short = name.letter == OWN or (
-                typed in self.marker.words.aliases and not self.marker.findings[8:]
+                typed in self.marker.words.aliases and len(self.marker.findings) < 8
             )
-            if short and value.letter in ("V", "Q") and value.names and not value.is_general:
-                if typed not in self.cues.aliases and (name.letter == OWN or not value.typed):
-                    self.cues.aliases[typed] = value
-                    self.marker.findings.append(
-                        Finding(CORRECT, reading.terms[0].start, reading.terms[1].end)
-                    )
-                    return True
+            if (short and value.letter in ("V", "Q") and value.names and not value.is_general) and (
+                typed not in self.cues.aliases and (name.letter == OWN or not value.typed)
+            ):
+                self.cues.aliases[typed] = value
+                self.marker.findings.append(
+                    Finding(CORRECT, reading.terms[0].start, reading.terms[1].end)
+                )
+                return True
         return False
 
     def _starts(self, reading: Reading) -> bool:
@@ -284,7 +286,7 @@ class Walker:
                     and left.refs[0].letter == "Q"
                     and bare(right.expr) is not None
                     and not size_of(bare(right.expr))
-                )  # type: ignore[arg-type]
+                )
                 supposed = (compares or difference) and (free or bool(solved))
             else:
                 both = bool(names_in(left.expr) and names_in(right.expr))
