@@ -60,9 +60,7 @@ class _Open:
         self.relation |= lexeme.kind == "RELATION"
         self.words |= lexeme.kind == "WORD"
         self.operation |= lexeme.kind in OPERATIONS
-        self.figures |= lexeme.kind in ("OPEN", "BAD") or (
-            lexeme.kind == "ATOM" and not lexeme.soft
-        )
+        self.figures |= lexeme.kind == "BAD" or (lexeme.kind == "ATOM" and not lexeme.soft)
         self.general |= lexeme.kind == "BAR" or lexeme.value is GENERAL
 
 
@@ -103,7 +101,9 @@ def settled(lexemes: list[Lexeme]) -> list[Lexeme]:
         if lexeme.kind == "OPEN":
             opened.append(_Open(len(found) - 1))
         elif lexeme.kind == "CLOSE" and opened:
-            _close(found, opened.pop())
+            _close(found, inner := opened.pop())
+            if opened:
+                opened[-1].figures |= inner.figures or inner.operation or inner.relation
     for left in opened:
         # A bracket of prose may close on a later line.
         index = left.index

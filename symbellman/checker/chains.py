@@ -26,6 +26,8 @@ class Link(NamedTuple):
     terms: tuple[Term, Term]
     anchor: Side
     """The first of the terms that this link's right side is said to equal."""
+    part: Match | None = None
+    """The option of a maximum that is at fault, where the maximum itself is right."""
 
 
 @dataclass
@@ -149,7 +151,9 @@ def judge(work: Work, reading: Reading, continued: bool = False) -> Outcome:
                     follows_on and links[-1].relation in EQUALITIES and links[-1].verdict != GIVEN
                 )
                 anchor = links[-1].anchor if equal else found.left
-                links.append(Link(verdict, found, relation, (left[0], term), anchor))
+                part = work.false_option(found) if found.holds and relation in EQUALITIES else None
+                verdict = WRONG if part else verdict
+                links.append(Link(verdict, found, relation, (left[0], term), anchor, part))
                 right = found.right
         except UnknownError:
             continue

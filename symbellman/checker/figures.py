@@ -7,8 +7,9 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from symbellman.checker.intervals import Interval
+from symbellman.checker.references import nodes_of
 from symbellman.exact.field import Rational
-from symbellman.syntax.tree import Call, Expr, Negation, Number, ungrouped, walk
+from symbellman.syntax.tree import Call, Expr, Negation, Number, ungrouped
 
 _GIVEN_FIGURES = 3
 _REPEATING = {"33", "67", "66", "17", "83"}
@@ -56,7 +57,7 @@ def bare(expr: Expr) -> Number | None:
 
 
 def numbers_in(expr: Expr) -> list[Number]:
-    return [node for node in walk(expr) if isinstance(node, Number)]
+    return [node for node in nodes_of(expr) if isinstance(node, Number)]
 
 
 def is_integer(number: Number) -> bool:

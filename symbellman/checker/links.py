@@ -12,7 +12,7 @@ from symbellman.checker.beliefs import Beliefs, View
 from symbellman.checker.figures import Figures, Trust, bare, is_integer, key_of, numbers_in, size_of
 from symbellman.checker.intervals import Interval
 from symbellman.checker.meaning import Meaning, entries_of
-from symbellman.checker.references import OWN, Ref, refs_in
+from symbellman.checker.references import OWN, Ref, nodes_of, refs_in
 from symbellman.checker.truth import Lookup, Truth, UnknownError, Value
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
@@ -27,7 +27,6 @@ from symbellman.syntax.tree import (
     Product,
     names_in,
     ungrouped,
-    walk,
 )
 
 EQUALITIES = ("=", "≈", "←")
@@ -133,7 +132,7 @@ class Work:
 
     def _firm(self, expr: Expr, first: bool) -> set[Number]:
         """The model's own factors, and small whole numbers. They can round only a state's value."""
-        factors = (f for node in walk(expr) if isinstance(node, Product) for f in node.factors)
+        factors = (f for node in nodes_of(expr) if isinstance(node, Product) for f in node.factors)
         firm = {n for n in factors if isinstance(n, Number) and key_of(n) in self.figures.own}
         return firm | {n for n in numbers_in(expr) if first and is_integer(n) and size_of(n) < 10}
 
@@ -189,6 +188,21 @@ class Work:
             whole = all(number.digits.isdecimal() for number in numbers_in(right.expr))
             return usual._replace(holds=whole and relates(usual.values[0], "=", rough))
         return usual
+
+    def false_option(self, found: Match) -> Match | None:
+        """In `max{a, b} = max{c, d}`, an option that was worked out wrongly, though it loses."""
+        calls = [ungrouped(side.expr) for side in (found.left, found.right) if not side.refs]
+        lists = [c.args for c in calls if isinstance(c, Call) and c.function in ("max", "min")]
+        if len(lists) != 2 or not len(lists[0]) == len(lists[1]) <= _SUSPECTS:
+            return None
+        befores, afters = ([self.side(arg, Trust.COMPUTED) for arg in args] for args in lists)
+        for index, after in enumerate(afters):
+            order = (befores[index], *befores)
+            tries = (self.match(before, "=", after, False, self.beliefs.actual) for before in order)
+            first = next(tries)
+            if not first.holds and not any(other.holds for other in tries):
+                return first
+        return None
 
     def _with_slips_undone(self, failed: Match, relation: str, first: bool) -> bool:
         """Whether the link would hold with the right numbers in place of earlier wrong results."""
@@ -257,4 +271,6 @@ class Work:
 
 
 def _chooses(expr: Expr) -> bool:
-    return any(isinstance(node, Call) and node.function in ("max", "min") for node in walk(expr))
+    return any(
+        isinstance(node, Call) and node.function in ("max", "min") for node in nodes_of(expr)
+    )

@@ -122,7 +122,9 @@ class Marker:
 
     def _explained(self, trial: Trial, link: Link) -> Finding:
         outcome, _, typed = trial
-        work, (left, right) = outcome.work, link.terms
+        work, right = outcome.work, link.terms[1]
+        if link.part:
+            link = link._replace(match=link.part, anchor=link.part.left)
         finding = Finding(WRONG, right.start, right.end, say("check.false_link"))
         self.explained += 1
         if self.explained > _EXPLAINED:
@@ -155,11 +157,10 @@ class Marker:
                             reason=say("check.false_link", left=one, right=other)
                         )
         slips, together = diagnose(work, link)
-        assert left.expr is not None and right.expr is not None
         return finding._replace(
             slips=slips,
             together=together,
-            reading=quoted(Chain((left.expr, right.expr), (link.relation,))),
+            reading=quoted(Chain((link.match.left.expr, link.match.right.expr), (link.relation,))),
             corrected=quoted(corrected(work, self.seen, link)),
         )
 

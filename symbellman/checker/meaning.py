@@ -73,6 +73,8 @@ class Meaning(Evaluator):
         self.recalled, self.trace, self.summed = recalled, trace, 0
 
     def __call__(self, expr: Expr) -> Value:
+        if type(expr) is Number and self.trace is None:
+            return self.number(expr)
         if self.recalled and expr in self.recalled:
             return self.recalled[expr]
         try:

@@ -55,8 +55,20 @@ def own(name: str) -> Ref:
     return Ref(OWN, (name,))
 
 
+_listed: dict[int, tuple[Expr, list[Expr]]] = {}
+
+
+def nodes_of(expr: Expr) -> list[Expr]:
+    """Every node, kept by identity, since a term is searched many times while it is judged."""
+    if (found := _listed.get(id(expr))) is None:
+        if len(_listed) > 64:
+            _listed.clear()
+        found = _listed[id(expr)] = expr, list(walk(expr))
+    return found[1]
+
+
 def refs_in(*exprs: Expr) -> list[Ref]:
-    return list(dict.fromkeys(n for expr in exprs for n in walk(expr) if isinstance(n, Ref)))
+    return list(dict.fromkeys(n for expr in exprs for n in nodes_of(expr) if isinstance(n, Ref)))
 
 
 def bound(expr: Expr, names: dict[str, str], sweep: int | None = None) -> Expr:

@@ -15,15 +15,15 @@ from symbellman.bellman.sweeps import Sweep, start_values, sweeps
 from symbellman.checker.drafts import Draft, Option, right_backup
 from symbellman.checker.intervals import Interval, enclosed, extreme
 from symbellman.checker.mistakes import MISTAKES, mistaken_backups, usual_mistake
+from symbellman.checker.model_numbers import numbers_of
 from symbellman.checker.references import DISCOUNT, LEARNED, OPTIMAL, Ref
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import ONE, ZERO, Exact, Rational
+from symbellman.exact.field import ZERO, Exact
 from symbellman.limits import Limit
 from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
-from symbellman.syntax.tree import Number, walk
 
 SWEEPS = Limit("WORK_SWEEPS", 2_000, "sweeps")
 BACKUPS = Limit("WORK_BACKUPS", 500_000, "backups")
@@ -32,7 +32,6 @@ Value: TypeAlias = Any
 """An Interval, a Divergent total, or an Array of intervals."""
 Lookup: TypeAlias = Callable[[Ref], Value]
 
-_NUMBERED_STATES = 500
 _OPTIONS_OPENED = 6
 _CERTAIN = enclosed(1)
 
@@ -288,30 +287,4 @@ class Truth:
 
     @cached_property
     def numbers(self) -> tuple[set[str], set[str]]:
-        """The sizes of the model's own numbers, and of the simple products that they make."""
-        mdp, discount = self.mdp, self.dynamics.discount
-        states = list(mdp.transitions)[:_NUMBERED_STATES]
-        written = {mdp.discount, *mdp.terminal.values(), *mdp.state_rewards.values()}
-        written |= {
-            e for s in states for os in mdp.transitions[s].values() for o in os for e in o[1:]
-        }
-        written |= {sample.reward for episode in mdp.episodes for sample in episode}
-        written |= {node for expr in written for node in walk(expr) if isinstance(node, Number)}
-        given = [*map(mdp.value_of, written), *mdp.values.values(), *self.start.values(), ZERO, ONE]
-        moves = [move for state in states for move in self.dynamics.moves[state].values()]
-        for name in list(mdp.policies)[:10]:
-            chances = mdp.policy(name).chances
-            given += [chance for state in states for chance in chances[state].values()]
-            moves += (
-                self.dynamics._replace(moves={s: self.dynamics.moves[s] for s in states})
-                .under(chances)
-                .values()
-            )
-        given += [ONE / len(self.dynamics.moves[state]) for state in states]
-        shares = {chance for move in moves for chance in move.successors.values()} | {ONE}
-        made = [move.reward for move in moves] + [discount * discount]
-        made += [x for p in shares for x in (p, discount * p, 1 - discount * p)]
-        own, derived = (
-            {str(abs(x)) for x in xs if isinstance(x, Rational)} for xs in (given, made)
-        )
-        return own, derived
+        return numbers_of(self.mdp, self.start.values())

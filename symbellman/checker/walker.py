@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from symbellman import progress
-from symbellman.checker.cells import as_whole, caption_of, cells_of
+from symbellman.checker.cells import caption_of, cells_of
 from symbellman.checker.choices import choose, define_chance, judge_actions, judge_winner
+from symbellman.checker.conditions import without_conditions
 from symbellman.checker.cues import text_of
-from symbellman.checker.figures import bare, size_of
 from symbellman.checker.lexemes import Lexeme, Lexer
-from symbellman.checker.links import EQUALITIES
-from symbellman.checker.marker import Marker, Trial
+from symbellman.checker.marker import Marker
 from symbellman.checker.markup import LINE_LENGTH
+from symbellman.checker.openings import count_sweep, declares_alias, gives_start, labelled, matters
 from symbellman.checker.parameters import (
     Parameters,
-    mentions_values,
     parameter_alone,
     parameters_in,
 )
 from symbellman.checker.passages import Break, Passage
 from symbellman.checker.policies import actions_in
-from symbellman.checker.readings import Reading, Term, readings_of
-from symbellman.checker.references import DISCOUNT, GENERAL, INDICES, OWN, Ref, own, refs_in
-from symbellman.checker.statements import Statement, is_general, names_the_model, pieces_of
+from symbellman.checker.readings import Reading, readings_of
+from symbellman.checker.references import OWN, Ref
+from symbellman.checker.statements import Statement, pieces_of
 from symbellman.checker.tables import Table, plain
-from symbellman.checker.verdicts import CORRECT, GIVEN, UNCHECKED, WRONG, Finding
-from symbellman.errors import InputError
-from symbellman.syntax.tree import ZERO, Call, Expr, Number, names_in
+from symbellman.checker.verdicts import CORRECT, UNCHECKED, WRONG, Finding
 
 _LOOKAHEAD = 60
 _SCOPE = 1_500
 """After so many characters without them, the writer's own names may mean something else."""
-_COUNTERS = [own(letter) for letter in "kni"]
 _CONDITIONS = ("for", "if", "iff", "when", "whenever", "provided", "where")
-_RESIDUALS = ("residual", "bellman residual", "max change", "largest change", "maximum change")
 
 
 class Walker:
@@ -112,10 +105,10 @@ class Walker:
             self._trailing_condition(index)
         if judge_actions(marker, statement):
             return
-        readings = self._labelled(index, statement, self._readings(statement))
+        readings = labelled(marker, statement, self._readings(statement))
         first = readings[0]
-        self._count(first)
-        if self._declares(first) or define_chance(marker, first):
+        count_sweep(marker, first)
+        if declares_alias(marker, first) or define_chance(marker, first):
             return
         if marker.model and (alone := parameter_alone(first)):
             self.parameters.state(first, *alone)
@@ -124,7 +117,7 @@ class Walker:
             if first.terms[0].start > self.last_own + _SCOPE:
                 marker.works[0].beliefs.forget_own()
             self.last_own = first.terms[-1].end
-        if self._starts(first):
+        if gives_start(marker, self.parameters, first):
             return
         trial = marker.best(readings)
         if (trial[0].verdict != CORRECT and (parts := statement.apart())) and (
@@ -135,171 +128,16 @@ class Walker:
             self._statement(index, parts[1])
             del self.cache[id(parts[1])]
             return
-        if trial[0].fault and not self._matters(statement, trial):
+        if trial[0].fault and not matters(marker, statement, trial):
             marker.findings.append(Finding(UNCHECKED, first.terms[0].start, first.terms[-1].end))
             return
-        if trial[0].verdict == WRONG and marker.model:
-            trial = self._without_conditions(index, trial)
+        if trial[0].verdict == WRONG and marker.model and marker.model.mdp.parameters:
+            later = [p for p in self._ahead(index) if isinstance(p, Statement)][:8]
+            lone = (parameter_alone(self._readings(each)[0]) for each in later)
+            trial = without_conditions(self.parameters, trial, {x[1] for x in lone if x})
         marker.record(trial)
         if remark := statement.remark:
             judge_winner(marker, trial, remark.text, (remark.start, remark.end))
-
-    def _matters(self, statement: Statement, trial: Trial) -> bool:
-        """Whether a statement that cannot be read was surely meant as a calculation."""
-        fault, lexemes = trial[0].fault, statement.lexemes
-        assert fault is not None
-        if "past the limit" in fault.reason or names_the_model(lexemes):
-            return True
-        if any(x.kind == "BAD" for x in lexemes):
-            return True
-        figures = [
-            term for term in statement.terms if any(isinstance(x.value, Number) for x in term)
-        ]
-        plainly = not any(map(is_general, statement.terms)) and len(figures) == len(statement.terms)
-        named = any(isinstance(x.value, Ref) for x in lexemes)
-        return plainly and (
-            self.marker.model is not None
-            or (not named and ("closed" in fault.reason or "zero" in fault.reason))
-        )
-
-    def _labelled(self, index: int, statement: Statement, readings: list[Reading]) -> list[Reading]:
-        """Give a left side to `V(s1): 2 + 3 = 5` and to `residual = 0.4`."""
-        context, before = self.marker.context, self.cues.sentence[-2:]
-        terms, relations = readings[0]
-        if context is None or mentions_values(readings[0]):
-            return readings
-        heads: list[Expr] = []
-        if len(before) == 2 and before[1].text == ":" and names_the_model(before[:1]):
-            ref, at = before[0].value, before[1].start
-            if (
-                isinstance(ref, Ref)
-                and not ref.typed
-                and 0 <= terms[0].start - at < 6
-                and terms[0].expr
-            ):
-                return [
-                    Reading((Term(ref, at, at), *r.terms), ("=", *r.relations)) for r in readings
-                ]
-        if (
-            statement.terms[0][:1]
-            and statement.terms[0][0].value is GENERAL
-            and relations[0] in EQUALITIES
-        ):
-            words = statement.terms[0][0].text.lower()
-            latest = context.valued[-1][1] if context.valued else None
-            if latest is not None and len(statement.terms[0]) == 1 and words.endswith(_RESIDUALS):
-                steps = [
-                    Ref("V", sweep=k) - Ref("V", sweep=k - 1) for k in (latest, latest + 1) if k
-                ]
-                heads = [Call("norm", (step,)) for step in steps]
-        labelled = [
-            Reading((r.terms[0]._replace(expr=h), *r.terms[1:]), r.relations)
-            for h in heads
-            for r in readings
-        ]
-        return labelled or readings
-
-    def _count(self, reading: Reading) -> None:
-        """`k = 2` says which sweep comes next."""
-        head, count = (term.expr for term in reading.terms[:2])
-        if self.marker.model is None or head not in _COUNTERS or reading.relations != ("=",):
-            return
-        if isinstance(count, Number) and count.digits.isdecimal() and len(count.digits) < 6:
-            self.cues.sweep = int(count.digits)
-
-    def _declares(self, reading: Reading) -> bool:
-        """`x = V(Study)`, or `V(Study) = x`."""
-        sides = [term.expr for term in reading.terms]
-        if self.marker.model is None or reading.relations not in (("=",), ("←",)):
-            return False
-        for name, value in (sides, sides[::-1]):
-            if not (isinstance(name, Ref) and isinstance(value, Ref)):
-                return False
-            typed = name.names[0] if name.letter == OWN else name.typed
-            short = name.letter == OWN or (
-                typed in self.marker.words.aliases and len(self.marker.findings) < 8
-            )
-            if (short and value.letter in ("V", "Q") and value.names and not value.is_general) and (
-                typed not in self.cues.aliases and (name.letter == OWN or not value.typed)
-            ):
-                self.cues.aliases[typed] = value
-                self.marker.findings.append(
-                    Finding(CORRECT, reading.terms[0].start, reading.terms[1].end)
-                )
-                return True
-        return False
-
-    def _starts(self, reading: Reading) -> bool:
-        """`V_0 = 0`, and starting values of the writer's own where none were given."""
-        model, (*heads, last) = self.marker.model, [term.expr for term in reading.terms]
-        if (
-            model is None
-            or last is None
-            or bare(last) is None
-            or set(reading.relations) - {"=", "←"}
-        ):
-            return False
-        refs = [head for head in heads if isinstance(head, Ref)]
-        if last == ZERO:
-            refs = [as_whole(ref) if ref.typed == "0" else ref for ref in refs]
-        if len(refs) < len(heads) or not all(
-            r.letter == "V" and r.sweep == 0 and not r.relative for r in refs
-        ):
-            return False
-        acting = list(model.mdp.transitions)
-        states = [
-            s for r in refs for s in (acting if not r.names or r.names[0] in INDICES else r.names)
-        ]
-        if not states or not set(states) <= set(acting) or model.method:
-            return False
-        swept = any(sweep for _, sweep in self.marker.context.valued)  # type: ignore[union-attr]
-        with suppress(InputError):
-            value = model.mdp.value_of(last)
-            if model.initial is None and not swept and any(model.start[s] != value for s in states):
-                self.parameters.start |= dict.fromkeys(states, value)
-                self.parameters.move(self.parameters.ranges)
-        for state in states:
-            terms = (reading.terms[0]._replace(expr=refs[0].at(state)), reading.terms[-1])
-            self.marker.record(self.marker.best([Reading(terms, ("=",))]))
-        return True
-
-    def _without_conditions(self, index: int, trial: Trial) -> Trial:
-        """A false link may be a condition on a parameter, which claims nothing."""
-        outcome, model, seen = trial[0], self.marker.model, self.marker.seen
-        assert model is not None and seen is not None
-        statements = [p for p in self._ahead(index) if isinstance(p, Statement)][:8]
-        solved = {alone[1] for s in statements if (alone := parameter_alone(self._readings(s)[0]))}
-        for place, link in enumerate(outcome.links):
-            left, right = link.match.left, link.match.right
-            if link.verdict != WRONG:
-                continue
-            names = set(names_in(left.expr) + names_in(right.expr))
-            free = bool(names - set(seen.values) - {DISCOUNT}) or bool(
-                seen.free_parameters and left.refs + right.refs
-            )
-            compares = all(side.refs and side.refs[0].letter == "Q" for side in (left, right))
-            if link.relation not in EQUALITIES:
-                supposed = free or bool(solved and (names & solved or compares))
-            elif left.refs or right.refs:
-                difference = (
-                    len(left.refs) > 1
-                    and left.refs[0].letter == "Q"
-                    and bare(right.expr) is not None
-                    and not size_of(bare(right.expr))
-                )
-                supposed = (compares or difference) and (free or bool(solved))
-            else:
-                both = bool(names_in(left.expr) and names_in(right.expr))
-                supposed = not link.anchor.refs and (
-                    bool(names & solved) or (free and not both) or (free and self.cues.supposes)
-                )
-            if supposed:
-                outcome.links[place:] = [link._replace(verdict=GIVEN, relation="≠")]
-                if names and not refs_in(left.expr, right.expr) and link.relation in EQUALITIES:
-                    self.parameters.condition = (left.expr, right.expr)
-                    self.parameters.answered = False
-            break
-        return trial
 
     def _table(self, table: Table) -> None:
         marker = self.marker
