@@ -33,10 +33,15 @@ def agree(parameters, ours, theirs):
     return len(ours) == len(theirs) and all(map(same, ours, theirs))
 
 
-def _solved(module, *arguments):
+def _finished(module, *arguments):
     done = run(module, *arguments)
     if done.status:
         raise RuntimeError(f"{module} failed with status {done.status}:\n{done.errors}")
+    return done
+
+
+def _solved(module, *arguments):
+    done = _finished(module, *arguments)
     return *json.loads(done.output), done
 
 
@@ -59,8 +64,8 @@ def compare(folder, seed, repeats):
         (ours, values, _), (theirs, expected, whole) = (
             min(side, key=lambda turn: turn[0]) for side in zip(*turns, strict=True)
         )
-        command = run("symbellman", "solve", *arguments, "--json")
-        agreed.append(command.status == 0 and agree(system.parameters, values, expected))
+        command = _finished("symbellman", "solve", *arguments, "--json")
+        agreed.append(agree(system.parameters, values, expected))
         print_row(
             *(job, peer, duration(theirs), duration(ours), f"{theirs / ours:,.1f}×"),
             f"{target}×, {'met' if theirs >= target * ours else 'missed'}",

@@ -30,9 +30,9 @@ def reach(folder, seed):
         arguments = job.arguments(folder, seed)
         done = run("benchmarks.ours", *arguments, "--quiet", seconds=SECONDS)
         command = run("symbellman", "solve", *arguments, "--json", keep_output=False)
-        held.append(done.status == 0)
+        held.append(done.status == 0 and command.status in (0, 2))
         print_row(
-            *(job, duration(json.loads(done.output)[0]) if held[-1] else "none"),
+            *(job, duration(json.loads(done.output)[0]) if done.status == 0 else "none"),
             f"{done.megabytes:.0f} MB",
             f"status {command.status}"
             if command.status
