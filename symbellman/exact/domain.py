@@ -309,11 +309,11 @@ class Domain:
         for condition in reversed(self.conditions):
             others = [other for other in kept if other is not condition]
             rest = Domain(others).around(parameters_of(condition.value))
-            if _is_linear(condition) and len(rest._linear) == len(rest.conditions):
+            if is_linear(condition) and len(rest._linear) == len(rest.conditions):
                 signs = rest._signs_within(condition.value, [_PROOF_STEPS])
             else:
                 signs = rest.signs(condition.value)
-            if signs <= _ALLOWED[condition.relation]:
+            if signs <= ALLOWED[condition.relation]:
                 kept = others
         return kept
 
