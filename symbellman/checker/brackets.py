@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from symbellman.checker.lexemes import Lexeme
-from symbellman.checker.references import GENERAL
+from symbellman.checker.references import GENERAL, Ref
 from symbellman.syntax.tree import Number
 
 OPERATIONS = frozenset(("PLUS", "MINUS", "TIMES", "SLASH", "CARET"))
@@ -72,7 +72,10 @@ def _close(found: list[Lexeme], inside: _Open) -> None:
     tight = before is not None and before.kind in _ENDS and not opening.gap
     first, second = (found[index + 1 : index + 3] * 2)[:2]
     wordy = first.kind == "WORD" and first.value != "…" and second.kind not in OPERATIONS
-    if inside.relation:
+    keyed = isinstance(first.value, Ref) and second.text == ":"
+    if keyed:
+        found[index:] = [merged(found[index:], "ATOM")]
+    elif inside.relation:
         named = tight and before is not None and not isinstance(before.value, Number)
         if (inside.general and (tight or led)) or named or (led and before.kind == "FUNCTION"):  # type: ignore[union-attr]
             found[index:] = [merged(found[index:], "ATOM")]

@@ -120,6 +120,8 @@ class _Reader:
         if "sweep" in self.roles and not by_state and _CHANGES.fullmatch(title):
             now = Ref("V", (), None, 0, True)
             return Call("norm", (now - replace(now, sweep=-1),))
+        if "sweep" in self.roles and not by_state and title.lower() == "true error":
+            return Call("norm", (Ref("V", (), None, 0, True) - Ref("V"),))
         expr = _expression(cell, self.lexer)
         if isinstance(expr, Ref) and by_state and expr.letter != OWN:
             expr = as_whole(expr)

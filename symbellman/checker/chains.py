@@ -76,7 +76,7 @@ def _is_given(work: Work, failed: Match, first: bool, continued: bool) -> bool:
         return (sides[0] - sides[1]).mid if all(isinstance(x, Interval) for x in sides) else variant
 
     modelled = len(names) < len(failed.left.refs + failed.right.refs)
-    variant = 1 if unknowns and not modelled else 2
+    variant = 1 if unknowns and unknowns != names and not modelled else 2
     return not all(givens.is_settled(ref) for ref in names) and gap(0) != gap(variant)
 
 
@@ -100,7 +100,8 @@ def _judged(
         found = found._replace(holds=all(other.holds for other in others))
     if not found.holds and not defines:
         found = work.follow(found, relation, first) or found
-    if defines or (not found.holds and _is_given(work, found, first, continued)):
+    supposed = relation not in EQUALITIES and bool(_own(left, right))
+    if defines or (not found.holds and (supposed or _is_given(work, found, first, continued))):
         trust = Trust.COMPUTED if relation == "≈" else Trust.GIVEN
         sides = (work.side(left.expr, trust) if first else left, work.side(right.expr, trust))
         values = (work.value(sides[0], actual), work.value(sides[1], actual))
@@ -135,8 +136,10 @@ def judge(work: Work, reading: Reading, continued: bool = False) -> Outcome:
     outcome = Outcome(reading, work)
     left: tuple[Term, Side] | None = None
     relation: str | None = "="
+    empty = False
     for term, before in zip(reading.terms, ("=", *reading.relations), strict=True):
-        relation = _joined(relation, before)
+        relation = None if empty and before not in EQUALITIES else _joined(relation, before)
+        empty = term.start == term.end and term.expr is None
         outcome.fault = outcome.fault or term.fault
         if term.expr is None:
             continue
@@ -195,6 +198,8 @@ def _give(work: Work, link: Link) -> None:
     )
     particular |= len(_own(left, right)) < len(left.refs + right.refs)
     unknown = any(not is_parameter(ref) for ref in _own(left, right))
+    if link.relation == "←":
+        return
     if particular and unknown and all(isinstance(value, Interval) for value in values):
         givens.add(_equation(work, left, right, False))
 
@@ -205,7 +210,8 @@ def _conclude(work: Work, run: list[Link]) -> None:
     sides = [run[0].match.left, *(link.match.right for link in run)]
     tainted = last.verdict in (WRONG, FOLLOWS)
     value, number = last.match.values[1], bare(sides[-1].expr)
-    source = next((link.anchor for link in run if link.verdict != GIVEN), sides[-1])
+    checked = (link.anchor for link in run if link.verdict != GIVEN)
+    source = next((s for s in checked if all(map(beliefs.givens.is_settled, _own(s)))), sides[-1])
     right_value = work.value(source, beliefs.actual)
     if not (isinstance(value, Interval) and isinstance(right_value, Interval)):
         if tainted and sides[0].refs:

@@ -15,7 +15,7 @@ from symbellman.checker.references import INDICES, LEARNED, OPTIMAL, Ref, refs_i
 from symbellman.checker.settings import Context
 from symbellman.checker.statements import Statement
 from symbellman.checker.truth import UnknownError
-from symbellman.checker.verdicts import CORRECT, UNCHECKED, WRONG, Finding
+from symbellman.checker.verdicts import CORRECT, FOLLOWS, UNCHECKED, WRONG, Finding
 from symbellman.errors import InputError
 from symbellman.render.blocks import say
 from symbellman.syntax.tree import Call, Label
@@ -83,7 +83,10 @@ def choose(
     elif bases and not restated:
         verdict = UNCHECKED
         with suppress(UnknownError, InputError):
-            verdict, right = judge_choice(marker.works[-1], state, actions, bases)
+            verdict, right = judge_choice(marker.works[0], state, actions, bases)
+            for work in marker.works[1:] if verdict == WRONG else ():
+                if judge_choice(work, state, actions, bases)[0] != WRONG:
+                    verdict = FOLLOWS if work.tainted else CORRECT
     finding = Finding(verdict, *span, by_cases=bool(bases))
     if verdict == WRONG:
         key = "check.other_action" if set(actions) <= set(offered) else "check.no_action"

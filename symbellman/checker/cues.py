@@ -19,7 +19,7 @@ _COUNTS = {
 }
 _COUNT = rf"([0-9]{{1,5}}|{'|'.join(_COUNTS)})"
 _SWEEP = re.compile(
-    rf"\b(?:sweep|iteration|iter|round|pass)\.? ?#?{_COUNT}\b"
+    rf"\b(?:sweep|iteration|iter)\.? ?#?{_COUNT}\b"
     rf"|\b{_COUNT}(?:st|nd|rd|th)? (?:sweep|iteration|steps? (?:left|to go|remaining))"
     r"|\b(initiali[sz]|initially|initial values)"
 )

@@ -9,7 +9,7 @@ from functools import lru_cache
 from symbellman.checker.intervals import Interval
 from symbellman.checker.references import nodes_of
 from symbellman.exact.field import Rational
-from symbellman.syntax.tree import Call, Expr, Negation, Number, ungrouped
+from symbellman.syntax.tree import Call, Expr, Negation, Number, Product, Sum, ungrouped
 
 _GIVEN_FIGURES = 3
 _REPEATING = {"33", "67", "66", "17", "83"}
@@ -111,6 +111,8 @@ class Figures:
         size, key = size_of(number), key_of(number)
         if is_integer(number) and relation != "≈":
             copied = number in numbers_in(source) or relation not in "=←"
+            # The constant of an equation, as in 0.82x = 7, is not a rounded result.
+            copied |= isinstance(source, Sum | Product) and not computes and key in self.derived
             if copied or size < 2 or (key in self.own and not computes):
                 return self.rounded.get(key, Interval(size)) if copied else Interval(size)
         return rounding(number, loose=relation == "≈")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -31,6 +32,7 @@ _MARK = re.compile(
     |(?P<tag></?(?:su[bp]|b|i|p|em|strong|code)>|&(?:[lg]t|amp|nbsp|minus|times);)
     |(?P<bold>(?<![\w)\]}*])\*\*(?=[^\s*])|(?<=[^\s*])\*\*(?![\w(\[{*]|[-+][0-9]))
     |(?P<low>[₀-₉]+)
+    |(?P<styled>[\U0001d400-\U0001d7ffℎ])
     |\{[-+=,]\}|\{\}|\\.|\$\$?|[{}&%`~\x00-\x08\x0b-\x1f\x7f\u200b-\u200d\u2060\ufeffₖₙᵖ′’]""",
     re.VERBOSE,
 )
@@ -159,6 +161,8 @@ class _Cleaner:
                 return ";", end
             self.open_row(self.rows[-1].line, self.rows[-1].start)
             return "", end
+        if mark["styled"]:
+            return unicodedata.normalize("NFKC", sign), end
         if mark["low"]:
             return "_" + "".join(str(ord(digit) - ord("₀")) for digit in sign), end
         if sign == "{":

@@ -73,6 +73,8 @@ class _Run:
         last, first = self.last, core[0]
         if last is None or row.item or row.heading or self.rows > _CONTINUED_LINES:
             return False
+        if self.lexemes[0].text == "*" or (first.text == "*" and core[-1].text == "*"):
+            return False  # Markdown's emphasis.
         if last.kind in JOINS and (self.relates or last.kind != "MINUS"):
             return not _has_head(core) or (
                 last.kind != "RELATION" and first.kind != "WORD" and row.display

@@ -31,7 +31,7 @@ _LONGEST_ARGUMENTS = 120
 _GENERIC = re.compile(r"[sSaA](?:'+|_?\{?[tk](?:\s?[-+]\s?1)?\}?|_?[ij])|[·.ijx]|next.*|state")
 _VALUE_LETTERS = {"V": "V", "v": "V", "U": "V", "u": "V", "J": "V", "Q": "Q", "q": "Q", "A": "A"}
 _FACT_LETTERS = {"p": "p", "P": "p", "T": "p", "Pr": "p", "r": "r", "R": "R"}
-_LETTER = re.compile(r"Pr|pi(?![a-z])|Val(?:ue)?(?=[(\[])|val(?:ue)?(?=[(\[])|[^\W\d_]")
+_LETTER = re.compile(r"Pr|pi(?![a-z])|(?:[Vv]al(?:ue)?|policy|greedy)(?=[(\[])|[^\W\d_]")
 
 Found = tuple[Expr | str, int]
 """A tree, or the reason why the quantity cannot be read, and where it ends."""
@@ -64,6 +64,7 @@ class QuantityReader:
         self.words = vocabulary
         spelt = vocabulary.spelt
         self.letters = _VALUE_LETTERS | _FACT_LETTERS | {"π": "pi", "pi": "pi", "G": "G"}
+        self.letters |= dict.fromkeys(("policy", "greedy"), "pi")
         self.letters |= dict.fromkeys(("Val", "Value", "val", "value"), "V")
         self.letters |= {spelt[key]: key for key in ("V", "Q", "A", "pi", "p", "G")}
         self.letters.setdefault(spelt["r"], "r")

@@ -15,13 +15,14 @@ from symbellman.checker.meaning import WITH_TERMINALS
 from symbellman.checker.model import Model
 from symbellman.checker.policies import Basis, Policies
 from symbellman.checker.readings import Reading
-from symbellman.checker.references import GENERAL, LEARNED, OWN, Ref, own, refs_in
+from symbellman.checker.references import GENERAL, INDICES, LEARNED, OWN, Ref, bound, own, refs_in
 from symbellman.checker.sampled import SampledTruth
 from symbellman.model.policy import UNIFORM
 from symbellman.syntax.tree import Call, Expr, Matrix, Name, rewrite, ungrouped, walk
 
 _MOST_SETTINGS = 40
 _LATER_UPDATES = 12
+_SOME_SWEEP = 3
 
 
 class Setting(NamedTuple):
@@ -51,6 +52,18 @@ def _has_arrays(reading: Reading, refs: list[Ref]) -> bool:
             ):
                 return True
     return False
+
+
+def _at_some_sweep(reading: Reading) -> Reading:
+    """An equation between sweeps k and k + 1 of named states is judged for one k."""
+    named = [refs_in(term.expr) if term.expr else [] for term in reading.terms]
+    refs = [ref for each in named for ref in each]
+    if len({ref.sweep for ref in refs if ref.relative}) < 2 or not all(named):
+        return reading
+    if not all(ref.names and ref.names[0] not in INDICES for ref in refs):
+        return reading
+    terms = (t._replace(expr=t.expr and bound(t.expr, {}, _SOME_SWEEP)) for t in reading.terms)
+    return Reading(tuple(terms), reading.relations)
 
 
 @dataclass
@@ -95,6 +108,8 @@ class Context:
             return
         worlds, sweep = self._worlds(), self.cues.sweep
         loose = any(ref.letter in ("V", "Q", "A", "T") and ref.sweep is None for ref in refs)
+        if (self.policies.latest or "")[1:].isdecimal():
+            sweep = None  # An iteration is then a round of policy iteration.
         if arrow and head and sweep is None:
             sweep = self.updates.get(head.names, 0) + 1
         swept = (
@@ -220,6 +235,7 @@ class Context:
 
     def bind(self, work: Work, reading: Reading, setting: Setting) -> Reading:
         """The same chain, with each quantity saying in full whose it is and of which sweep."""
+        reading = _at_some_sweep(reading)
         first = reading.terms[0].expr
         head = (
             first if isinstance(first, Ref) and first.letter in ("V", "Q") and first.names else None

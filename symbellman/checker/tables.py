@@ -151,6 +151,13 @@ def table_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
         return None
     below = index + 1 + bool(following.strip() and _RULE.fullmatch(following))
     first = _spaced(rows[below]) if below < len(rows) else None
-    if first and (header := _spaced(row, len(first))) and not is_figure(header[0]):
-        return _body(rows, index, header, False)
-    return None
+    if not first:
+        return None
+    header = _spaced(row, len(first))
+    if not header and not is_figure(first[0]) and (titles := _spaced(row, len(first) - 1)):
+        header = [row.part(0, 0), *titles]
+    if not header or is_figure(header[0]):
+        return None
+    # Under `V1  5.2  8` stands another row of values, and not a column.
+    is_data = all(map(is_figure, header[1:])) and not (plain(header[0]) or "k").isalpha()
+    return None if is_data else _body(rows, index, header, False)

@@ -66,6 +66,13 @@ class Names:
         return starts[0] if len(starts) == 1 else None
 
 
+def _argument(text: str, names: Names) -> str:
+    """Without `s=`, the word `state` or quotes."""
+    if text.strip() in names.exact:
+        return text.strip()
+    return re.sub(r"^'(.*)'$|^state\s+", r"\1", _NAMED_ARGUMENT.sub("", text).strip())
+
+
 class Vocabulary:
     def __init__(self, mdp: MDP | None, cell_reading: str = CELL_READINGS[0]) -> None:
         self.mdp, self.cell_reading = mdp, cell_reading
@@ -151,7 +158,7 @@ class Vocabulary:
     def state(self, text: str) -> str | None:
         """The state that an argument names, or the index that it is."""
         if text not in self._found:
-            bare = _NAMED_ARGUMENT.sub("", text).strip()
+            bare = _argument(text, self.states)
             index = self.indices.get(bare)
             self._found[text] = (
                 self.states.exact.get(bare)
@@ -168,7 +175,7 @@ class Vocabulary:
         return found or self.states.guess(text)
 
     def action(self, text: str, state: str | None = None) -> str | None:
-        bare = _NAMED_ARGUMENT.sub("", text).strip()
+        bare = _argument(text, self.actions)
         if bare not in self.actions.exact and self.indices.get(bare) == ANY_ACTION:
             return ANY_ACTION
         return self.action_named(bare) or self.actions.guess(bare, self.offered.get(state or ""))

@@ -170,7 +170,7 @@ class Walker:
                 x.kind == "ATOM" for x in statement.lexemes[1:]
             ):
                 trial = marker.best(readings_of(statement))
-                if not trial[0].fault or len(lexemes) > 2:
+                if not trial[0].fault or len(lexemes) > 1:
                     marker.record(trial)
                 if remark := statement.remark:
                     judge_winner(marker, trial, remark.text, (remark.start, remark.end))
