@@ -40,9 +40,7 @@ def introduction(drawn: Drawn) -> list[Block]:
         return blocks
     mdp, work = drawn.mdp, _work(drawn.mdp)
     if mdp.equations:
-        values = [work.step(Name(name), drawn.numbers[name]) for name in mdp.values]
-        taken = paragraph(say("model.parameters", given=values, conditions=[]))
-        return [*blocks, *model_section(work).blocks, taken]
+        return [*blocks, *model_section(work).blocks]
     # A parameter that a part varies has to keep its name.
     named = sorted({p.over for p in question.parts if p.over and Name(p.over) != mdp.discount})
     freer = mdp.with_values(dict.fromkeys(named))

@@ -195,6 +195,17 @@ class Script:
                 right = all(self.verdicts[source].name == CORRECT for source in sources)
                 note = f"from {', '.join(sources)}"
                 self.verdicts[column] = Verdict(CORRECT if right else FOLLOWS, note=note)
+                if any(map(self._leaves_nothing_to_solve, sources)):
+                    easy = f"it follows {note}, which leave less to solve"
+                    self.verdicts[column] = Verdict(CLOSE, note=easy)
+
+    def _leaves_nothing_to_solve(self, column: str) -> bool:
+        """Whether an equation that should hold other values just states a number."""
+        if self.columns[column]["form"] != Form.EQUATION or self.verdicts[column].name == CORRECT:
+            return False
+        key, mdp = self.keys[column], self.model(self.columns[column]["question"])
+        linked = any(parameters_of(exact(branch)) for branch in key["value"])
+        return linked and bool(self.read[column].is_number(key["state"], mdp))
 
     def _sources(self, column: str) -> list[str]:
         """The student's own answers from which this one is rightly worked out."""

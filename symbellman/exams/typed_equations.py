@@ -115,6 +115,11 @@ class Typed(NamedTuple):
             return all(any(_ratio(gap, other) == sense for gap in self.gaps) for other in wanted)
         return bool(_ratio(*self.gaps, *wanted))
 
+    def is_number(self, state: str, mdp: MDP) -> bool:
+        """Whether it only says V(state) = some number."""
+        own = unknowns_of(mdp)[state]
+        return not any(parameters_of(gap + own) for gap in self.gaps)
+
     def nearly_holds(self, mdp: MDP, values: Mapping[str, Exact]) -> bool:
         """Whether these values fit it, to the precision of coefficients rounded to two places."""
         names = unknown_names(mdp)

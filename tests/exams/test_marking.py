@@ -136,6 +136,7 @@ def test_likely_mistakes_are_named(papers, tmp_path):
             },
             "wrong correct follows follows",
         ),
+        ({"1a1": "x = 0", "1a2": "y = 0", "1b1": "0", "1b2": "0"}, "wrong wrong close close"),
         # The second sweep reads the student's first: max(2 + 0.9 · 3, 0.9 · -1) and -1 + 0.9 · 3.
         ({"1g1": "3", "1g2": "-1", "1g3": "4.7", "1g4": "1.7"}, "wrong correct follows follows"),
     ],
