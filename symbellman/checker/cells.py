@@ -166,6 +166,8 @@ class _Reader:
     def _crossed(self, named: Ref, subject: Expr | None, title: str) -> Expr | None:
         """The row names a quantity, and the column gives its state or its sweep."""
         whole = as_whole(named)
+        if isinstance(subject, Ref) and subject.letter == OWN:
+            subject = None
         if (
             isinstance(subject, Ref)
             and subject.names

@@ -241,6 +241,8 @@ def _conclude(work: Work, run: list[Link]) -> None:
             beliefs.state(head, value if tainted else near, tainted)
     for link in dict.fromkeys([0, len(run) - 1]):
         side = run[link].match.right
+        if run[link].verdict == WRONG:
+            side = work.side(side.expr, Trust.GIVEN)
         side = Side(side.expr, [], exactly) if bare(side.expr) and _lone(sides[0]) else side
         if (sides[0].refs or side.refs) and (side.refs or link == len(run) - 1):
             beliefs.add(_equation(work, sides[0], side, run[link].verdict in (WRONG, FOLLOWS)))

@@ -247,10 +247,24 @@ def _is_jumbled(right: Side, expected: Interval) -> bool:
     )
 
 
+def _of_a_terminal(work: Work, link: Link) -> str | None:
+    """Why a terminal state was given another value than the one that it holds."""
+    head, (held, said) = ungrouped(link.match.left.expr), link.match.values
+    if not (isinstance(head, Ref) and head.letter == "V" and head.names and work.truth):
+        return None
+    if head.names[0] not in work.truth.dynamics.terminal or not isinstance(said, Interval):
+        return None
+    if not held:
+        return "terminal-counted-twice"
+    return "terminal-pays-forever" if said.mid / held.mid > 1 else "terminal-timing"
+
+
 def diagnose(work: Work, link: Link) -> tuple[tuple[Slip, ...], bool]:
     """The mistakes, likeliest first, and whether the first two were made together."""
     if link.relation not in EQUALITIES:
         return _slip("arithmetic") if not link.anchor.refs else (), False
+    if mistake := _of_a_terminal(work, link):
+        return _slip(mistake), False
     head, opening = subject(work, link), link.anchor is link.match.left
     lookups = [View(work.beliefs)] * bool(work.beliefs.stated) + [work.beliefs.actual]
     readers = []

@@ -263,11 +263,16 @@ class Work:
                 found = self.match(left, relation, right, first, view)
             except (UnknownError, InputError):
                 continue
-            if found.holds:
+            if found.holds and not any(map(_is_vague, found.values)):
                 return found._replace(tainted=view.tainted or bool(self.beliefs.recalled))
         if self._with_slips_undone(failed, relation, first):
             return failed._replace(holds=True, tainted=True)
         return None
+
+
+def _is_vague(value: Value) -> bool:
+    """Slack as wide as this would let any line follow."""
+    return isinstance(value, Interval) and 2 * value.radius > 1 + abs(value.mid) / 4
 
 
 def _chooses(expr: Expr) -> bool:

@@ -67,6 +67,8 @@ def terminal_timing(mdp: MDP, state: str, option: Option) -> Variants:
 
     yield from _endings(mdp, option, shifted)
     yield from _endings(mdp, option, lambda b, _: b._replace(discount=b.discount * b.discount))
+    # In the first sweep, a worth that arrives a step late has not arrived at all.
+    yield from _endings(mdp, option, lambda b, held: b._replace(worth=ZERO) if held else b)
 
 
 def last_step_free(mdp: MDP, state: str, option: Option) -> Variants:

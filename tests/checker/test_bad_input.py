@@ -52,3 +52,7 @@ def test_the_column_of_an_unreadable_line_is_that_of_the_text_as_typed():
 def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
     report = sb.check(CHAIN, "\ufeff" + ending.join(["V(s2) = 8", "V(s1) = 6", ""]), "careful")
     assert [(line.number, line.verdict) for line in report.lines] == [(1, "correct"), (2, "wrong")]
+
+
+def test_a_table_about_other_states_gets_no_verdict():
+    assert not sb.check(CHAIN, "     a1   a2\nV1   -1   8\n").lines
