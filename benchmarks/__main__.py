@@ -12,11 +12,13 @@ from importlib.util import find_spec
 from shutil import which
 from tempfile import TemporaryDirectory
 
+from benchmarks.checking import checking
 from benchmarks.comparison import compare
 from benchmarks.differential import differential
+from benchmarks.features import features
 from benchmarks.reach import reach
 
-PARTS = ["peers", "reach", "differential"]
+PARTS = ["peers", "reach", "differential", "features", "check"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", action="append", choices=PARTS, help="run this part (repeatable)")
@@ -34,6 +36,8 @@ with TemporaryDirectory() as folder:
         "peers": lambda: compare(folder, options.seed, options.repeats),
         "reach": lambda: reach(folder, options.seed),
         "differential": lambda: differential(options.models, options.seed),
+        "features": lambda: features(folder, options.seed),
+        "check": lambda: checking(folder, options.seed),
     }
     held = [parts[name]() for name in options.only or PARTS]
 sys.exit(not all(held))

@@ -46,6 +46,7 @@ def sample_episodes(
     Asking for more episodes leaves the earlier ones as they were.
     """
     mdp.require_transitions()
+    most_steps = most_steps if mdp.horizon is None else min(most_steps, mdp.horizon)
     SAMPLES.check(count * most_steps, "this many episodes", "Ask for fewer, or shorter ones")
     chances = mdp.policy(UNIFORM if policy is None else policy).chances
     usual = (mdp.layout and mdp.layout.start) or next(iter(mdp.transitions))

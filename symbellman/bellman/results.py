@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman import progress
-from symbellman.bellman.backup import action_values
+from symbellman.bellman.greedy import ActionValues
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.extended import Total
 from symbellman.exact.to_text import check_printable
@@ -107,10 +107,8 @@ class Solution:
         return Values(self.mdp, self.exact, self.letter)
 
     @cached_property
-    def exact_q(self) -> dict[str, dict[str, Total]]:
-        dynamics, ahead = self.mdp.dynamics, self.ahead
-        moves = dynamics.moves.items()
-        return {s: action_values(m, dynamics.discount, ahead) for s, m in moves} if ahead else {}
+    def exact_q(self) -> Mapping[str, dict[str, Total]]:
+        return ActionValues(self.mdp.dynamics, self.ahead) if self.ahead else {}
 
     @cached_property
     def q(self) -> dict[str, Values]:

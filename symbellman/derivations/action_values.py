@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from symbellman.bellman.written import weighted_by_policy
-from symbellman.derivations.equations import typical_states
+from symbellman.derivations.equations import is_summarised, typical_states
 from symbellman.derivations.formulas import over_outcomes, over_policy
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Fact, fits
@@ -142,8 +142,10 @@ def action_values_section(solved: Solved) -> Section:
     blocks: list[Block] = [
         paragraph(say("action_values.meaning")),
         Display([definition, average]),
-        Substeps("normal", [paragraph(say("action_values.recursion")), Display([recursion])]),
     ]
+    if not is_summarised(work):
+        lead = paragraph(say("action_values.recursion"))
+        blocks.append(Substeps("normal", [lead, Display([recursion])]))
     if states := states_worth_expanding(solved):
         averages = [step for state in states for step in _average(solved, state)]
         everywhere = len(states) == len(mdp.transitions)

@@ -9,27 +9,39 @@ from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
 from symbellman.derivations.exports import with_exports
-from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences
+from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences, ties_matter
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, is_printable
-from symbellman.exact.extended import Divergent
-from symbellman.exact.field import parameters_of
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import Exact, digits_in, parameters_of
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.certified import Greedy
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import POLICY
-from symbellman.syntax.tree import Label
+from symbellman.syntax.tree import Label, Quantity
 
 if TYPE_CHECKING:
     from symbellman.bellman.by_cases import OptimumByCases
 
 _STEPS_IN_A_DISPLAY = 50
+_FORMULA_DIGITS = 1_500_000
 
 
 def _displays(steps: list[Step]) -> list[Block]:
     starts = range(0, len(steps), _STEPS_IN_A_DISPLAY)
     return [Display(steps[start : start + _STEPS_IN_A_DISPLAY]) for start in starts]
+
+
+def _readable(values: list[tuple[Quantity, Total]]) -> list[tuple[Quantity, Total]]:
+    """All of them, unless their formulas would fill hundreds of pages."""
+    room, kept = _FORMULA_DIGITS, []
+    for quantity, value in values:
+        size = digits_in(value) if isinstance(value, Exact) and parameters_of(value) else 0
+        if size <= room:
+            room -= size
+            kept.append((quantity, value))
+    return kept
 
 
 def _gap(solved: Solved, optimum: Optimum, state: str) -> Inline:
@@ -47,8 +59,7 @@ def policy_table(solved: Solved, optimum: Optimum) -> list[Block]:
     work, best = solved.work, optimum.optimal_actions
     header: list[Inline] = [say("words.state"), say("answers.best_actions")]
     rows: list[list[Inline]] = [[Label(s), Shown(solved.greedy(s, best[s]))] for s in best]
-    endless = work.mdp.dynamics.discount == 1 and work.mdp.horizon is None
-    must_choose = endless and any(len(tied) > 1 for tied in best.values())
+    must_choose = ties_matter(optimum)
     if must_choose:
         rule = Greedy(work.q, solved.rule, among_others=True)
         header.append(say("answers.chosen"))
@@ -73,12 +84,14 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
         return answers(evaluate(mdp), q, **options)
     solved = Solved.of(solution, Options(**options))
     work = solved.work
-    blocks = _displays([solved.value(state) for state in mdp.states])
-    if q:
-        rows = solution.exact_q.items()
-        blocks += _displays(
-            [solved.statement(work.q(s, a), v) for s, r in rows for a, v in r.items()]
-        )
+    wanted = [(work.letter(state), solution.exact[state]) for state in mdp.states]
+    rows = solution.exact_q.items() if q else ()
+    wanted_q = [(work.q(s, a), value) for s, row in rows for a, value in row.items()]
+    blocks, left_out = [], 0
+    for part in (wanted, wanted_q):
+        shown = _readable(part)
+        blocks += _displays([solved.statement(*each) for each in shown])
+        left_out += len(part) - len(shown)
     rounded = not all(parameters_of(v) or is_printable(v) for v in solution.exact.values())
     blocks.append(
         paragraph(
@@ -87,6 +100,7 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
             *loop_sentences(solved),
             *(optimum_loop_sentences(solved) if mdp.horizon is None else ()),
             say("answers.rounded") if rounded else None,
+            say("answers.left_out", total=left_out) if left_out else None,
         )
     )
     if isinstance(solution, Optimum) and mdp.horizon != 0:

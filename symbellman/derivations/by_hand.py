@@ -8,7 +8,7 @@ from symbellman.derivations.equations import Equation, collected
 from symbellman.derivations.working import Fact, Working, labels
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.exact.graphs import components
-from symbellman.render.blocks import Block, Display, Sentence, Substeps, paragraph, say
+from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
 from symbellman.steps.records import Step
 from symbellman.syntax.tree import (
     Expr,
@@ -56,8 +56,8 @@ class ByHand:
         self._read_off(direct)
         return self.blocks
 
-    def _say(self, sentence: Sentence, *steps: Step, level: str = "brief") -> None:
-        self.blocks.append(Substeps(level, [paragraph(sentence), Display(steps)]))
+    def _say(self, sentence: Sentence, *steps: Step) -> None:
+        self.blocks += [paragraph(sentence), Display(steps)]
 
     def _read_off(self, states: list[str]) -> None:
         if states:
@@ -125,13 +125,11 @@ class ByHand:
             done.append(pivot)
             unknown = self.work.letter(pivot)
             if pivot in self.equations[pivot].weights:
-                self._say(
-                    say("by_hand.isolate", unknown=unknown), *self._isolate(pivot), level="normal"
-                )
+                self._say(say("by_hand.isolate", unknown=unknown), *self._isolate(pivot))
             users = [state for state in remaining if pivot in self.equations[state].weights]
             steps = [self._put_in(pivot, state) for state in users]
             sentence = say("by_hand.substitute", state=Label(pivot), into=labels(users))
-            self._say(sentence, *steps, level="normal")
+            self._say(sentence, *steps)
         last = remaining[0]
         self._say(say("by_hand.solve", unknown=self.work.letter(last)), *self._solve_for(last))
         self._say(say("by_hand.back"), *map(self._finish, reversed(done)))
@@ -210,7 +208,7 @@ class ByHand:
                 state=Label(pivot),
                 uses=multiples,
             )
-            self._say(sentence, *steps, level="normal")
+            self._say(sentence, *steps)
         last = members[-1]
         own = ONE - self.equations[last].weights.get(last, ZERO)
         steps = [self._divide(last, own, self.equations[last].step)]

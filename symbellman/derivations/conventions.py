@@ -85,13 +85,14 @@ def terminal_sentence(work: Working) -> Sentence | None:
     )
 
 
-def discount_sentence(work: Working) -> Sentence:
+def discount_sentence(work: Working, with_horizon: bool = True) -> Sentence:
     mdp = work.mdp
+    horizon = mdp.horizon if with_horizon else None
     if isinstance(mdp.discount, Name) and mdp.discount.text not in mdp.values:
-        return say("model.discount", discount=DISCOUNT, horizon=mdp.horizon)
+        return say("model.discount", discount=DISCOUNT, horizon=horizon)
     general = [] if isinstance(mdp.discount, Name) else [mdp.discount]
     stated = work.step(DISCOUNT, *general, work.discount)
-    return say("model.discount", discount=stated, horizon=mdp.horizon)
+    return say("model.discount", discount=stated, horizon=horizon)
 
 
 def _policy(work: Working) -> Sentence | None:

@@ -36,6 +36,7 @@ from symbellman.syntax.tree import (
 
 _ALL_EQUATIONS = {"brief": 8, "normal": 12, "full": 60}
 _TYPICAL = 4
+_TAUGHT = 100
 
 
 class Equation(NamedTuple):
@@ -46,13 +47,18 @@ class Equation(NamedTuple):
     step: Step
 
 
+def is_summarised(work: Working) -> bool:
+    """Whether the model is too large for its solution to teach the theory as well."""
+    return len(work.mdp.transitions) > _TAUGHT and work.options.detail != "full"
+
+
 def bellman_section(work: Working) -> Section:
     mdp = work.mdp
     general = work.step(
         V(STATE), over_policy(mdp, over_outcomes(mdp, V(NEXT_STATE))), by=Algebra((V(STATE),))
     )
     acts, costs = not mdp.is_reward_process, mdp.objective == "min"
-    if work.options.detail == "brief":
+    if work.options.detail == "brief" or is_summarised(work):
         blocks: list[Block] = [paragraph(say("equations.general", acts=acts)), Display([general])]
         return Section("bellman", say("equations.heading"), blocks)
 

@@ -88,6 +88,9 @@ class Rounds:
             name=Label(policy.name) if policy.name else None,
             uniform=policy.name == UNIFORM and UNIFORM not in self.mdp.policies,
             pairs=choices_of(policy),
+            conditions=self.solved[0].work.conditions()
+            if policy.domain is not self.mdp.domain
+            else [],
         )
 
     def evaluation(self, index: int) -> list[Block]:
@@ -129,6 +132,8 @@ class Rounds:
             new=policy_symbol(index + 1),
             changes=[choices[state] for state in changed] if len(changed) <= _LISTED else [],
             total=len(changed),
+            mixed=any(len(choice) > 1 for choice in step.evaluation.policy.chances.values()),
+            looping=bool(step.evaluation.loops),
             tied=labels(s for s in choices if len(step.greedy[s]) > 1)[:_LISTED],
             proofs=list(choices.values()),
         )
@@ -161,12 +166,10 @@ class Rounds:
         order = "≥" if self.mdp.objective == "max" else "≤"
         gains = {s: old.solution.exact_q[s][step.policy[s]] - old.values[s] for s in states}
 
-        def compared(left: Quantity, right: Quantity, gain: object) -> Step:
-            relation = {"≥": ">", "≤": "<"}[order] if gain else "="
-            return work.step(left, relation, right, by=both)
-
         shown = states[:_LISTED]
-        one_step = [compared(work.q(s, step.policy[s]), work.letter(s), gains[s]) for s in shown]
+        one_step = [
+            work.step(work.q(s, step.policy[s]), order, work.letter(s), by=both) for s in states
+        ]
         rows: list[list[Inline]] = [
             [
                 Label(s),

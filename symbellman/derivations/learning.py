@@ -155,8 +155,11 @@ class LearningWorking:
     def episode_blocks(self, index: int) -> list[Block]:
         blocks: list[Block] = []
         if self.run.method in ("returns", *MONTE_CARLO):
+            cut = any(
+                sample.to not in self.mdp.terminal for sample in self.run.episodes[index][-1:]
+            )
             blocks += [
-                paragraph(say("learning.returns", index=index + 1)),
+                paragraph(say("learning.returns", index=index + 1, cut=cut)),
                 Display(self.return_steps(index)),
             ]
         shown = self._times(index)
@@ -253,7 +256,7 @@ def derive_learning(run: Learning, **options: Any) -> Document:
     data = paragraph(
         say("learning.data", episodes=len(run.episodes), steps=steps, shown=len(table.rows)),
         terminal_sentence(work),
-        discount_sentence(work),
+        discount_sentence(work, with_horizon=False),
         say("model.parameters", given=[], conditions=work.conditions()),
         aliases_sentence(work),
     )

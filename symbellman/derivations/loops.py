@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
+from symbellman.bellman.undiscounted import end_components
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
 from symbellman.exact.extended import Divergent
@@ -46,8 +47,11 @@ def loop_blocks(solved: Solved) -> list[Block]:
     settled = settled_states(solved)
     if not settled:
         return [paragraph(say("loops.always_ends", proof=solved.value(solved.work.mdp.states[0])))]
+    endless = any(isinstance(value, Divergent) for value in solved.values.values())
     return [
-        paragraph(say("loops.lead"), *loop_sentences(solved), say("loops.reached")),
+        paragraph(
+            say("loops.lead"), *loop_sentences(solved), say("loops.reached", endless=endless)
+        ),
         Display([solved.value(state) for state in settled[: 2 * _LISTED]]),
     ]
 
@@ -60,3 +64,18 @@ def optimum_loop_sentences(solved: Solved) -> list[Sentence]:
     following = evaluate(optimum.mdp, optimum.policy)
     named = loop_sentences(Solved.of(following, solved.work.options))
     return [say("loops.optimal_policy"), *named] if named else []
+
+
+def ties_matter(optimum: Optimum) -> bool:
+    """Whether some choice among the tied actions could fail to earn the optimal values."""
+    dynamics, best = optimum.mdp.dynamics, optimum.optimal_actions
+    if dynamics.discount != 1 or optimum.mdp.horizon is not None:
+        return False
+    endless = Divergent.PLUS if dynamics.sense > 0 else Divergent.MINUS
+    if any(len(best[state]) > 1 and optimum.exact[state] is endless for state in best):
+        return True
+    finite = [state for state in best if not isinstance(optimum.exact[state], Divergent)]
+    tied = {
+        state: {action: dynamics.moves[state][action] for action in best[state]} for state in finite
+    }
+    return any(optimum.exact[state] for loop in end_components(tied) for state in loop)

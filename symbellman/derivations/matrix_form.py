@@ -14,7 +14,17 @@ from symbellman.steps.records import Step
 from symbellman.syntax import tree
 from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.notation import DISCOUNT, IDENTITY, REWARD, TRANSITIONS, V
-from symbellman.syntax.tree import Call, Expr, Matrix, Product, Quantity, add, bracketed, column
+from symbellman.syntax.tree import (
+    Call,
+    Expr,
+    Matrix,
+    Product,
+    Quantity,
+    Quotient,
+    add,
+    bracketed,
+    column,
+)
 
 _WIDEST = 27
 """In ems: what is left of a book's line beside `(I - γP)⁻¹ =`."""
@@ -83,9 +93,12 @@ class MatrixWorking:
         )
         proof = work.step(determinant, ">", tree.ZERO) if positive else None
         adjugate = self._matrix(form.adjugate)
-        scaled = (
-            adjugate if determinant == tree.ONE else Product((tree.ONE / determinant, adjugate))
+        reciprocal = (
+            work.style(1 / form.determinant)
+            if isinstance(determinant, Quotient)
+            else tree.ONE / determinant
         )
+        scaled = adjugate if determinant == tree.ONE else Product((reciprocal, adjugate))
         if self._fits(scaled):
             steps = [work.step(self.inverse, scaled)]
         elif self._fits(adjugate):
@@ -111,7 +124,7 @@ class MatrixWorking:
             step = work.step(
                 V(state), products / determinant, *work.result(value), given=[fact.step]
             )
-            if work.options.detail == "brief" or not fits(step, 700):
+            if work.options.detail == "brief" or len(row) < 2 or not fits(step, 700):
                 step = work.step(V(state), *work.result(value), given=[fact.step])
             steps.append(step)
         return steps

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.written import best_of
-from symbellman.derivations.equations import aliases_sentence, opening, typical_states
+from symbellman.derivations.equations import (
+    aliases_sentence,
+    is_summarised,
+    opening,
+    typical_states,
+)
 from symbellman.derivations.formulas import over_best, over_outcomes
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Working, fits, is_printable
@@ -32,8 +37,11 @@ def optimality_sections(work: Working) -> list[Section]:
     theory: list[Block] = [
         paragraph(say("optimality.general", costs=costs)),
         Display([work.step(value, general, by=Algebra((value,)))]),
-        Substeps("normal", [paragraph(say("optimality.in_q", costs=costs)), Display(in_q)]),
     ]
+    if not is_summarised(work):
+        theory.append(
+            Substeps("normal", [paragraph(say("optimality.in_q", costs=costs)), Display(in_q)])
+        )
     states = typical_states(work, _ALL_EQUATIONS)
     steps = [step for state in states if fits(step := opening(work, state), 1200)]
     lead = say("equations.one_each", shown=len(steps), total=len(mdp.transitions))

@@ -9,7 +9,7 @@ from symbellman.bellman.improvement import Improvement, policy_iteration
 from symbellman.derivations.action_values import q_table
 from symbellman.derivations.answers import policy_table
 from symbellman.derivations.improvement import Rounds, policy_symbol
-from symbellman.derivations.loops import optimum_loop_sentences
+from symbellman.derivations.loops import optimum_loop_sentences, ties_matter
 from symbellman.derivations.pictures import q_grid
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
@@ -65,10 +65,10 @@ def optimum_section(solved: Solved, optimum: Optimum, lead: Sentence) -> Section
     if len(mdp.transitions) <= _TABLED[solved.work.options.detail] and not mdp.free_parameters:
         deciding = [state for state, actions in mdp.transitions.items() if len(actions) > 1]
         chosen = {state: Shown(step) for state, step in best.items()}
-        if table := q_grid(solved, best) or q_table(
-            solved, deciding, Quantity(POLICY.letter, sup=STAR), chosen
-        ):
+        if grid := q_grid(solved, best):
+            blocks += grid
+        elif table := q_table(solved, deciding, Quantity(POLICY.letter, sup=STAR), chosen):
             blocks += [paragraph(say("optimality.q_table")), *table]
-        if mdp.dynamics.discount == 1 and any(len(t) > 1 for t in optimum.optimal_actions.values()):
+        if ties_matter(optimum):
             blocks += policy_table(solved, optimum)
     return Section("values", say("optimality.values_heading"), blocks)

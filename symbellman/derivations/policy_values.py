@@ -8,6 +8,7 @@ from dataclasses import replace
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.derivations.by_hand import ByHand
+from symbellman.derivations.equations import is_summarised
 from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.matrix_form import MatrixWorking
 from symbellman.derivations.solved import Solved
@@ -69,11 +70,8 @@ def hand_working(solved: Solved, method: str | None) -> list[Block] | None:
     largest = max(map(len, hand.parts), default=0)
     method = method or ("substitution" if largest <= _SUBSTITUTED_BY_DEFAULT else "elimination")
     blocks = hand.solve(method)
-    return (
-        blocks
-        if fits(blocks, _CHARACTERS_ON_REQUEST if asked else _CHARACTERS_BY_DEFAULT)
-        else None
-    )
+    room = _CHARACTERS_BY_DEFAULT // (3 if work.options.detail == "brief" else 1)
+    return blocks if fits(blocks, _CHARACTERS_ON_REQUEST if asked else room) else None
 
 
 def _matrix_section(solved: Solved, invert: bool) -> tuple[Section, Mapping[Quantity, Fact]]:
@@ -123,7 +121,10 @@ def solving_sections(solved: Solved, method: str | None) -> list[Section]:
     size, general = len(solved.work.mdp.transitions), in_symbols(solved)
     sections = [Section("loops", say("loops.heading"), loop_blocks(solved))]
     formulas: Mapping[Quantity, Fact] = {}
-    if method in (None, "matrix"):
+    if method == "matrix" and settled_states(solved):
+        method = "substitution"
+        sections.append(_matrix_section(solved, invert=True)[0])
+    elif (method == "matrix" or (method is None and size > 1)) and not is_summarised(solved.work):
         invert = method == "matrix" or size <= _INVERTED_BY_DEFAULT
         section, formulas = _matrix_section(general or solved, invert)
         if general and not settled_states(general):
@@ -134,17 +135,17 @@ def solving_sections(solved: Solved, method: str | None) -> list[Section]:
             section = replace(section, blocks=blocks)
         sections.append(section)
     if general and not formulas:
-        working = hand_working(general, method) if method and method != "matrix" else None
+        by_hand = method in ("substitution", "elimination") or (method is None and size == 1)
+        working = hand_working(general, method) if by_hand else None
         blocks = [paragraph(say("values.in_symbols", conditions=general.work.conditions()))]
         blocks = [*blocks, *working] if working else closed_forms(general)
         sections.append(Section("closed-form", say("values.closed_form_heading"), blocks))
-    numbers: list[Block] | None = []
-    if method == "matrix":
-        numbers = _numbers_from(formulas, general, solved) if general else []
-        sections.append(Section("numbers", say("values.numbers_heading"), numbers))
-        stated = bool(numbers or (formulas and not general))
+    put_in = _numbers_from(formulas, general, solved) if general and method == "matrix" else []
+    if put_in or (method == "matrix" and formulas and not general):
+        sections.append(Section("numbers", say("values.numbers_heading"), put_in))
+        stated = True
     else:
-        numbers = hand_working(solved, method)
+        numbers = hand_working(solved, None if method == "matrix" else method)
         sections.append(Section("by-hand", say("by_hand.heading"), numbers or []))
         stated = numbers is not None
     if not stated or size > _INVERTED_BY_DEFAULT:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import prod
 
 from flint import fmpq
 
@@ -78,7 +79,7 @@ class Style:
             return {"oo": tree.INFINITY, "-oo": -tree.INFINITY}.get(value.value, tree.UNDEFINED)
         if not isinstance(value, RationalFunction):
             return self.rational(value)
-        if value.bottom.is_constant():
+        if value.bottom.is_constant() or _is_power_of_e(denominator(value)):
             return self.polynomial(value)
         if len(value.top) + len(value.bottom) > _FACTORED_TERMS:
             return self.unfactored(value)
@@ -104,8 +105,11 @@ class Style:
         names, scale = value.ring.names, value.bottom.leading_coefficient()
         rank = {name: index for index, name in enumerate(self.order)}
         places = sorted(range(len(names)), key=lambda i: rank.get(names[i], len(rank)))
-        terms = [([int(p[i]) for i in places], fmpq(c, scale)) for p, c in value.top.terms()]
-        terms.sort(key=lambda term: (sum(term[0]), [-power for power in term[0]]))
+        below = value.bottom.monomial(0)  # all zero, but for a power of e
+        terms = [
+            ([int(p[i] - below[i]) for i in places], fmpq(c, scale)) for p, c in value.top.terms()
+        ]
+        terms.sort(key=lambda term: (sum(map(abs, term[0])), [-power for power in term[0]]))
         if len(value.generators) > 1:
             terms.insert(0, terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0)))
         elif len(terms) <= 3 and terms[0][1] < 0 < terms[-1][1]:
@@ -114,7 +118,12 @@ class Style:
         return add(self._term(c, zip(ordered, powers, strict=True)) for powers, c in terms)
 
     def _term(self, coefficient: Rational, powers: Iterable[tuple[str, int]]) -> Expr:
-        factors = [self._generator(name, power) for name, power in powers if power]
+        used = {name: power for name, power in powers if power}
+        roots = [name for name in used if name.startswith("sqrt(")]
+        radicand = prod(int(constants.parts_of(name)[1].p) ** used.pop(name) for name in roots)
+        factors = [self._generator(name, power) for name, power in used.items()]
+        if roots:
+            factors.insert(0, Call("sqrt", (tree.integer(radicand),)))
         size = multiply([self.rational(abs(coefficient)), *factors])
         return -size if coefficient < 0 else size
 
@@ -214,6 +223,12 @@ class Style:
 
 
 _REVERSED = {">": "<", "≥": "≤", "≠": "≠"}
+
+
+def _is_power_of_e(value: Exact) -> bool:
+    if not isinstance(value, RationalFunction) or len(value.top) > 1:
+        return False
+    return all(name.startswith("exp(") for name in value.generators)
 
 
 def _term_count(value: Exact) -> int:

@@ -13,7 +13,7 @@ from typing import Any
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.numbers import rounded
 from symbellman.exact.writing import fixed
-from symbellman.steps.forms import Array
+from symbellman.steps.forms import Array, Facts
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
 from symbellman.syntax.tree import (
@@ -67,9 +67,18 @@ class Algebra(Rule):
             meaning = self.meaning(step.scope)
             meaning.bindings = dict(outer.bindings)
             assume_premises(meaning, step)
+            if self._restates_a_definition(step.claim, meaning):
+                continue
             for quantity in self.using:
                 meaning.facts.assume_zero(meaning(quantity) + -meaning.definition(quantity))
             self._prove_links(step.claim, meaning)
+
+    def _restates_a_definition(self, claim: Chain, meaning: Meaning) -> bool:
+        """A short cut: taking all the equations in V = r + γPV as facts would solve them."""
+        first = claim.terms[0]
+        if claim.relations != ("=",) or not isinstance(first, Quantity) or first not in self.using:
+            return False
+        return Facts().imply_zero(meaning(claim.terms[1]) + -meaning.definition(first))
 
     def _prove_links(self, claim: Chain, meaning: Meaning) -> None:
         values = [meaning.facts.reduce(meaning(term)) for term in claim.terms]

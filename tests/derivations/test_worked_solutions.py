@@ -151,3 +151,36 @@ def test_random_models_are_proved_and_read_cleanly(seed):
         return
     for document in documents:
         assert [line for step in document.steps if UGLY.search(line := repr(step))] == []
+
+
+def waiting(wait, leave, **keys):
+    actions = {"wait": {"to": "s", "reward": wait}, "leave": {"to": "end", "reward": leave}}
+    return sb.MDP({"s": actions}, **{"discount": 1, "terminal": ["end"], **keys})
+
+
+def test_a_symbolic_policy_can_be_improved_where_its_gain_may_be_zero():
+    mdp = waiting(1, 0, discount="1/2", policies={"coin": {"s": {"wait": "q", "leave": "1-q"}}})
+    text = text_of(sb.derive(mdp, "coin", method="improve"))
+    assert "0 ≤ q ≤ 1" in text and "π_1(s) = wait" in text
+
+
+@pytest.mark.parametrize(("leave", "warned"), [(1, True), (0, False)])
+def test_ties_are_flagged_only_if_the_choice_matters(leave, warned):
+    text = text_of(sb.answers(sb.optimize(waiting(0, leave))))
+    assert ("not interchangeable" in text) == warned
+
+
+def test_a_singular_matrix_gives_way_to_working_by_hand():
+    rows = {"a": {"to": {"b": 0.4, "end": 0.6}, "reward": 1}, "b": {"to": "b"}}
+    text = text_of(sb.derive(sb.MDP(rows, discount=1, terminal=["end"]), method="matrix"))
+    assert "has no inverse" in text
+    assert "Solving by hand" in text and "too long" not in text
+
+
+def test_backward_induction_with_end_payoffs():
+    # With one step left, waiting earns 1 + 10/2 = 6; with two, 1 + 6/2 = 4 loses to leaving.
+    mdp = waiting(1, 5, discount="1/2").with_horizon(2, {"s": 10})
+    assert [stage.policy["s"] for stage in sb.optimize(mdp).stages] == ["leave", "wait"]
+    text = text_of(sb.derive(mdp))
+    assert "= max{6, 5} = 6 (wait)" in text and "= max{4, 5} = 5 (leave)" in text
+    assert sb.evaluate(mdp, {"s": "wait"}).values["s"] == 4

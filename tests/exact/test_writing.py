@@ -46,6 +46,8 @@ def test_scientific_rounding_can_keep_a_bound_a_bound():
         ("(3gamma - 14)/((gamma - 1)(3gamma + 10))", True, "(1.4 - 0.3γ)/((1 - γ)(1 + 0.3γ))"),
         ("(3gamma - 14)/((gamma - 1)(3gamma + 10))", False, "(14 - 3γ)/((1 - γ)(10 + 3γ))"),
         ("(2gamma - 1)/(1 - gamma)", False, "(2γ - 1)/(1 - γ)"),
+        ("sqrt(2) sqrt(5)", False, "sqrt(10)"),
+        ("1 - 2/exp(0.1)", True, "1 - 2 exp(-0.1)"),
         ("11/4", True, "2.75"),
         ("11/4", False, "11/4"),
         ("1/3", True, "1/3"),
