@@ -81,13 +81,17 @@ class Rounds:
         ]
 
     def first_policy(self) -> Sentence:
-        policy = self.evaluations[0].policy
+        policy, offered = self.evaluations[0].policy, self.mdp.transitions
+        first = all(list(policy.chances[s]) == list(actions)[:1] for s, actions in offered.items())
+        taken = {action for choice in policy.chances.values() for action in choice}
         return say(
             "improvement.first",
             symbol=policy_symbol(0),
             name=Label(policy.name) if policy.name else None,
             uniform=policy.name == UNIFORM and UNIFORM not in self.mdp.policies,
             pairs=choices_of(policy),
+            first=first,
+            always=Label(*taken) if len(taken) == 1 else None,
             conditions=self.solved[0].work.conditions()
             if policy.domain is not self.mdp.domain
             else [],
