@@ -67,6 +67,13 @@ class Regions:
         return OptimumByCases.of(self)._repr_latex_()
 
 
+def with_free(mdp: MDP, keys: Sequence[Any]) -> tuple[MDP, list[str]]:
+    """The model with these parameters as symbols, and their names."""
+    mdp = mdp.varying(keys)
+    names = list(dict.fromkeys(map(mdp.parameter, keys)))
+    return mdp.with_values({name: None for name in names if name in mdp.values}), names
+
+
 def regions(mdp: MDP, over: Any = None) -> Regions:
     """Which actions are optimal for which values of one parameter, even if it has a value."""
     mdp, name = freed(mdp, over)
@@ -77,21 +84,25 @@ def regions(mdp: MDP, over: Any = None) -> Regions:
     return regions_by(mdp, name, sweeping(mdp, final_values(mdp), mdp.horizon))
 
 
-def varied(mdp: MDP, over: Any) -> str:
-    """The parameter meant, which needs no naming if the model leaves no choice."""
+def varied(mdp: MDP, over: Any) -> tuple[MDP, str]:
+    """A model with the parameter meant, which needs no naming if there is no choice."""
     mdp.require_transitions()
     if over is not None:
-        return mdp.parameter(over)
+        mdp = mdp.varying([over])
+        return mdp, mdp.parameter(over)
     if not (names := varying_parameters(mdp) or list(mdp.parameters)):
-        raise InputError("the model has no parameter. Write a name in place of one of its numbers.")
+        raise InputError(
+            "the model has no parameter. Vary the discount with --over gamma, "
+            "or write a name in place of one of its numbers."
+        )
     if len(names) > 1:
         raise InputError(f"name the parameter to vary with --over: {', '.join(names)}.")
-    return names[0]
+    return mdp, names[0]
 
 
 def freed(mdp: MDP, over: Any) -> tuple[MDP, str]:
     """The model with `over` as its only free parameter."""
-    name = varied(mdp, over)
+    mdp, name = varied(mdp, over)
     mdp = mdp.with_values({name: None}) if name in mdp.values else mdp
     if others := [other for other in varying_parameters(mdp) if other != name]:
         raise InputError(

@@ -16,7 +16,7 @@ from symbellman.model.entries import has_decimals
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.records import Outcome, Parameter
 from symbellman.syntax.from_python import expression
-from symbellman.syntax.tree import ONE, ZERO, Expr, add, bracketed, names_in, ungrouped
+from symbellman.syntax.tree import ONE, ZERO, Expr, add, bracketed, integer, names_in, ungrouped
 
 
 class Change(NamedTuple):
@@ -38,13 +38,25 @@ class Change(NamedTuple):
         return ungrouped(add(term for term in terms if term != ZERO))
 
     def usual_value(self, mdp: MDP, state: str, value: Expr) -> Expr:
-        """What a state's value becomes in a discounted model that never ends."""
-        terms = [
-            self.scaled(value),
-            ZERO if self.shift == ZERO else self.shift / (ONE - mdp.discount),
-        ]
+        """What a state's value becomes if no run ends early. See `has_usual_value`."""
+        terms = [self.scaled(value), self._shifts(mdp)]
         terms += [-here] if (here := self.potential.get(state, ZERO)) != ZERO else []
         return add(term for term in terms if term != ZERO)
+
+    def has_usual_value(self, mdp: MDP) -> bool:
+        """Not if the shifts of a run that never ends add up without limit."""
+        return self.shift == ZERO or mdp.horizon is not None or mdp.dynamics.discount != 1
+
+    def _shifts(self, mdp: MDP) -> Expr:
+        """Their discounted sum, over the horizon or for ever."""
+        if self.shift == ZERO or mdp.horizon == 0:
+            return ZERO
+        if mdp.horizon is None:
+            return self.shift / (ONE - mdp.discount)
+        steps = integer(mdp.horizon)
+        if mdp.dynamics.discount == 1:
+            return steps * bracketed(self.shift)
+        return bracketed(self.shift) * (ONE - mdp.discount**steps) / (ONE - mdp.discount)
 
 
 def _change(mdp: MDP, scale: Any, shift: Any, potential: Mapping[Any, Any] | None) -> Change:
@@ -80,12 +92,11 @@ def reshaped(
         part: {state: change.scaled(value) for state, value in getattr(mdp, part).items()}
         for part in ("state_rewards", "terminal", "end_payoffs")
     }
-    return mdp._copy(
-        {},
+    return mdp.with_parts(
         transitions=transitions,
         parameters={**mdp.parameters, **new},
         equations=(),
-        _writes_decimals=mdp.style.decimals or has_decimals(given),
+        writes_decimals=mdp.style.decimals or has_decimals(given),
         **scaled,
     )
 
@@ -106,9 +117,9 @@ class Reshaping:
 
     @cached_property
     def follows_rule(self) -> bool:
-        """Whether every value became scale · V + shift/(1 - γ) - Φ."""
+        """Whether every value became scale · V - Φ plus the discounted sum of the shifts."""
         mdp = self.after.mdp
-        if mdp.dynamics.discount == 1 and self.change.shift != ZERO:
+        if not self.change.has_usual_value(mdp):
             return False
         return all(
             not isinstance(old := self.before.exact[state], Divergent)

@@ -108,7 +108,7 @@ class Sensitivity:
 
 def sensitivity(mdp: MDP, over: Any = None, policy: PolicyLike | None = None) -> Sensitivity:
     """The derivatives of a policy's values or, without one, of the optimal values."""
-    name = varied(mdp, over)
+    mdp, name = varied(mdp, over)
     if followed_policy(mdp, policy) is None:
         found = regions(mdp, name)
         if not (wide := [region for region in found.regions if not region.domain.is_point]):

@@ -61,6 +61,12 @@ def extreme(options: Iterable[Exact], style: Style, sense: int = 1) -> Size:
     return _one_of("max" if sense > 0 else "min", kept, style)
 
 
+def _size_of(value: Exact, style: Style) -> Expr:
+    """|c| and |1 - c|, not |-c| and |-1 + c|."""
+    either = (style(value), style(-value))
+    return Call("abs", (min(either, key=lambda e: PythonPrinter()(e).startswith("-")),))
+
+
 def norm(entries: Iterable[Size], style: Style) -> Size:
     """The largest absolute value."""
     given = list(entries)
@@ -69,7 +75,7 @@ def norm(entries: Iterable[Size], style: Style) -> Size:
     either_sign = [v for v in dict.fromkeys(values) if v and v in kept and -v in kept]
     options: list[Size] = [v for v in kept if v not in either_sign and -v not in either_sign]
     options += [
-        Call("abs", (style(value),))
+        _size_of(value, style)
         for index, value in enumerate(either_sign)
         if -value not in either_sign[:index]
     ]

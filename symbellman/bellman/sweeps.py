@@ -17,8 +17,8 @@ from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.scaled import Scaled, are_rational, digits_kept
 from symbellman.model.dynamics import Dynamics, Move
 from symbellman.model.mdp import MDP
+from symbellman.model.parameters import check_declared
 from symbellman.model.policy import CheckedPolicy
-from symbellman.model.validation import check_declared
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import names_in
 

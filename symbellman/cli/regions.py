@@ -37,8 +37,9 @@ def command(mdp: MDP, over: tuple[str, ...], policy: str | None, q: bool, output
 def deliver_regions(
     mdp: MDP, over: Iterable[str], policy: str | None, q: bool, output: Output
 ) -> None:
-    names = list(dict.fromkeys(map(mdp.parameter, over)))
-    mdp = mdp.with_values({name: None for name in names if name in mdp.values})
+    from symbellman.bellman.regions import with_free
+
+    mdp, names = with_free(mdp, list(over))
     if policy is not None:
         held = symbellman.when_optimal(mdp, policy)
         output.deliver(held.as_json, lambda: symbellman.derive_conditions(held, **output.writing))

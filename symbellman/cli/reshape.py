@@ -15,8 +15,12 @@ from symbellman.model.mdp import MDP
 @output_options
 @model_argument
 @policy_option
-@click.option("--scale", default="1", metavar="VALUE", help="Multiply every reward by this.")
-@click.option("--shift", default="0", metavar="VALUE", help="Add this to the reward of every step.")
+@click.option(
+    "--scale", default="1", metavar="VALUE", help="Multiply every reward or cost by this."
+)
+@click.option(
+    "--shift", default="0", metavar="VALUE", help="Add this to the reward or cost of every step."
+)
 @click.option(
     "--potential",
     multiple=True,
@@ -34,7 +38,7 @@ def command(
     over: str | None,
     output: Output,
 ) -> None:
-    """The effect of scaling, shifting or shaping the rewards.
+    """The effect of scaling, shifting or shaping the rewards or costs.
 
     \b
     Examples:

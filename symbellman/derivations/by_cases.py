@@ -204,7 +204,9 @@ def sweeps_document(found: SweepsByCases, options: Options) -> Document:
             *all_work.definitions(),
         ]
     work = optimal_work(mdp, found.domain, options)
-    lead = paragraph(say("by_cases.sweeps", in_place=found.order is not None))
+    lead = paragraph(
+        say("by_cases.sweeps", in_place=found.order is not None, costs=mdp.objective == "min")
+    )
     return work.document(
         title_of(work, "by_cases.sweeps_title"), [Section("sweeps", None, [lead, *blocks])]
     )

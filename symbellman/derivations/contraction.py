@@ -77,8 +77,8 @@ def convergence_blocks(swept: Swept) -> list[Block]:
 
 def listed(states: list[str]) -> dict[str, object] | None:
     """Some states for `contraction.some`, which names the first few and counts the rest."""
-    more = max(len(states) - _LISTED, 0)
-    return {"names": labels(states[:_LISTED]), "more": more} if states else None
+    named = states if len(states) <= _LISTED + 1 else states[:_LISTED]
+    return {"names": labels(named), "more": len(states) - len(named)} if states else None
 
 
 def _backup(swept: Swept) -> Sentence:
@@ -105,7 +105,12 @@ def _contraction_proof(swept: Swept) -> list[Block]:
     general = _general_row(swept)
     apart, moved = norm(FIRST - SECOND), norm(operator * FIRST - operator * SECOND)
     both = Distances(swept.guarantee, both_solve=True)
-    setting = say("contraction.setting", ends=bool(work.mdp.terminal), optimal=optimal)
+    setting = say(
+        "contraction.setting",
+        ends=bool(work.mdp.terminal),
+        optimal=optimal,
+        costs=work.mdp.objective == "min",
+    )
     by_row = say(
         "contraction.rows", complete=len(rows) == len(work.mdp.transitions), alone=not general
     )
@@ -206,6 +211,7 @@ def _times(swept: Swept) -> list[Block]:
     *rows, longest = time_steps(swept)
     lead = say(
         "contraction.times",
+        costs=work.mdp.objective == "min",
         backup=None if contracts(swept) else _backup(swept),
         optimal=work.scope.policy is None,
         at_rest=listed(contraction.at_rest),

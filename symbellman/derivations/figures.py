@@ -223,14 +223,13 @@ def _convergence(swept: Swept) -> Figure:
 
 def _regions(mdp: MDP, over: Any, options: Options) -> Figure:
     from symbellman.bellman.control import varying_parameters
-    from symbellman.bellman.regions import regions
+    from symbellman.bellman.regions import regions, with_free
     from symbellman.derivations.by_cases import derive_by_cases
     from symbellman.derivations.case_working import RegionWork
     from symbellman.derivations.region_pictures import value_plot
 
     keys = over if isinstance(over, list | tuple) else [over] if over else []
-    names = list(dict.fromkeys(map(mdp.parameter, keys)))
-    mdp = mdp.with_values({name: None for name in names if name in mdp.values})
+    mdp, names = with_free(mdp, keys)
     free = varying_parameters(mdp)
     if len(free) > 2:
         listed = ", ".join(free)

@@ -30,7 +30,7 @@ from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import Name
 
 _CURVES, _POINTS, _MOST_REGIONS, _MOST_POLICIES = 4, 90, 30, 10
-_LABELLED = 2
+_LABELLED, _IN_A_CAPTION = 2, 12
 _NEAR_END = 1e-6
 
 
@@ -55,16 +55,17 @@ def _graph(value: Total, low: float, high: float, count: int) -> list[tuple[floa
 
 
 def _band_labels(all_work: RegionWork) -> list[Content]:
-    """The choices that differ between regions or, if those are many, the ones that just changed."""
+    """The choices that differ between regions or, if those are many, the nearest changes."""
     regions = all_work.found.regions
     varying = changing(regions, all_work.slots)
     labels: list[Content] = []
     for index, region in enumerate(regions):
-        new = changing(regions[max(index - 1, 0) : index + 1], varying)
+        before = max(index - 1, 0)
+        new = changing(regions[before : before + 2], varying)
         slots = varying if len(varying) <= _LABELLED else new
         steps = [all_work[region].best(slot) for slot in slots[:_LABELLED]]
         key = "regions.commas" if slots is varying else "regions.changes"
-        many = {} if slots is varying else {"more": len(slots) > _LABELLED}
+        many = {} if slots is varying else {"more": len(slots) > _LABELLED, "first": not index}
         labels.append(say(key, items=steps, **many) if varying else None)
     return labels
 
@@ -85,7 +86,8 @@ def value_plot(all_work: RegionWork) -> list[Block]:
     left, right = _window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
     labels = _band_labels(all_work)
     bands = [Band(max(a, left), min(b, right), x) for (a, b), x in zip(ends, labels, strict=True)]
-    switching = [slot.state for slot in changing(regions, all_work.slots)]
+    varying = changing(regions, all_work.slots)
+    switching = [slot.state for slot in varying]
     letter = all_work[regions[0]].work.letter
     curves = []
     for state in list(dict.fromkeys([*switching, *found.mdp.transitions]))[:_CURVES]:
@@ -96,7 +98,15 @@ def value_plot(all_work: RegionWork) -> list[Block]:
         curves.append(Curve(letter(state), points))
     marks = [Mark(float(p), Shown(all_work.where(p.domain)[0])) for p in found.breakpoints]
     plot = ParameterPlot(Name(found.name), letter(STATE), curves, bands, marks)
-    caption = say("regions.plot", name=Name(found.name), some=len(found.mdp.transitions) > _CURVES)
+    abridged = len(varying) > _LABELLED
+    first = all_work.slots if abridged and len(all_work.slots) <= _IN_A_CAPTION else []
+    caption = say(
+        "regions.plot",
+        name=Name(found.name),
+        some=len(found.mdp.transitions) > _CURVES,
+        abridged=abridged,
+        first=[all_work[regions[0]].best(slot) for slot in first],
+    )
     return [Figure("regions", plot, caption)]
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from symbellman.bellman.cases import Case, Point, Region
-from symbellman.bellman.undiscounted import end_components
 from symbellman.derivations.case_working import CaseWork, RegionWork, Slot, best_in
+from symbellman.derivations.loops import ties_matter
 from symbellman.derivations.working import fits
 from symbellman.exact.field import symbol
 from symbellman.render.blocks import Block, Display, Inline, Sentence, Shown, Table, paragraph, say
@@ -129,7 +130,7 @@ def point_blocks(all_work: RegionWork) -> list[Block]:
             )
         notes += _note(all_work, point, [region for region in (below, above) if region])
     cases = [*found.regions, *filter(provable, found.points)]
-    notes += [_circling(all_work, case) for case in cases if may_circle(case)]
+    notes += _circling(all_work, [case for case in cases if may_circle(case)])
     header: list[Inline] = [
         say(f"regions.{w}") for w in ("point", "choice", "below", "at", "above")
     ]
@@ -163,23 +164,33 @@ def _note(all_work: RegionWork, point: Point, beside: list[Region]) -> list[Bloc
 
 
 def may_circle(case: Case) -> bool:
-    """Whether, at discount 1, some choice among tied actions never ends."""
-    if case.mdp.dynamics.discount != 1 or case.mdp.horizon is not None:
-        return False
-    moves, best = case.optimum.mdp.dynamics.moves, case.optimal_actions
-    loops = end_components({state: {a: moves[state][a] for a in best[state]} for state in moves})
-    return any(len(best[state]) > 1 for loop in loops for state in loop)
+    tied = any(len(best) > 1 for best in case.optimal_actions.values())
+    return case.mdp.dynamics.discount == 1 and tied and ties_matter(case.optimum)
 
 
-def _circling(all_work: RegionWork, case: Region) -> Block:
-    choices = [{"state": Label(s), "action": Label(a)} for s, a in case.policy.items()]
-    sentence = say(
-        "regions.circling",
-        where=all_work.where(case.domain),
-        choices=choices if len(choices) <= _COLUMNS else [],
-        proof=all_work[case].solved.value(next(iter(case.policy))),
+def _circling(all_work: RegionWork, cases: Sequence[Region]) -> list[Block]:
+    """One warning for all the cases, with the actions to take where there is a tie."""
+    if not cases:
+        return []
+    cases = sorted(
+        cases,
+        key=lambda c: (
+            -inf if (x := c.domain.ends[0]) is None else float(x),
+            not c.domain.is_point,
+        ),
     )
-    return paragraph(sentence)
+    tied = [s for s in cases[0].policy if any(len(c.optimal_actions[s]) > 1 for c in cases)]
+    proof = [all_work[case].solved.value(tied[0]) for case in cases]
+    ranges = [_range(all_work, case) for case in cases]
+    if len(tied) > _COLUMNS or len(cases) > _ROWS[all_work.options.detail]:
+        return [paragraph(say("by_cases.circling"))]
+    header: list[Inline] = [say("regions.range")]
+    header += [say("regions.take_in", state=Label(state)) for state in tied]
+    rows: list[list[Inline]] = [
+        [where, *(Label(case.policy[state]) for state in tied)]
+        for where, case in zip(ranges, cases, strict=True)
+    ]
+    return [paragraph(say("regions.circling", proof=proof)), Table(header, rows, "l" * len(header))]
 
 
 def _open_end(all_work: RegionWork) -> Sentence | None:

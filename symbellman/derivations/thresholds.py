@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.cases import Point, Region
-from symbellman.bellman.regions import Regions, regions
+from symbellman.bellman.regions import Regions
 from symbellman.derivations.case_working import CaseWork, RegionWork, Slot, best_in, slots_of
+from symbellman.derivations.room import room_of
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import fits
-from symbellman.errors import InputError
 from symbellman.exact import radicals
-from symbellman.exact.algebraic import Real
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
-from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
+from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
 from symbellman.steps.records import Step
-from symbellman.syntax.tree import ZERO, Label, Name, Negation, Sum
+from symbellman.syntax.tree import ZERO, Label, Negation, Sum
 
 _LONGEST_VALUE, _LONGEST_WORKING = 260, 1500
 _SMALL_MODEL, _MOST_PARAMETERS = 6, 6
@@ -159,37 +158,9 @@ def _names(switch: Switch) -> dict[str, Label]:
 def threshold_sections(solved: Solved) -> list[Section]:
     """For a small model whose parameters have values: how far each can move before a switch."""
     mdp = solved.work.mdp
-    small = len(mdp.transitions) <= _SMALL_MODEL and len(mdp.values) <= _MOST_PARAMETERS
+    small = len(mdp.transitions) <= _SMALL_MODEL and 0 < len(mdp.values) <= _MOST_PARAMETERS
     if not small or mdp.free_parameters or mdp.horizon is not None or mdp.is_reward_process:
         return []
-    sentences = [sentence for name in mdp.values if (sentence := _room(solved, name))]
-    if not sentences:
-        return []
+    sentences = [sentence for name in mdp.values for sentence in room_of(solved, name)]
     lead = say("thresholds.room", several=len(mdp.values) > 1)
     return [Section("thresholds", say("thresholds.room_heading"), [paragraph(lead, *sentences)])]
-
-
-def _room(solved: Solved, name: str) -> Sentence | None:
-    mdp = solved.work.mdp
-    try:
-        found = regions(mdp, name)
-    except InputError:
-        return None
-    all_work, here = RegionWork(found, solved.work.options), Real.of(mdp.values[name])
-    region = next((region for region in found.regions if here in region.domain), None)
-    if region is None:
-        return None
-    span = region.domain
-    near = [point for point in found.points if point.touches(region)]
-    return say(
-        "thresholds.holds",
-        name=Name(name),
-        where=all_work.where(span),
-        points=[
-            step
-            for p in near
-            for step in all_work.definition(p)[-1:]
-            if all_work.by_name and p.end.name != name
-        ],
-        proof=[all_work[region].best(slot) for slot in all_work.slots],
-    )

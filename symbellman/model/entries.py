@@ -8,13 +8,15 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from symbellman.errors import excerpt, suggestion
-from symbellman.model.places import ModelError, Path, at
+from symbellman.model.parameters import unsupported_functions
+from symbellman.model.places import COMMA_ADVICE, ModelError, Path, at
 from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter, Sample, Transitions
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, Name, Number, integer, names_in, walk
 
 T = TypeVar("T")
 _NOT_FINITE = {"oo", "inf", "infinity", "nan"}
+_OTHER_KEYS = {"gamma": "discount", "γ": "discount", "cost": "reward", "probability": "p"}
 _UNBOUNDED = {"", "oo", "inf", "infinity", ".inf", "∞", "null", "none", "~"}
 
 
@@ -60,7 +62,9 @@ def check_keys(data: Iterable[Any], known: Iterable[str], path: Path) -> None:
         if key not in known:
             advice = suggestion(str(key), known)
             if str(key).isdecimal():
-                advice = "Write decimals with a point, not a comma."
+                advice = COMMA_ADVICE
+            elif (meant := _OTHER_KEYS.get(key, "")) in known:
+                advice = f"Did you mean '{meant}'?"
             raise ModelError((*path, key), f"unknown key '{excerpt(str(key))}'. {advice}")
 
 
@@ -120,6 +124,8 @@ class Entries:
     def __init__(self) -> None:
         self.symbols: dict[str, Any] = {}
         self.first_use: dict[str, Path] = {}
+        self.applied: dict[str, Path] = {}
+        """The names that are written like a well-known function, as in sin(1)."""
         self.expressions: dict[Any, Expr] = {}
         self._trees: set[int] = set()
 
@@ -149,6 +155,8 @@ class Entries:
             raise ModelError(path, f"'{path[-1]}' needs a number or an expression.")
         with at(path, data if isinstance(data, str) else ""):
             expr = expression(data, self.symbols)
+        for function in unsupported_functions(expr):
+            self.applied.setdefault(function, path)
         for used in names_in(expr):
             if used.lower() in _NOT_FINITE:
                 advice = "Write a finite number. To forbid an action, leave it out."
@@ -180,7 +188,7 @@ class Entries:
             return (Outcome(name(fields["to"], (*path, "to")), ONE, reward),)
         for target, chance in fields["to"].items():
             if is_blank(chance) and str(target).isdecimal():
-                raise ModelError((*path, "to"), "write decimals with a point, not a comma.")
+                raise ModelError((*path, "to"), f"a comma splits a number. {COMMA_ADVICE}")
         chances = named(fields["to"], (*path, "to"), "", self.scalar)
         return tuple(Outcome(target, chance, reward) for target, chance in chances.items())
 

@@ -13,20 +13,26 @@ from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.writing import Style
 from symbellman.model import entries
 from symbellman.model.equality import content_of, same_domain
-from symbellman.model.layout import drawn_policy, layout_of
+from symbellman.model.layout import layout_of
 from symbellman.model.notation import check_aliases, notation_of
+from symbellman.model.parameters import (
+    all_parameters,
+    check_declared,
+    check_functions,
+    facts_of,
+    unsupported_functions,
+)
 from symbellman.model.places import ModelError, Origin, Path, at, located
-from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.model.policy import UNIFORM, CheckedPolicy, written_policy
 from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
-from symbellman.model.validation import Validator, check_declared, check_discount, unknown
+from symbellman.model.validation import Validator, unknown
 from symbellman.syntax.from_python import expression
-from symbellman.syntax.grammar import parse
 from symbellman.syntax.tree import Chain, Expr, Name, names_in
 
 PolicyLike: TypeAlias = str | Mapping[Any, Any] | CheckedPolicy
 """The name of one of the model's policies, or a mapping as in a model file."""
 
-_SYMPY_FACTS = {"positive": ">", "nonnegative": "≥", "negative": "<", "nonpositive": "≤"}
+_GAMMA = "gamma"
 
 
 class MDP:
@@ -60,7 +66,7 @@ class MDP:
     origin: Origin | None
     symbols: Mapping[str, Any]
     """The caller's own SymPy symbols, by name."""
-    _writes_decimals: bool
+    writes_decimals: bool
 
     def __init__(
         self,
@@ -104,10 +110,9 @@ class MDP:
                 else named(transitions, ("transitions",), "{s1: {to: s2}}", read.actions),
             )
             vars(self)["layout"] = layout_of(layout, self.transitions, self.terminal)
+            policy = partial(written_policy, read, self.transitions, self.layout)
             vars(self).update(
-                policies=named(
-                    policies, ("policies",), "{safe: {s1: slow}}", partial(self._written, read)
-                ),
+                policies=named(policies, ("policies",), "{safe: {s1: slow}}", policy),
                 end_payoffs=read.end_payoffs(end_payoffs, self.transitions),
                 assumptions=read.assumptions(assume),
                 episodes=read.episodes(episodes),
@@ -120,31 +125,19 @@ class MDP:
             if not self.transitions and not self.episodes:
                 raise ModelError(("transitions",), "the model needs at least one state that acts.")
             declared = read.parameters(parameters)
-            check_discount(names_in(self.discount), read.first_use, declared)
-            implied = names_in(self.discount) if declared else read.first_use
-            declared = {name: Parameter() for name in implied} | declared
-            check_declared(read.first_use, declared)
+            check_functions(read.applied, declared)
+            declared = all_parameters(declared, self.discount, read.first_use)
             check_aliases(self.aliases, declared)
             vars(self).update(
                 parameters=declared,
                 symbols=read.symbols,
-                assumptions=(*self.assumptions, *_facts_of(read.symbols, declared)),
-                _writes_decimals=entries.has_decimals([*read.expressions.values(), *equations]),
+                assumptions=(*self.assumptions, *facts_of(read.symbols, declared)),
+                writes_decimals=entries.has_decimals([*read.expressions.values(), *equations]),
             )
         self._settle(values or {})
 
-    def _written(self, read: entries.Entries, policy: Any, path: Path) -> WrittenPolicy:
-        """A policy may also be one action for every state, or arrows on the model's layout."""
-        if isinstance(policy, str) and any(policy in a for a in self.transitions.values()):
-            policy = {s: policy if len(a) > 1 else list(a) for s, a in self.transitions.items()}
-        elif self.layout and isinstance(policy, str | list):
-            policy = drawn_policy(policy, path, self.layout, self.transitions)
-        elif isinstance(policy, str) and policy:
-            actions = dict.fromkeys(a for offered in self.transitions.values() for a in offered)
-            entries.choice(policy, actions, path)
-        return read.policy(policy, path)
-
     def _settle(self, values: Mapping[Any, Any]) -> None:
+        vars(self).update(self._naming_discount(values))
         parameters = dict(self.parameters)
         for key, value in values.items():
             name = self.parameter(key)
@@ -164,6 +157,15 @@ class MDP:
                 for name, written in self.policies.items()
             }
 
+    def _naming_discount(self, keys: Iterable[Any]) -> dict[str, Any]:
+        """The parts that change if a key is γ, which can only mean a discount that is a number."""
+        if names_in(self.discount) or self.equations or _GAMMA not in map(_name_in, keys):
+            return {}
+        if _GAMMA in (*self.parameters, *self.aliases.values()):
+            return {}
+        parameters = {_GAMMA: Parameter(self.discount), **self.parameters}
+        return {"discount": Name(_GAMMA), "parameters": parameters}
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self) or name not in ("dynamics", "domain", "notation", "_checked"):
             self.__delattr__(name)
@@ -181,6 +183,15 @@ class MDP:
         copy._settle(values)
         return copy
 
+    def with_parts(self, **parts: Any) -> MDP:
+        """A copy with these attributes replaced. They must be in their final shape."""
+        return self._copy({}, **parts)
+
+    def varying(self, keys: Iterable[Any]) -> MDP:
+        """The model with a numeric discount named `gamma`, if one of these keys asks for that."""
+        parts = self._naming_discount(keys)
+        return self.with_parts(**parts) if parts else self
+
     def with_values(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> MDP:
         """A copy in which these parameters have these values. None makes one symbolic."""
         changes = {**(values or {}), **named}
@@ -190,19 +201,19 @@ class MDP:
         """A copy with this horizon, and with these end payoffs if any are given."""
         steps = None if horizon is None else entries.whole_number(horizon, ("horizon",))
         if end_payoffs is None:
-            return self._copy({}, horizon=steps)
+            return self.with_parts(horizon=steps)
         read = entries.Entries()
         payoffs = read.end_payoffs(end_payoffs, self.transitions)
         check_declared(read.first_use, self.parameters)
-        return self._copy({}, horizon=steps, end_payoffs=payoffs)
+        return self.with_parts(horizon=steps, end_payoffs=payoffs)
 
     def with_discount(self, discount: Any) -> MDP:
         written = entries.Entries().scalar(discount, ("discount",))
         parameters = {name: Parameter() for name in names_in(written)} | dict(self.parameters)
-        return self._copy({}, discount=written, parameters=parameters)
+        return self.with_parts(discount=written, parameters=parameters)
 
     def with_notation(self, notation: Any) -> MDP:
-        return self._copy({}, notation_entry=entries.frozen(notation))
+        return self.with_parts(notation_entry=entries.frozen(notation))
 
     def symbolic(self) -> MDP:
         """A copy with every parameter as a symbol again, unless it only makes sense as a number."""
@@ -246,17 +257,13 @@ class MDP:
         """How to write computed values so that they look like the author's own."""
         given = (parameter.value for parameter in self.parameters.values() if parameter.value)
         order = tuple(dict.fromkeys([*names_in(self.discount), *self.parameters]))
-        return Style(self._writes_decimals or entries.has_decimals(given), self.domain, order)
+        return Style(self.writes_decimals or entries.has_decimals(given), self.domain, order)
 
     def parameter(self, key: Any) -> str:
         """The name of the parameter that `γ`, `gamma` or a SymPy symbol stands for."""
-        try:
-            written = expression(key)
-        except InputError:
-            written = None
-        if not isinstance(written, Name) or written.text not in self.parameters:
+        if (name := _name_in(key)) is None or name not in self.parameters:
             raise unknown("parameter", str(key), self.parameters)
-        return written.text
+        return name
 
     def state(self, key: Any) -> str:
         """The state with this name or alias."""
@@ -272,7 +279,10 @@ class MDP:
         """The exact value of a scalar that may mention the model's parameters."""
         if (known := self._checker.known(scalar)) is not None:
             return known
-        return value_of(expression(scalar), self._checker.symbols | self._checker.given)
+        written = expression(scalar)
+        if isinstance(scalar, str):
+            check_functions(dict.fromkeys(unsupported_functions(written), ()), self.parameters)
+        return value_of(written, self._checker.symbols | self._checker.given)
 
     def policy(self, policy: PolicyLike) -> CheckedPolicy:
         if isinstance(policy, CheckedPolicy):
@@ -319,6 +329,14 @@ class MDP:
         return f"<MDP{title}: {len(self.states)} states, parameters {list(self.parameters)}>"
 
 
+def _name_in(key: Any) -> str | None:
+    try:
+        written = expression(key)
+    except InputError:
+        return None
+    return written.text if isinstance(written, Name) else None
+
+
 def _with_mappings(data: Any, kind: Callable[[dict[Any, Any]], Any]) -> Any:
     if isinstance(data, Layout):
         return Layout(*(_with_mappings(part, kind) for part in data))
@@ -332,14 +350,3 @@ def _restored(parts: dict[str, Any]) -> MDP:
     vars(mdp).update(_with_mappings(parts, MappingProxyType))
     mdp._settle({})
     return mdp
-
-
-def _facts_of(symbols: Mapping[str, Any], declared: Mapping[str, Parameter]) -> list[Chain]:
-    """What SymPy symbols assume of themselves, such as positive=True."""
-    facts = []
-    for name in declared.keys() & symbols.keys():
-        holding = [
-            sign for fact, sign in _SYMPY_FACTS.items() if getattr(symbols[name], f"is_{fact}")
-        ]
-        facts += [Chain((Name(name), parse("0")), (sign,)) for sign in holding[:1]]
-    return sorted(facts, key=repr)

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
     from symbellman.model.mdp import MDP
 
 _ARRAYS = ("value", "reward", "matrix", "identity")
-_SPARE = ("omega", "psi", "chi", "zeta", "xi", "kappa")
+_GIVING_WAY = {"probability": ("P", "Pr"), "reward": ("R",), "policy": ("mu", "d", "sigma")}
+"""The letters that a role falls back on when the model has a name of its own like the usual one."""
+_STAND_INS = {"mu": "nu", "alpha": "eta", "J": "F"}
+_SPARE = ("omega", "psi", "chi", "zeta", "xi", "kappa", "theta", "phi", "iota", "upsilon")
 _MAY_SHARE = {"probability", "matrix"}
 _SYNONYMS = {"true": "yes", "false": "no", "cdot": "dot", "·": "dot", "×": "times"}
 _SYNONYMS |= {"\\cdot": "dot", "\\times": "times", ",": "comma", ".": "point"}
@@ -52,13 +55,14 @@ def notation_of(mdp: MDP, changes: Any = None) -> Notation:
     discount = letters["discount"]
     named = mdp.discount.text if isinstance(mdp.discount, Name) else discount
     choices: dict[str, Any] = {k: v for k, v in (preset | settings).items() if k in CHOICES}
+    arrays = [letters[role] for role in _ARRAYS] + ["r"] * (letters["reward"] == "R")
     notation = Notation(
         mdp.aliases,
         frozenset(alike),
         discount,
         _exchanges(letters, {*mdp.parameters, *mdp.aliases.values()}),
         renamed={named: discount} if named != discount else {},
-        bold=frozenset(letters[role] for role in _ARRAYS).intersection(mdp.parameters),
+        bold=frozenset(arrays).intersection(mdp.parameters),
         **choices,
     )
     labels = settings.get("labels")
@@ -111,6 +115,10 @@ def _letters(
     taken = {*mdp.parameters, *mdp.aliases.values()} - {own}
     spare = next((name for name in ("gamma", "beta", "delta") if name not in taken), "Gamma")
     letters = LETTERS | {"discount": own or spare}
+    used = {*taken, own}
+    for role, others in _GIVING_WAY.items():
+        if letters[role] in used and settings.get(role) != letters[role]:
+            letters[role] = next((other for other in others if other not in used), letters[role])
     if not settings:
         return letters
     changed = []
@@ -139,7 +147,10 @@ def _letters(
 
 
 def _exchanges(letters: Mapping[str, str], taken: set[str]) -> dict[str, str]:
-    """Old letters to new. Whatever else used a new letter gets a freed one, so none are merged."""
+    """Old letters to new. Whatever else used a new letter gets a spare one, so none are merged.
+
+    A freed letter is the last resort, since readers still take π for the policy.
+    """
     moved = {LETTERS[role]: letter for role, letter in letters.items() if letter != LETTERS[role]}
     if moved.get("gamma") not in greek.LETTERS:
         moved.pop("gamma", None)
@@ -148,7 +159,8 @@ def _exchanges(letters: Mapping[str, str], taken: set[str]) -> dict[str, str]:
         freed = new
         while freed in origins:
             freed = origins[freed]
-        free = (x for x in (freed, *_SPARE) if x not in taken and x not in moved.values())
+        spare = (_STAND_INS.get(new, _SPARE[0]), *_SPARE)
+        free = (x for x in spare if x not in taken and x not in moved.values())
         moved[new] = next(free, freed)
     return moved
 

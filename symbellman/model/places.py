@@ -14,6 +14,8 @@ Path = tuple[str | int, ...]
 Origin = Callable[[Path], str]
 """Turns a path into `file:line`."""
 
+COMMA_ADVICE = "Write decimals with a point, not a comma, and thousands with no separator."
+
 _ROLES = {
     "transitions": ("state", "action"),
     "policies": ("policy", "state"),
@@ -54,7 +56,7 @@ def at(path: Path, subject: str = "") -> Iterator[None]:
         lead = f"cannot use '{excerpt(subject)}': " if subject else ""
         problem = f"{lead}{str(error).rstrip('.')}."
         if "',' is out of place" in problem and re.search("[0-9],[0-9]", subject):
-            problem += " Write decimals with a point, not a comma."
+            problem += f" {COMMA_ADVICE}"
         kind = ModelLimitError if isinstance(error, LimitError) else ModelError
         raise kind(path, problem) from error
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symbellman.exact.domain import Domain
 from symbellman.model.dynamics import Policy
-from symbellman.model.records import WrittenPolicy
+from symbellman.model.entries import Entries, choice
+from symbellman.model.layout import drawn_policy
+from symbellman.model.places import Path
+from symbellman.model.records import Layout, Transitions, WrittenPolicy
 
 UNIFORM = "uniform"
 
@@ -17,3 +20,16 @@ class CheckedPolicy(NamedTuple):
     chances: Policy
     domain: Domain
     """The model's domain, narrowed by any symbolic chances."""
+
+
+def written_policy(
+    read: Entries, transitions: Transitions, layout: Layout | None, policy: Any, path: Path
+) -> WrittenPolicy:
+    """A policy may also be one action for every state, or arrows on the model's layout."""
+    if isinstance(policy, str) and any(policy in a for a in transitions.values()):
+        policy = {s: policy if len(a) > 1 else list(a) for s, a in transitions.items()}
+    elif layout and isinstance(policy, str | list):
+        policy = drawn_policy(policy, path, layout, transitions)
+    elif isinstance(policy, str) and policy:
+        choice(policy, dict.fromkeys(a for offered in transitions.values() for a in offered), path)
+    return read.policy(policy, path)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from symbellman.errors import InputError, excerpt, suggestion
@@ -243,23 +242,6 @@ def _bad_sum(total: Exact, chances: list[Exact]) -> str:
     else:
         advice = "Correct one of them" + (", or write rounded ones as fractions." if near else ".")
     return f"the probabilities sum to {shown}, not 1. {advice}"
-
-
-def check_discount(names: Iterable[str], used: Mapping[str, Path], declared: Iterable[str]) -> None:
-    """The discount need not be declared, but `gama` beside an unused `gamma` is a misspelling."""
-    known = list(declared)
-    unused = [name for name in known if name not in used]
-    for name in names:
-        if name not in known and get_close_matches(name.lower(), unused, cutoff=0.8):
-            check_declared({name: ("discount",)}, unused)
-
-
-def check_declared(used: Mapping[str, Path], declared: Iterable[str]) -> None:
-    known = list(declared)
-    for name, path in used.items():
-        if name not in known:
-            problem = f"'{name}' is not declared under 'parameters'. {suggestion(name, known)}"
-            raise ModelError(path, problem)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

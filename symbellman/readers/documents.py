@@ -10,7 +10,7 @@ import yaml
 
 from symbellman import limits
 from symbellman.errors import InputError, excerpt
-from symbellman.model.places import Path
+from symbellman.model.places import COMMA_ADVICE, Path
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_KEY = object()
@@ -76,6 +76,8 @@ class _Open:
     on_path: bool
     key: Any = _NO_KEY
     merged: Any = None
+    unspaced: bool = False
+    """Whether the key is unquoted and holds a colon, as in {reward:10}."""
 
 
 class _Builder:
@@ -157,6 +159,10 @@ class _Builder:
         elif parent.key is not _NO_KEY:
             if parent.key is _MERGE:
                 parent.merged = data
+            elif parent.unspaced and data == "":
+                typed = excerpt(parent.key)
+                advice = f"Write '{typed.replace(':', ': ', 1)}', or put a name in quotes."
+                raise self._error(event, f"'{typed}' needs a space after its colon. {advice}")
             else:
                 parent.data[parent.key] = data
             parent.key = _NO_KEY
@@ -164,14 +170,16 @@ class _Builder:
             raise self._error(event, 'a key must be a name. Put it in quotes, as in "(1, 2)".')
         elif data in parent.data:
             if data.isdecimal() and parent.data[data] == "":
-                raise self._error(event, "write decimals with a point, not a comma.")
+                raise self._error(event, f"a comma splits a number. {COMMA_ADVICE}")
             within = " > ".join(o.key for o in self.stack[:-1] if isinstance(o.key, str))
             place = f" under {excerpt(within, 120)}" if within else ""
             raise self._error(
                 event, f"'{excerpt(data)}' is given twice{place}. Remove or rename one."
             )
         else:
-            parent.key = _MERGE if data == "<<" and not getattr(event, "style", "") else data
+            plain = not getattr(event, "style", "")
+            parent.key = _MERGE if data == "<<" and plain else data
+            parent.unspaced = plain and ":" in data
 
     def _merged(self, done: _Open, event: Any) -> dict[str, Any]:
         found: dict[str, Any] = {}

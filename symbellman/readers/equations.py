@@ -17,6 +17,7 @@ from symbellman.exact.numbers import largest, sign
 from symbellman.exact.writing import Style, decimal_places
 from symbellman.model import entries
 from symbellman.model.mdp import MDP
+from symbellman.model.parameters import check_functions, unsupported_functions
 from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import UNNAMED_ACTION, Outcome
 from symbellman.readers.equation_text import Equation, read_equations
@@ -94,6 +95,22 @@ def _check_names(equations: list[Equation], declared: Iterable[str]) -> None:
                             raise ModelError(path, f"'{name}' may be a product. {advice}")
 
 
+def _check_near_misses(equations: list[Equation], declared: set[str]) -> None:
+    """`v_1` or `V1` beside the unknown `v1`. A single letter, as in `A = a + ...`, is let be."""
+
+    def look(name: str) -> str:
+        return name.replace("_", "").lower()
+
+    unknowns = {look(e.state): e.state if e.bare else f"V({e.state})" for e in equations}
+    unknowns = {f"v{key}": shown for key, shown in unknowns.items()} | unknowns
+    for equation in equations:
+        for name in names_in(equation.right):
+            if len(name) > 1 and name not in declared and (meant := unknowns.get(look(name))):
+                advice = "If it is a parameter, rename it or declare it under 'parameters'."
+                problem = f"'{name}' has no equation. Did you mean {excerpt(meant)}? {advice}"
+                raise ModelError(equation.path, problem)
+
+
 def _check_row(equation: Equation, row: Row, style: Style) -> None:
     lead = f"the equation of {excerpt(equation.state)} is not a Bellman equation:"
     for state, weight in row.weights.items():
@@ -152,7 +169,13 @@ def _objective(found: Mapping[str, Choices], rest: Mapping[str, Any]) -> Any:
 def equations_form(data: Any, rest: Mapping[str, Any]) -> Form:
     read = entries.Entries()
     equations, values = _sort_out(read_equations(data, read.symbols))
-    _check_names(equations, read.parameters(rest.get("parameters")))
+    declared = read.parameters(rest.get("parameters"))
+    for equation in equations:
+        check_functions(
+            dict.fromkeys(unsupported_functions(equation.right), equation.path), declared
+        )
+    _check_near_misses(equations, {*declared, *values})
+    _check_names(equations, declared)
     style = Style(entries.has_decimals(equation.right for equation in equations))
     assumptions, found = list(read.assumptions(rest.get("assume"))), {}
     for equation in equations:

@@ -28,9 +28,11 @@ FORMATS = {
     "word": "publish.Word",
     "typst": "publish.Typst",
 }
+_ENDINGS = {"tex": "latex", "md": "markdown", "qmd": "quarto", "txt": "text"}
 
 
 def layout_for(format: str, notation: Notation, detail: str, settings: Settings) -> Format:
+    format = _ENDINGS.get(format, format)
     if format not in FORMATS:
         raise InputError(f"there is no format '{format}'. {suggestion(format, FORMATS)}")
     module, _, name = FORMATS[format].partition(".")

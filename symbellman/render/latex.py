@@ -26,7 +26,9 @@ _SHRINKING = 7
 """A table this much too wide is made smaller, and a wider one is split."""
 _INDENT, _NUMBER = 1.5, 3
 _TALL = re.compile(r"\\frac|\\begin")
-_LONG_WORD = re.compile(r"(\S{12})(?=\S{12})")
+_LONG_WORD = re.compile(r"\S{16,}")
+_JOINT = re.compile(r"(?<=[^\W_][_/-])(?=[^\W_])")
+_UNJOINTED = re.compile(r"([^\s\0]{12})(?=[^\s\0]{12})")
 
 
 class Latex(Format):
@@ -170,8 +172,9 @@ def _as_printed(view: View) -> object:
 
 
 def _breakable(text: str) -> str:
-    """Escaped text, in which a word too long for a column may be broken."""
-    marked = _LONG_WORD.sub("\\1\0", text.replace("\0", " "))
+    """Escaped text, in which a long word may be broken, after a _, / or - if it has one."""
+    marked = _LONG_WORD.sub(lambda word: _JOINT.sub("\0", word[0]), text.replace("\0", " "))
+    marked = _UNJOINTED.sub("\\1\0", marked)
     return r"\allowbreak{}".join(map(escape_latex, marked.split("\0")))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from itertools import pairwise
@@ -53,6 +54,7 @@ FENCES = {
     "floor": "⌊⌋",
 }
 _CHOICES = {"max", "min"}
+_CELL = re.compile(r"\((-?[0-9]+(?:,-?[0-9]+)+)\)")
 
 
 def joined(pieces: Iterable[Piece]) -> Piece:
@@ -107,6 +109,7 @@ class Printer(ABC):
             case Power(base, exponent):
                 return self.power(self._base(base), exponent)
             case Group(inner):
+                inner = self._sole_argument(inner)
                 return self.bracket(self.pieces(inner))
             case Call(function, args):
                 return self.call(function, args)
@@ -234,8 +237,17 @@ class Printer(ABC):
         head = self.scripted(self.letter(quantity), quantity.sub, quantity.sup)
         if not quantity.args:
             return head
-        arguments = self.fence("()", self._conditional(quantity.args, quantity.given))
+        args = quantity.args
+        if len(args) == 1 and not quantity.given:
+            args = (self._sole_argument(args[0]),)
+        arguments = self.fence("()", self._conditional(args, quantity.given))
         return joined([head, *arguments])._replace(brackets="()")
+
+    def _sole_argument(self, expr: Expr) -> Expr:
+        """The cell (1,1) needs no second pair of brackets in V(1,1)."""
+        if isinstance(expr, Label) and expr.text not in self.notation.labels:
+            return Label(cell[1]) if (cell := _CELL.fullmatch(expr.text)) else expr
+        return expr
 
     def letter(self, quantity: Quantity) -> Piece:
         return self.name(quantity.letter)

@@ -10,15 +10,16 @@ from symbellman.syntax.presets import PRESETS
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Name, Quantity, walk
 
+# The chain has a parameter p, so the books that write p for a move's chance give way with P.
 GENERAL = {
     "sutton-barto": (
         "v_π(s)",
-        "Σ_a π(a | s) Σ_s' p(s' | s, a) [r(s, a, s') + γ v_π(s')]",
+        "Σ_a π(a | s) Σ_s' P(s' | s, a) [r(s, a, s') + γ v_π(s')]",
         "v_*(s1)",
     ),
     "russell-norvig": ("U^π(s)", "Σ_s' P(s' | s, a) [R(s, a, s') + γ U^π(s')]", "U*(s1)"),
-    "puterman": ("v^n", "Σ_a d(a | s) Σ_j p(j | s, a) [r(s, a, j) + λ v(j)]", "v*(s1)"),
-    "bertsekas": ("J_μ(i)", "Σ_u μ(u | i) Σ_j p_{ij}(u) [g(i, u, j) + α J_μ(j)]", "J*(s1)"),
+    "puterman": ("v^n", "Σ_a d(a | s) Σ_j P(j | s, a) [r(s, a, j) + λ v(j)]", "v*(s1)"),
+    "bertsekas": ("J_μ(i)", "Σ_u μ(u | i) Σ_j P_{ij}(u) [g(i, u, j) + α J_μ(j)]", "J*(s1)"),
     "cs188": ("V^π(s)", "Σ_s' T(s, a, s') [R(s, a, s') + γ V^π(s')]", "V*(s1)"),
 }
 
