@@ -80,6 +80,8 @@ class Route(NamedTuple):
     """One formula under the key '', or for a pick the worth of each option."""
     truth: Mapping[Expr, Exact]
     """The right value of each quantity in the formulas."""
+    then: Mapping[str, Any] = {}
+    """What is left to do: find the `root` in a symbol, or the `least_power` of a rate."""
 
 
 class Grid(NamedTuple):

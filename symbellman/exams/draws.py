@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
@@ -23,6 +24,8 @@ USUAL: dict[str, Any] = {
     "penalty": "-10..-1",
 }
 _FORMS = "a list such as [0.5, 0.8], a range such as 1..9, or {from: 0.1, to: 0.9, step: 0.1}"
+_SEVERAL = re.compile(r"[-−]?[0-9.]+(\s*([-–−]|to|,\s)\s*[-−]?[0-9.]+)+")
+"""`2-4` is meant as a range, and must not be drawn as -2."""
 
 Draw = Mapping[str, Expr]
 Space = Mapping[str, Sequence[Expr]]
@@ -56,7 +59,7 @@ def _choices(data: Any, path: Path) -> Sequence[Expr]:
     if isinstance(data, str) and data in USUAL:
         data = USUAL[data]
     if isinstance(data, str) and ".." in data:
-        data = dict(zip(("from", "to"), data.split("..", 1), strict=True))
+        data = dict(zip(("from", "to"), re.split(r"\.{2,}", data, maxsplit=1), strict=True))
     if isinstance(data, Mapping):
         return _range(data, path)
     if isinstance(data, str) and data.isalpha():
@@ -76,6 +79,9 @@ def _choices(data: Any, path: Path) -> Sequence[Expr]:
 
 
 def _number(data: Any, path: Path) -> Expr:
+    if isinstance(data, str) and _SEVERAL.fullmatch(data):
+        problem = f"'{excerpt(data)}' is not a plain number. Write {_FORMS}."
+        raise ModelError(path, problem)
     written = entries.Entries().scalar(data, path)
     if names_in(written) or not isinstance(value_of(written), Rational):
         raise ModelError(path, f"'{excerpt(str(data))}' is not a plain number. Write {_FORMS}.")

@@ -78,8 +78,8 @@ def fraction(data: Any, path: Path, most: int) -> Fraction:
 
 def conditions(data: Any, path: Path, numbers: Collection[str]) -> list[Condition]:
     found = []
-    for entry, place in listed(data, path):
-        text = line_of_text(entry, place)
+    each = ((line_of_text(entry, place), place) for entry, place in listed(data, path))
+    for text, place in ((t, place) for line, place in each for t in line.split(" and ")):
         with at(place, text):
             claim = parse(text)
         if not isinstance(claim, Chain) or "≈" in claim.relations:

@@ -9,6 +9,7 @@ from typing import Any
 from symbellman.errors import InputError, suggestion
 from symbellman.exams import entries as read
 from symbellman.exams.draws import Space, read_space
+from symbellman.exams.grid_rule import grid_rule
 from symbellman.exams.part_entries import PartReader
 from symbellman.exams.spec import Exam, Part, Question, Requirements, letter_of, placed
 from symbellman.exams.story import read_story
@@ -19,7 +20,7 @@ from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
 from symbellman.readers.documents import Source
 from symbellman.readers.model_file import from_data, load
-from symbellman.syntax.tree import Expr, names_in
+from symbellman.syntax.tree import Expr, Name, names_in
 
 QUESTIONS = Limit("EXAM_QUESTIONS", 200, "questions")
 STATES = Limit("EXAM_STATES", 200, "states")
@@ -96,11 +97,12 @@ def _question(
         model,
         space,
         read.conditions(given.get("where"), (*path, "where"), numbers),
-        _shown(given, (*path, "show"), model),
+        _shown(given, (*path, "show"), model, space),
         require.distinct,
         parts,
     )
     _check_used(question)
+    _check_percentages(question)
     _check_visible(question)
     return question
 
@@ -124,13 +126,35 @@ def _model(data: Any, path: Path, space: Space, source: Source, folder: pathlib.
     return model
 
 
-def _shown(given: Mapping[str, Any], path: Path, model: MDP | None) -> Sequence[str]:
+def _shown(given: Mapping[str, Any], path: Path, model: MDP | None, space: Space) -> Sequence[str]:
     if "show" not in given:
         if model and model.layout:
-            return ["diagram"] if given.get("story") else ["diagram", "table"]
+            return ["diagram"] if _map_suffices(model, space) else ["diagram", "table"]
         return ["table"]
     known = ("table", "diagram", "nothing")
     return [read.one_of(*entry, known, "view") for entry in read.listed(given["show"], path)]
+
+
+def _map_suffices(model: MDP, space: Space) -> bool:
+    """Whatever is drawn."""
+    return bool(grid_rule(model.with_values(dict.fromkeys(space.keys() & model.parameters))))
+
+
+def _check_percentages(question: Question) -> None:
+    """`{p}%` would tell the student 0.6% where the key uses 60%."""
+    chances = {
+        outcome.probability.text
+        for actions in (question.model.transitions.values() if question.model else ())
+        for outcomes in actions.values()
+        for outcome in outcomes
+        if isinstance(outcome.probability, Name)
+    }
+    for story in (question.story, *(part.text for part in question.parts)):
+        for name in story.before_percent_signs.intersection(chances):
+            problem = f"{{{name}}}% would print 0.6 as 0.6%. Write {{{name}%}} to get 60%."
+            raise ModelError(
+                question.path if story is not question.story else (*question.path, "story"), problem
+            )
 
 
 def _check_used(question: Question) -> None:
@@ -149,7 +173,10 @@ def _check_visible(question: Question) -> None:
     if (
         model is None
         or "table" in question.show
-        or ("diagram" in question.show and not model.layout)
+        or (
+            "diagram" in question.show
+            and (not model.layout or _map_suffices(model, question.space))
+        )
     ):
         return
     if all(part.ask in ("learn", "text") for part in question.parts):

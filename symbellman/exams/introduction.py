@@ -16,6 +16,7 @@ from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.pictures import model_diagram
 from symbellman.derivations.working import Options, Working
 from symbellman.errors import InputError
+from symbellman.exams.grid_rule import grid_rule
 from symbellman.exams.setting import Drawn
 from symbellman.exams.spec import Question, place_of
 from symbellman.model.mdp import MDP
@@ -33,7 +34,8 @@ def table_of(mdp: MDP) -> Table | None:
     return transition_table(_work(mdp))
 
 
-def introduction(drawn: Drawn) -> list[Block]:
+def introduction(drawn: Drawn, figures: bool = True) -> list[Block]:
+    """Without `figures`, the table stands in for the diagram."""
     question = drawn.question
     blocks: list[Block] = list(question.story.told(drawn.numbers))
     if question.model is None:
@@ -49,25 +51,37 @@ def introduction(drawn: Drawn) -> list[Block]:
         stated = terminal_sentence(work), discount_sentence(work), aliases_sentence(work)
         return [*blocks, paragraph(*stated)]
     paid = [{"state": Label(s), "value": with_values(freer, v)} for s, v in mdp.end_payoffs.items()]
-    ending = say("exam.end_payoffs", pairs=paid) if paid else None
+    rest, costs = bool(mdp.transitions.keys() - mdp.end_payoffs.keys()), mdp.objective == "min"
+    ending = say("exam.end_payoffs", pairs=paid, rest=rest, costs=costs) if paid else None
     blocks.append(model_paragraph(_work(freer), say("exam.given", given=given)))
     blocks.append(paragraph(ending, aliases_sentence(work)))
-    if "table" in question.show:
+    drawing = "diagram" in question.show
+    if "table" in question.show or (drawing and not figures):
         if (table := table_of(mdp)) is None:
-            raise _too_large(question, "table")
+            raise _too_large(question, "table") if figures else _needs_figures(question)
         rows = [
             [with_values(freer, c) if isinstance(c, Expr) else c for c in r] for r in table.rows
         ]
         blocks.append(replace(table, rows=rows))
-    if "diagram" in question.show:
-        if not (figures := model_diagram(_work(freer))):
+    elif drawing:
+        blocks.append(paragraph(grid_rule(freer)))
+    if drawing and figures:
+        if not (diagram := model_diagram(_work(freer))):
             raise _too_large(question, "diagram")
-        blocks += figures
+        blocks += diagram
     return blocks
+
+
+def _needs_figures(question: Question) -> InputError:
+    return InputError(
+        f"{place_of(question.origin, question.path)}: plain text cannot draw this model, and it "
+        "does not fit a table. Choose another format than txt."
+    )
 
 
 def _too_large(question: Question, view: str) -> InputError:
     return InputError(
         f"{place_of(question.origin, (*question.path, 'show'))}: the model does not fit a {view} "
-        "on the page. Describe it in the 'story', and write another view after 'show'."
+        "on the page. Describe it in the 'story', and write "
+        f"show: {'diagram' if view == 'table' else 'nothing'}."
     )

@@ -12,11 +12,11 @@ from symbellman.checker.mistakes import truncated
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, Rational, parameters_of, substituted
-from symbellman.exact.graphs import reaching
 from symbellman.exact.numbers import absolute, largest, rounded, sign
 from symbellman.exams import typed_equations
 from symbellman.exams.blanks import Form
 from symbellman.exams.manifest import Json
+from symbellman.model.layout import DIRECTIONS, directions_of
 from symbellman.model.mdp import MDP
 from symbellman.syntax.grammar import parse
 
@@ -25,6 +25,12 @@ CLOSE, UNREADABLE = "close", "unreadable"
 _POINTS = (Rational(3, 10), Rational(11, 20), Rational(7, 10))
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """As East Asian keyboards type digits and signs. NFKC would also turn γ² into γ2."""
+_DRAWN = {
+    arrow: DIRECTIONS[name]
+    for arrows, name in (("↑^", "up"), ("↓v", "down"), ("←<", "left"), ("→>", "right"))
+    for arrow in arrows
+}
+"""Students answer a grid in arrows."""
 _THOUSANDS = re.compile(r"[-−]?[0-9]{1,3},[0-9]{3}")
 
 
@@ -43,7 +49,7 @@ def _at_most(gap: Exact, bound: Exact) -> bool:
     return sign(absolute(gap) - bound) <= 0
 
 
-class Script:
+class Judged:
     """`cells` holds what the student wrote, by column. `number` tidies a spreadsheet's numeral."""
 
     def __init__(
@@ -60,7 +66,6 @@ class Script:
         self.read: dict[str, Any] = {}
         """What each answer that could be read stands for."""
         self.verdicts = {column: self._judge(column) for column in keys if column in cells}
-        self._follow_through()
 
     def _judge(self, column: str) -> Verdict:
         if not (text := self.cells[column].translate(_FULL_WIDTH)):
@@ -118,6 +123,7 @@ class Script:
         right, symbols = exact(key["value"]), key["symbols"]
         numbers = {name: exact(key["given"].get(name, name)) for name in (*key["given"], *symbols)}
         given, *others = typed_equations.formulas(text, mdp, numbers, exact(key["discount"]))
+        self.read[column] = right if right in others else given
         if right in (given, *others):
             return Verdict(CORRECT)
         if mistakes := tuple(m for m, value in key["mistakes"].items() if exact(value) == given):
@@ -150,6 +156,9 @@ class Script:
     def _pick(self, column: str, text: str) -> Verdict:
         options = self.columns[column]["options"]
         folded = {option.casefold(): option for option in options}
+        drawn = [o for o, step in directions_of(options).items() if step == _DRAWN.get(text)]
+        if text not in options and len(drawn) == 1:
+            text = drawn[0]
         bare = re.sub(r"(?i)^line\s*|\.0*$", "", re.split("[=∈]", text)[-1].strip(" {}\"'“”"))
         named = [text] if text in options else re.split(r"\s*[,;/]\s*|\s+(?:or|and)\s+", bare)
         for name in named:
@@ -178,65 +187,6 @@ class Script:
         if numeric:
             self.read[column] = rounded(exact(value), self.columns[column]["places"])
         return Verdict(WRONG, (mistake,)) if mistake else Verdict(CORRECT)
-
-    def _follow_through(self) -> None:
-        """One slip is blamed once. Of answers that follow from each other, the first is wrong."""
-        doubtful = (
-            c for c, v in self.verdicts.items() if v.name in (WRONG, CLOSE) and c in self.read
-        )
-        pending = {column: sources for column in doubtful if (sources := self._sources(column))}
-        while pending:
-            column = next((c for c in pending if pending.keys().isdisjoint(pending[c])), None)
-            if column is None:
-                del pending[next(c for c in pending if _circles(c, pending))]
-            else:
-                # Working on from one's own right answers, as rounded, is no slip at all.
-                sources = pending.pop(column)
-                right = all(self.verdicts[source].name == CORRECT for source in sources)
-                note = f"from {', '.join(sources)}"
-                self.verdicts[column] = Verdict(CORRECT if right else FOLLOWS, note=note)
-                if any(map(self._leaves_nothing_to_solve, sources)):
-                    easy = f"it follows {note}, which leave less to solve"
-                    self.verdicts[column] = Verdict(CLOSE, note=easy)
-
-    def _leaves_nothing_to_solve(self, column: str) -> bool:
-        """Whether an equation that should hold other values just states a number."""
-        if self.columns[column]["form"] != Form.EQUATION or self.verdicts[column].name == CORRECT:
-            return False
-        key, mdp = self.keys[column], self.model(self.columns[column]["question"])
-        linked = any(parameters_of(exact(branch)) for branch in key["value"])
-        return linked and bool(self.read[column].is_number(key["state"], mdp))
-
-    def _sources(self, column: str) -> list[str]:
-        """The student's own answers from which this one is rightly worked out."""
-        key, given = self.keys[column], self.read[column]
-        for route in key["routes"]:
-            own = {name: source for name, source in route["inputs"].items() if source in self.read}
-            values = {
-                n: self.read.get(c, exact(self.keys[c]["value"]))
-                for n, c in route["inputs"].items()
-            }
-            worth = {k: value_of(parse(text), values) for k, text in route["formulas"].items()}
-            if "sense" in key:
-                best = largest(key["sense"] * value for value in worth.values())
-                holds = all(key["sense"] * worth[option] == best for option in given)
-            else:
-                holds = self._agrees(column, given, worth[""])
-            if own and holds:
-                return list(own.values())
-        equations = key.get("solves", {}).get("equations", [])
-        if equations and all(source in self.read for source in equations):
-            mdp = self.model(self.columns[column]["question"])
-            solved = typed_equations.solution(mdp, [self.read[source] for source in equations])
-            state = self.keys[key["solves"]["own"]]["state"]
-            if solved and self._agrees(column, given, solved[state]):
-                return list(equations)
-        return []
-
-
-def _circles(column: str, sources: Mapping[str, list[str]]) -> bool:
-    edges = {c: [source for source in sources[c] if source in sources] for c in sources}
-    return not reaching(edges, [column]).keys().isdisjoint(edges[column])
 
 
 def _nearly(given: Exact, right: Exact, point: Mapping[str, Exact]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,20 @@ from typing import Any
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
 from symbellman.exact.writing import Style
-from symbellman.exams.blanks import Blank, Form, Route
+from symbellman.exams.blanks import Blank, Form
 from symbellman.exams.choices import LETTERS
+from symbellman.exams.following import Source, following
 from symbellman.exams.kinds.task import Task
 from symbellman.exams.variants import Posed, Variant
 from symbellman.files import PathLike, read_text
 from symbellman.readers.saving import to_yaml
-from symbellman.render.blocks import Inline
-from symbellman.syntax.text import PythonPrinter
-from symbellman.syntax.tree import Expr, Name, substitute
 
 FILE_NAME = "manifest.json"
 FORMAT, VERSION = "symbellman-exam", 1
 BY_HAND = "by-hand"
 
 Json = dict[str, Any]
-_python, _style = PythonPrinter(), Style()
+_style = Style()
 
 
 def _columns(posed: Posed) -> Iterator[tuple[str, Task, Blank | None]]:
@@ -89,7 +87,7 @@ def _text(blank: Blank, value: Any) -> Any:
 
 def _answers(posed: Posed) -> dict[str, Json]:
     found: dict[str, Json] = {}
-    columns = [(column, task, blank) for column, task, blank in _columns(posed) if blank]
+    columns = [Source(column, task, blank) for column, task, blank in _columns(posed) if blank]
     for column, task, blank in columns:
         key: Json = {"value": _text(blank, blank.value)}
         if choices := posed.choices.get(task):
@@ -107,15 +105,7 @@ def _answers(posed: Posed) -> dict[str, Json]:
         if blank.form is Form.EQUATION:
             key["state"] = task.states[task.blanks.index(blank)]
             key["solution"] = _solution(task)
-        # An answer can follow from those about the same values, up to the end of its own part.
-        known = [
-            (other, source.quantity_of(each), each)
-            for other, source, each in columns
-            if source.setting is task.setting
-            and source.part.letter <= task.part.letter
-            and each is not blank
-        ]
-        found[column] = key | _following(task, blank, known)
+        found[column] = key | following(task, blank, columns)
     return found
 
 
@@ -125,34 +115,6 @@ def _solution(task: Task) -> dict[str, str]:
     except InputError:
         return {}
     return {s: _style.python(v) for s, v in values.items() if not isinstance(v, Divergent)}
-
-
-def _following(task: Task, blank: Blank, known: Sequence[tuple[str, Inline, Blank]]) -> Json:
-    numbers = {q: column for column, q, b in known if b.form is Form.NUMBER and isinstance(q, Expr)}
-    routes = [_route(route, numbers) for route in task.routes(blank)] if numbers else []
-    found: Json = {"routes": [route for route in routes if route["inputs"]]}
-    if blank.form is Form.PICK:
-        found["sense"] = task.mdp.dynamics.sense
-    equations = {column: each for column, _, each in known if each.form is Form.EQUATION}
-    own = [column for column, each in equations.items() if each.label == blank.label]
-    if own and blank.form is Form.NUMBER and len(equations) == len(task.mdp.transitions):
-        found["solves"] = {"own": own[0], "equations": list(equations)}
-    return found
-
-
-def _route(route: Route, columns: Mapping[Any, str]) -> Json:
-    """A quantity that the student gave becomes a name, and any other its right value."""
-    inputs: dict[str, str] = {}
-
-    def put_in(node: Expr) -> Expr | None:
-        if node not in route.truth:
-            return None
-        if node not in columns:
-            return _style(route.truth[node])
-        return Name(inputs.setdefault(columns[node], f"x{len(inputs)}"))
-
-    formulas = {key: _python(substitute(each, put_in)) for key, each in route.formulas.items()}
-    return {"formulas": formulas, "inputs": {name: column for column, name in inputs.items()}}
 
 
 def read_manifest(path: PathLike) -> Json:

@@ -15,7 +15,7 @@ from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational
 from symbellman.exams import judging
-from symbellman.exams.judging import Script
+from symbellman.exams.follow_through import Script
 from symbellman.exams.manifest import BY_HAND, Json, read_manifest
 from symbellman.exams.responses import Response, read_responses
 from symbellman.exams.spreadsheets import csv_text, heading_of, marks_text

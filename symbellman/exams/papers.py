@@ -21,12 +21,18 @@ from symbellman.syntax.notation import Notation
 _WIDTH = 35
 """Of a line inside a part, in ems."""
 _LESS_SPACE = 3
-"""In centimetres, where the working earns no marks or a figure takes the answers."""
+"""In centimetres, where the working earns no marks."""
 _RULE = "_" * 12
+_DOTTED = "." * 100
+"""A line for working, which with its spacing is about a centimetre high."""
 
 
 def _points(marks: Fraction) -> str:
     return f"{int(marks) or ''}" + r"\half" * (marks.denominator == 2)
+
+
+def _is_wide(blank: Blank) -> bool:
+    return blank.form in (Form.EQUATION, Form.FORMULA)
 
 
 def _options(posed: Posed, task: Task) -> list[Inline]:
@@ -62,23 +68,25 @@ def latex_pair(variant: Variant, templates: PathLike | None = None) -> tuple[str
         )
 
 
+def _room(task: Task) -> int:
+    if task.part.space is not None:
+        return task.part.space
+    return min(task.space, _LESS_SPACE) if task.part.choices else task.space
+
+
 def _part(posed: Posed, task: Task, pen: Pen) -> dict[str, Any]:
     part, options, drawings, grid = task.part, _options(posed, task), task.drawings(), task.grid()
     lines = [] if options or drawings or grid else task.blanks
     cells = [grid.header, *grid.rows] if grid and not drawings and not options else []
-    usual = min(task.space, _LESS_SPACE) if options or drawings else task.space
     return {
         "points": _points(part.marks),
         "prompt": pen.body(content.prompt(task)),
         "choices": list(map(pen.inline, options)),
         "wide": bool(options) and not task.blanks[0].numeric,
-        "space": usual if part.space is None else part.space,
+        "space": _room(task),
         "drawings": [] if options else [pen.body([drawing]) for drawing in drawings],
         "grid": [[None if isinstance(c, Blank) else pen.inline(c) for c in row] for row in cells],
-        "blanks": [
-            {"label": pen.inline(content.label(b)), "wide": b.form in (Form.EQUATION, Form.FORMULA)}
-            for b in lines
-        ],
+        "blanks": [{"label": pen.inline(content.label(b)), "wide": _is_wide(b)} for b in lines],
     }
 
 
@@ -93,30 +101,30 @@ def _key(posed: Posed, task: Task, scheme: Sequence[content.Stage], pen: Pen) ->
     }
 
 
-def paper_document(variant: Variant) -> Document:
-    """The student's paper, for Word, HTML, Markdown or plain text."""
-    return _document(variant, key=False)
+def paper_document(variant: Variant, *, figures: bool = True) -> Document:
+    """The student's paper, for Word, HTML or Markdown. For plain text, turn `figures` off."""
+    return _document(variant, False, figures)
 
 
-def key_document(variant: Variant) -> Document:
-    """The worked key, for Word, HTML, Markdown or plain text."""
-    return _document(variant, key=True)
+def key_document(variant: Variant, *, figures: bool = True) -> Document:
+    """The worked key, likewise."""
+    return _document(variant, True, figures)
 
 
-def _document(variant: Variant, key: bool) -> Document:
+def _document(variant: Variant, key: bool, figures: bool) -> Document:
     exam = variant.exam
     cover = say("exam.cover", variant=variant.id, marks=content.worth(exam.marks))
-    opening = [paragraph(cover, None if key else say("exam.name", rule=_RULE * 2))]
+    opening = [paragraph(cover), paragraph(None if key else say("exam.name", rule=_RULE * 3))]
     sections = [Section("cover", None, [*opening, *exam.instructions.told({})])]
     for posed in variant.questions:
-        question, blocks = posed.question, introduction(posed.drawn)
+        question, blocks = posed.question, introduction(posed.drawn, figures)
         schemes = content.schemes(posed) if key else [[]] * len(posed.tasks)
         for task, scheme in zip(posed.tasks, schemes, strict=True):
             blocks += [paragraph(content.part_heading(task)), *content.prompt(task)]
             options = zip(LETTERS, _options(posed, task), strict=False)
             blocks += [paragraph(say("exam.option", letter=c, option=o)) for c, o in options]
             if not key:
-                blocks += [] if task.part.choices else _answer_space(task)
+                blocks += _space(task, figures)
                 continue
             blocks += content.answer(posed, task)
             for stage in scheme:
@@ -131,11 +139,15 @@ def _document(variant: Variant, key: bool) -> Document:
     return Document(say("exam.title", title=exam.title, key=key), sections, Notation())
 
 
-def _answer_space(task: Task) -> list[Block]:
-    if drawings := task.drawings():
-        return drawings
+def _space(task: Task, figures: bool) -> list[Block]:
+    """Lines for the working, and then the places for the answers."""
+    drawings = task.drawings() if figures else []
+    working: list[Block] = [paragraph(_DOTTED)] * _room(task)
+    return working if task.part.choices else working + (drawings or _answer_lines(task))
+
+
+def _answer_lines(task: Task) -> list[Block]:
     if grid := task.grid():
         rows = [[_RULE if isinstance(cell, Blank) else cell for cell in row] for row in grid.rows]
         return [Table(grid.header, rows)]
-    lines = [paragraph(content.label(b), _RULE * (1 if b.numeric else 3)) for b in task.blanks]
-    return list(lines) or [paragraph(_RULE * 5)] * 3
+    return [paragraph(content.label(b), _RULE * (4 if _is_wide(b) else 1)) for b in task.blanks]

@@ -12,7 +12,7 @@ from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.results import Solution
 from symbellman.checker.mistakes import mistaken_values
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import Exact
+from symbellman.exact.field import Exact, parameters_of
 from symbellman.exams.blanks import UnfairError
 from symbellman.exams.draws import Draw
 from symbellman.exams.spec import Part, Question
@@ -39,6 +39,16 @@ class Setting:
     @cached_property
     def values(self) -> dict[str, Exact]:
         return finite(self.solution.exact)
+
+    def akin(self, other: Setting) -> bool:
+        """Whether both are about one policy and one set of numbers, but for a symbol kept."""
+        mine, theirs = self.mdp, other.mdp
+        if self is other:
+            return True
+        if (self.policy and self.policy.written) != (other.policy and other.policy.written):
+            return False
+        discounts = mine.dynamics.discount, theirs.dynamics.discount
+        return discounts[0] == discounts[1] or any(map(parameters_of, discounts))
 
     def mistaken_values(self, mistake: str) -> dict[str, Exact] | None:
         if mistake not in self._mistaken:

@@ -9,6 +9,7 @@ from pathlib import Path
 from symbellman.errors import InputError
 from symbellman.exact.field import Rational
 from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.grid_rule import grid_rule
 from symbellman.exams.introduction import table_of
 from symbellman.exams.spec import Exam
 from symbellman.files import PathLike, write_file
@@ -41,7 +42,8 @@ def _usual_draws(mdp: MDP) -> dict[str, str]:
 def starter_text(model: PathLike, folder: PathLike = ".") -> str:
     """The text of an exam file on this model, for a file that is to lie in `folder`."""
     mdp = load(model)
-    mdp.require_transitions()
+    if not mdp.episodes:
+        mdp.require_transitions()
     named = None if mdp.is_reward_process else next(iter(mdp.policies), None)
     small = len(mdp.transitions) <= _SOLVED_BY_HAND
     return (
@@ -56,7 +58,10 @@ def starter_text(model: PathLike, folder: PathLike = ".") -> str:
             small=small,
             endless=mdp.horizon is None,
             chooses=not mdp.is_reward_process,
-            tabled=bool(mdp.equations or table_of(mdp)),
+            moves=bool(mdp.transitions),
+            told=bool(
+                not mdp.transitions or mdp.equations or grid_rule(mdp.symbolic()) or table_of(mdp)
+            ),
             drawn=mdp.layout is not None,
         )
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from symbellman.errors import excerpt, suggestion
@@ -31,6 +32,17 @@ class Story(NamedTuple):
     def names(self) -> set[str]:
         gaps = (run for runs in self.paragraphs for run in runs if isinstance(run, Gap))
         return {name for gap in gaps for name in names_in(gap.formula)}
+
+    @property
+    def before_percent_signs(self) -> set[str]:
+        """The names that are written as `{p}%`."""
+        return {
+            gap.formula.text
+            for runs in self.paragraphs
+            for gap, after in pairwise(runs)
+            if isinstance(gap, Gap) and isinstance(gap.formula, Name) and not gap.percent
+            if isinstance(after, str) and after.lstrip().startswith("%")
+        }
 
     def told(self, numbers: Mapping[str, Expr]) -> list[Paragraph]:
         return [

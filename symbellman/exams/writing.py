@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from symbellman.errors import InputError, excerpt, suggestion
@@ -99,8 +100,8 @@ def _write_documents(
             for suffix in in_latex:
                 made = source if suffix == "tex" else pdf.compile_latex(source)
                 write_file(stem.with_suffix(f".{suffix}"), made)
-    if others := [suffix for suffix in suffixes if suffix not in through_latex]:
-        for stem, make in zip(stems, (paper_document, key_document), strict=True):
-            document = make(variant)
-            for suffix in others:
-                document.save(stem.with_suffix(f".{suffix}"), templates=templates)
+    for stem, make in zip(stems, (paper_document, key_document), strict=True):
+        document = cache(partial(make, variant))
+        for suffix in (suffix for suffix in suffixes if suffix not in through_latex):
+            path = stem.with_suffix(f".{suffix}")
+            document(figures=suffix != "txt").save(path, templates=templates)

@@ -220,3 +220,17 @@ class SweepsEnough(_Bounding):
             return {self.blanks[0]: self.blanks[0].value - 1}
         wrong = self.mistaken_residual(mistake)
         return {self.blanks[0]: self._enough(wrong)} if wrong else {}
+
+    def routes(self, blank: Blank) -> list[Route]:
+        """From the student's residual of the starting values, or from their first sweep."""
+        target = value_of(self.tolerance) * (ONE - self.discount)
+        then = {"least_power": [self.mdp.style.python(each) for each in (self.discount, target)]}
+        first, start = at_sweep(V, 1), self.values_after(0)
+        truth: dict[Expr, Exact] = {first(s): self.values_after(1)[s] for s in self.mdp.transitions}
+        changes = [
+            size(first(s) - bracketed(self.mdp.style(start[s]))) for s in self.mdp.transitions
+        ]
+        return [
+            Route({"": self.written_residual}, {self.written_residual: self.residual}, then),
+            Route({"": Call("max", tuple(changes))}, truth, then),
+        ]

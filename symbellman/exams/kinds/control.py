@@ -10,8 +10,9 @@ from typing import Any
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.improvement import Improvement, improve
 from symbellman.bellman.undiscounted import end_components
+from symbellman.derivations.horizon import best_actions
 from symbellman.derivations.improvement import Rounds, policy_symbol
-from symbellman.derivations.optimality import best_backup
+from symbellman.derivations.optimality import best_backup, worked_backup
 from symbellman.errors import InputError
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError
 from symbellman.exams.kinds.phrases import blank_grids, changes, opening, policy_phrase, quantities
@@ -53,14 +54,14 @@ class _Choosing(Solving):
 
     def routes(self, blank: Blank) -> list[Route]:
         """From the student's action values, or from their state values."""
-        if blank.form is not Form.PICK or self.mdp.horizon is not None:
-            return []
+        if blank.form is not Form.PICK:
+            return self.value_routes(self.states[self.blanks.index(blank) - len(self.deciding)])
         state, solution = self.deciding[self.blanks.index(blank)], self.setting.solution
         moves, q = self.mdp.dynamics.moves[state], Quantity("Q", sup=solution.letter.sup)
         worth: dict[str, Expr] = {action: q(state, action) for action in moves}
         truth = {worth[action]: value for action, value in finite(solution.exact_q[state]).items()}
-        ahead = {action: lookahead(self.mdp, move, self.unknowns) for action, move in moves.items()}
-        return [Route(worth, truth), self.route(ahead)]
+        ahead = self.route_ahead(lambda v: {a: lookahead(self.mdp, m, v) for a, m in moves.items()})
+        return [Route(worth, truth), ahead]
 
 
 class Improve(_Choosing):
@@ -166,7 +167,10 @@ class Optimal(_Choosing):
             return self.values_working(earlier, self.part.policy)
         blocks = self.values_working(earlier)
         if self.mdp.horizon is not None:
-            return blocks
+            last = self.solved.stage(self.mdp.horizon)
+            actions = best_actions(last)
+            backups = [step for s in self.deciding if (step := worked_backup(last, s, actions[s]))]
+            return [paragraph(say("exam_key.compare_first")), Display(backups)]
         best = zip(self.deciding, self.blanks, strict=False)
         steps = [step for s, b in best if (step := best_backup(self.solved, s, list(b.value)))]
         return [*blocks, paragraph(say("exam_key.compare")), Display(steps)]

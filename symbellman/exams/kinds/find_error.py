@@ -39,6 +39,7 @@ def _lines(part: Part, model: MDP) -> Sequence[tuple[str, ...]]:
 
 class FindError(Task):
     keys = ("policy", "states", "start")
+    follows_moves = False
     space = 2
 
     @classmethod

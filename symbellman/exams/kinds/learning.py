@@ -11,9 +11,11 @@ from symbellman.bellman.episodes import Episode, sample_episodes
 from symbellman.bellman.learned import METHODS, MONTE_CARLO, ON_PAIRS, STEPWISE, Key, Learning
 from symbellman.bellman.learning import learn
 from symbellman.derivations.learning import LearningWorking, estimate_of
+from symbellman.derivations.working import labels
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import Exact, Rational
-from symbellman.exams.blanks import Blank, UnfairError
+from symbellman.exams.blanks import Blank, Route, UnfairError
+from symbellman.exams.kinds.learning_routes import estimate_routes, return_at, return_routes
 from symbellman.exams.kinds.phrases import changes, quantities, start_phrase
 from symbellman.exams.kinds.task import Earlier, Task, blank_for
 from symbellman.exams.setting import Setting, discounted
@@ -21,7 +23,7 @@ from symbellman.exams.spec import Part
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE, Q, V
-from symbellman.syntax.tree import ONE, Expr, Quantity, integer
+from symbellman.syntax.tree import ONE, Expr, Label
 
 _MOST_STEPS = 40
 _BY_ACTION = (*ON_PAIRS, "estimate-model")
@@ -42,6 +44,7 @@ class Learn(Task):
         "choices",
     )
     needs = ("method",)
+    follows_moves = False
 
     @classmethod
     def check(cls, part: Part, model: MDP) -> None:
@@ -111,7 +114,7 @@ class Learn(Task):
 
     def _answers(self, run: Learning) -> dict[Expr, Exact]:
         if run.method == "returns":
-            return {Quantity("G", sub=integer(t)): g for t, g in enumerate(run.exact_returns[0])}
+            return {return_at(t): g for t, g in enumerate(run.exact_returns[0])}
         return {estimate_of(key): run.estimates[key] for key in self.asked}
 
     def ask(self) -> Sequence[Blank]:
@@ -136,13 +139,26 @@ class Learn(Task):
             alpha=run.written_alpha,
             start=start_phrase(self.mdp, self.setting.start),
             asked=[b.label for b in self.blanks] if listed else quantities(self, general),
+            cut_short=any(each[-1].to not in self.mdp.terminal for each in run.episodes if each),
+            offered=self._offered(),
+            costs=self.mdp.objective == "min",
         )
         return [paragraph(changes(self), asked), self.lesson.episode_table()]
+
+    def _offered(self) -> list[dict[str, Any]]:
+        """The actions that Q-learning compares, unless the paper shows them with the model."""
+        shown = self.mdp.transitions and {"table", "diagram"} & set(self.drawn.question.show)
+        if shown or self.run.method != "q-learning":
+            return []
+        actions = self.run.actions.items()
+        return [{"state": Label(state), "actions": labels(each)} for state, each in actions if each]
 
     def working(self, earlier: Earlier) -> list[Block]:
         lesson = self.lesson
         blocks = [block for i in lesson.worked_episodes for block in lesson.episode_blocks(i)]
         results = [] if self.run.method in STEPWISE else lesson.result_blocks()
+        if self.run.method == "estimate-model":
+            results = results[:2]  # The average rewards follow, which are not asked for.
         return [lesson.method_paragraph(), *blocks, *results]
 
     def statement(self, blank: Blank) -> Inline:
@@ -151,6 +167,19 @@ class Learn(Task):
         returns = self.run.method == "returns"
         rule = lesson.return_steps(0)[-1 - index].rule if returns else lesson.final_rule
         return lesson.work.step(blank.label, *lesson.work.result(blank.value), by=rule)
+
+    def builds_on(self, other: Task) -> bool:
+        """Its own answers, and the returns of the same first episode."""
+        if other is self or not isinstance(other, Learn):
+            return other is self
+        same = other.mdp is self.mdp and other.episodes[0] == self.episodes[0]
+        return same and other.run.method == "returns"
+
+    def routes(self, blank: Blank) -> list[Route]:
+        index = self.blanks.index(blank)
+        if self.run.method == "returns":
+            return return_routes(self.run, index)
+        return estimate_routes(self.run, self.asked[index])
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         mdp, method, episodes = self.mdp, self.run.method, self.episodes

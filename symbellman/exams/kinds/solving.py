@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from symbellman.bellman.control import Optimum
+from symbellman.bellman.written import best_of
 from symbellman.derivations.by_hand import ByHand
 from symbellman.derivations.equations import system_blocks, typical_states
 from symbellman.derivations.horizon import stage_sections
@@ -14,16 +15,19 @@ from symbellman.derivations.optimum import iteration_sections
 from symbellman.derivations.policy_values import hand_working
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import value_blocks
-from symbellman.exact.field import Exact
+from symbellman.exact.field import ONE, Exact
 from symbellman.exact.graphs import reaching, sources_of
 from symbellman.exams.blanks import Blank, Route
 from symbellman.exams.kinds.task import (
     Earlier,
     Task,
+    lookahead,
 )
+from symbellman.exams.setting import finite
+from symbellman.model.dynamics import Move
 from symbellman.model.mdp import PolicyLike
 from symbellman.render.blocks import Block, Inline, Section, paragraph, say
-from symbellman.syntax.tree import Expr
+from symbellman.syntax.tree import ZERO, Expr, Group
 
 _WORKED_STAGES, _WORKED_STATES = 3, 4
 
@@ -88,6 +92,32 @@ class Solving(Task):
     def route(self, formulas: Mapping[str, Expr]) -> Route:
         letter = self.solved.work.letter
         return Route(formulas, {letter(s): value for s, value in self.setting.values.items()})
+
+    def route_ahead(self, formulas: Callable[[Mapping[str, Expr]], Mapping[str, Expr]]) -> Route:
+        """From the values one step on, which with a horizon have one step fewer left."""
+        ahead = self.solved.ahead
+        letters: dict[str, Expr] = {s: ahead.work.letter(s) for s in self.mdp.states}
+        return Route(formulas(letters), {letters[s]: v for s, v in finite(ahead.values).items()})
+
+    def value_routes(self, state: str) -> list[Route]:
+        """The state's own equation, solved for its value."""
+        dynamics, policy = self.mdp.dynamics, self.setting.policy
+        own = dynamics._replace(moves={state: dynamics.moves[state]})
+        moves = own.under(policy.chances).values() if policy else own.moves[state].values()
+        if self.mdp.horizon is not None:
+            return [
+                self.route_ahead(
+                    lambda v: {"": best_of(self.mdp, [lookahead(self.mdp, m, v) for m in moves])}
+                )
+            ]
+
+        def solved_for(move: Move[Exact]) -> list[Expr]:
+            leaving = ONE - dynamics.discount * move.successors.get(state, 0)
+            formula = lookahead(self.mdp, move, self.unknowns | {state: ZERO})
+            return [Group(formula) / Group(self.mdp.style(leaving))] if leaving else []
+
+        options = [formula for move in moves for formula in solved_for(move)]
+        return [self.route({"": best_of(self.mdp, options)})] if options else []
 
     @cached_property
     def unknowns(self) -> dict[str, Expr]:

@@ -43,6 +43,8 @@ class Task(ABC):
     """What a part of this kind may set, beyond what every part may."""
     needs: ClassVar[tuple[str, ...]] = ()
     computed: ClassVar[bool] = True
+    follows_moves: ClassVar[bool] = True
+    """Whether its answers are values of the model, or sweeps towards them."""
     space: ClassVar[int] = 5
     """Room for working, in centimetres."""
 
@@ -114,6 +116,10 @@ class Task(ABC):
     def quantity_of(self, blank: Blank) -> Inline:
         """What stands for the blank in routes."""
         return blank.label
+
+    def builds_on(self, other: Task) -> bool:
+        """Whether that part's answers could go into this one's."""
+        return other.follows_moves and self.follows_moves and self.setting.akin(other.setting)
 
     def routes(self, blank: Blank) -> list[Route]:
         return []

@@ -14,7 +14,7 @@ from symbellman.render.blocks import Block, Inline, paragraph, say
 class FreeText(Task):
     keys = ("answer",)
     needs = ("text",)
-    computed = False
+    computed = follows_moves = False
     space = 4
 
     @classmethod

@@ -13,15 +13,17 @@ from symbellman.derivations.case_working import RegionWork
 from symbellman.derivations.thresholds import switches, worked_threshold
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, parts_of, roots_between
+from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, parameters_of
-from symbellman.exams.blanks import Blank, UnfairError
+from symbellman.exams.blanks import Blank, Route, UnfairError
 from symbellman.exams.kinds.phrases import changes
-from symbellman.exams.kinds.task import Earlier, Task, blank_for, require_choice
-from symbellman.exams.setting import freed
+from symbellman.exams.kinds.task import Earlier, Task, blank_for, lookahead, require_choice
+from symbellman.exams.setting import finite, freed
 from symbellman.exams.spec import Part
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
-from symbellman.syntax.tree import Label, Name
+from symbellman.syntax.notation import V
+from symbellman.syntax.tree import Expr, Group, Label, Name
 
 _TRIED = (
     "no-discount",
@@ -43,6 +45,7 @@ def _number(point: Real) -> Exact:
 
 class Threshold(Task):
     keys = ("over", "states", "horizon", "choices")
+    follows_moves = False
     space = 7
 
     @classmethod
@@ -64,7 +67,7 @@ class Threshold(Task):
 
     @cached_property
     def index(self) -> int:
-        """Of the one breakpoint at which the first action changes."""
+        """Of the one breakpoint at which an action changes."""
         indices = [
             index
             for index in range(len(self.found.breakpoints))
@@ -100,6 +103,7 @@ class Threshold(Task):
             symbol=Name(self.found.name),
             conditions=self.work.work.conditions(),
             state=self.state and Label(self.state),
+            staged=self.mdp.horizon is not None,
         )
         return [paragraph(changes(self), asked)]
 
@@ -120,6 +124,26 @@ class Threshold(Task):
             point.domain, Name(self.found.name), *self.work.work.result(blank.value)
         )
         return say("exam_key.proved", shown=shown, proofs=proofs)
+
+    def builds_on(self, other: Task) -> bool:
+        return other.follows_moves and list(other.mdp.free_parameters) == [self.found.name]
+
+    def routes(self, blank: Blank) -> list[Route]:
+        """Where the two actions tie, by the student's closed forms for a policy on either side."""
+        mdp, (state, *actions, left) = self.found.mdp, self._switch(self.index)
+        if left is not None:
+            return []
+        letters: dict[str, Expr] = {s: V(s) for s in mdp.states}
+        first, second = (lookahead(mdp, mdp.dynamics.moves[state][a], letters) for a in actions)
+        return [
+            Route(
+                {"": first - Group(second)},
+                {letters[s]: v for s, v in finite(region.optimum.exact).items()},
+                {"root": self.found.name},
+            )
+            for region in self.found.regions[self.index : self.index + 2]
+            if not any(isinstance(v, Divergent) for v in region.optimum.exact.values())
+        ]
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
         """Where the same two actions tie, if their values are worked out with the mistake."""

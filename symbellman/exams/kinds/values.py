@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from symbellman.bellman.written import best_of
 from symbellman.checker.drafts import Draft, right_backup
 from symbellman.checker.mistakes import usual_mistake
 from symbellman.derivations.action_values import q_step
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.exact.field import ONE, Exact, parameters_of
+from symbellman.exact.field import Exact, parameters_of
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError, Wrong
 from symbellman.exams.kinds.phrases import blank_grids, opening, quantities
 from symbellman.exams.kinds.solving import Solving
@@ -25,11 +24,10 @@ from symbellman.exams.kinds.task import (
 )
 from symbellman.exams.setting import Setting, finite, freed
 from symbellman.exams.spec import Part
-from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE
-from symbellman.syntax.tree import ZERO, Expr, Group, Name, Quantity
+from symbellman.syntax.tree import Name, Quantity
 
 
 class StateValues(Solving):
@@ -48,7 +46,7 @@ class StateValues(Solving):
 
     def working(self, earlier: Earlier) -> list[Block]:
         if self.setting in earlier.values:
-            return value_blocks(self.solved)
+            return [paragraph(say("exam_key.found_above")), *value_blocks(self.solved)]
         return self.working_for(self.states, earlier)
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
@@ -64,20 +62,7 @@ class StateValues(Solving):
         return slips_in(self.mdp, right, finite(self.setting.solution.ahead or {}))
 
     def routes(self, blank: Blank) -> list[Route]:
-        """The state's own equation, solved for its value."""
-        state, dynamics, policy = self._state_of(blank), self.mdp.dynamics, self.setting.policy
-        if self.mdp.horizon is not None or self.mdp.free_parameters:
-            return []
-        own = dynamics._replace(moves={state: dynamics.moves[state]})
-        moves = own.under(policy.chances).values() if policy else own.moves[state].values()
-
-        def solved_for(move: Move[Exact]) -> list[Expr]:
-            leaving = ONE - dynamics.discount * move.successors.get(state, 0)
-            formula = lookahead(self.mdp, move, self.unknowns | {state: ZERO})
-            return [Group(formula) / Group(self.mdp.style(leaving))] if leaving else []
-
-        options = [formula for move in moves for formula in solved_for(move)]
-        return [self.route({"": best_of(self.mdp, options)})] if options else []
+        return self.value_routes(self._state_of(blank))
 
 
 class ClosedForm(StateValues):
