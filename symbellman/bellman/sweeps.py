@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,10 +13,10 @@ from symbellman.bellman.backup import action_values, backup
 from symbellman.bellman.chains import Rows
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.errors import InputError, excerpt
-from symbellman.exact.field import ZERO, Exact, Rational
+from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.scaled import Scaled, are_rational, digits_kept
-from symbellman.model.dynamics import Dynamics, Move
+from symbellman.model.dynamics import Dynamics, Move, clearing_factor
 from symbellman.model.mdp import MDP
 from symbellman.model.parameters import check_declared
 from symbellman.model.policy import CheckedPolicy
@@ -94,27 +95,42 @@ def _is_rational(dynamics: Dynamics, rows: Rows | None, start: Mapping[str, Exac
     )
 
 
-def _scaled_sweep(
-    dynamics: Dynamics,
-    rows: Rows | None,
-    old: Mapping[str, Exact],
-    order: Sequence[str] | None,
-    sign_of: SignOf,
-) -> Sweep:
+def _times(moves: Mapping[str, Move[Exact]], rewards: Exact, chances: Exact = ONE) -> Rows:
+    def scaled(successors: Mapping[str, Exact]) -> Mapping[str, Exact]:
+        return successors if chances == 1 else {t: p * chances for t, p in successors.items()}
+
+    return {key: Move(m.reward * rewards, scaled(m.successors)) for key, m in moves.items()}
+
+
+class _RationalSweep:
     """The same sweep. Once the numbers are long, it is made on their common numerators."""
-    if not isinstance(old, Scaled):
-        if digits_kept(old) < _LONG_DIGITS * len(old):
-            return sweep(dynamics, rows, old, order, sign_of)
-        old = Scaled(old)
-    scale = old.denominator
 
-    def scaled(moves: Mapping[str, Move[Exact]]) -> dict[str, Move[Exact]]:
-        return {key: Move(move.reward * scale, move.successors) for key, move in moves.items()}
+    def __init__(self, dynamics: Dynamics, rows: Rows | None, order: Sequence[str] | None) -> None:
+        self.dynamics, self.rows, self.order = dynamics, rows, order
 
-    if rows is None:
-        dynamics = dynamics._replace(moves={s: scaled(m) for s, m in dynamics.moves.items()})
-    values, chosen = sweep(dynamics, rows and scaled(rows), old.numerators, order, sign_of)
-    return Sweep(Scaled(values, scale), chosen)
+    @cached_property
+    def _whole(self) -> tuple[Exact, list[Rows]]:
+        """A factor, and the rows or each state's moves times it, with the discount folded in."""
+        discount = self.dynamics.discount
+        offered = [self.rows] if self.rows else list(self.dynamics.moves.values())
+        moves = (move for options in offered for move in options.values())
+        # A sweep in place reads its own results, which must keep the old scale.
+        factor = ONE if self.order else clearing_factor(discount, moves)
+        return factor, [_times(options, factor, factor * discount) for options in offered]
+
+    def __call__(self, old: Mapping[str, Exact], sign_of: SignOf) -> Sweep:
+        if not isinstance(old, Scaled):
+            if digits_kept(old) < _LONG_DIGITS * len(old):
+                return sweep(self.dynamics, self.rows, old, self.order, sign_of)
+            old = Scaled(old)
+        (factor, whole), dynamics = self._whole, self.dynamics._replace(discount=ONE)
+        offered = [_times(options, old.denominator) for options in whole]
+        if not self.rows:
+            dynamics = dynamics._replace(moves=dict(zip(dynamics.moves, offered, strict=True)))
+        rows = offered[0] if self.rows else None
+        values, chosen = sweep(dynamics, rows, old.numerators, self.order, sign_of)
+        held = {state: values[state] * factor for state in dynamics.terminal}
+        return Sweep(Scaled({**values, **held}, old.denominator * factor), chosen)
 
 
 def sweeps(
@@ -147,13 +163,20 @@ def lazy_sweeps(
     """
     dynamics, values = mdp.dynamics, start
     rows = dynamics.under(policy.chances) if policy else None
-    advance = _scaled_sweep if _is_rational(dynamics, rows, start) else sweep
+    rational = _is_rational(dynamics, rows, start)
+
+    def sweeper(followed: Rows | None) -> Callable[[Mapping[str, Exact], SignOf], Sweep]:
+        if rational:
+            return _RationalSweep(dynamics, followed, order)
+        return lambda old, signs: sweep(dynamics, followed, old, order, signs)
+
+    advance = sweeper(rows)
     while True:
-        yield (first := advance(dynamics, rows, values, order, sign_of))
+        yield (first := advance(values, sign_of))
         values = first.values
-        kept = rows or {s: dynamics.moves[s][tied[0]] for s, tied in first.greedy.items()}
+        repeat = sweeper(rows or {s: dynamics.moves[s][a[0]] for s, a in first.greedy.items()})
         for _ in range(period - 1):
-            yield (further := advance(dynamics, kept, values, order, sign_of))
+            yield (further := repeat(values, sign_of))
             values = further.values
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from math import lcm
 from typing import Generic, NamedTuple, TypeVar
 
-from symbellman.exact.field import ZERO, Exact
+from symbellman.exact.field import ONE, ZERO, Exact, Rational
 
 T = TypeVar("T")
+
+_LARGEST_FACTOR = 10**30
 
 
 class Move(NamedTuple, Generic[T]):
@@ -34,6 +37,20 @@ class Dynamics(NamedTuple):
             state: mixture((chance, actions[action]) for action, chance in policy[state].items())
             for state, actions in self.moves.items()
         }
+
+
+def clearing_factor(discount: Exact, moves: Iterable[Move[Exact]]) -> Exact:
+    """A positive number that makes each reward and discounted chance whole, or else 1.
+
+    Long whole numbers add several times faster than long fractions.
+    """
+    factor = 1
+    for reward, successors in moves:
+        for part in (reward, *(discount * chance for chance in successors.values())):
+            if not isinstance(part, Rational) or factor > _LARGEST_FACTOR:
+                return ONE
+            factor = lcm(factor, int(part.q))
+    return Rational(factor)
 
 
 def mixture(weighted: Iterable[tuple[Exact, Move[Exact]]]) -> Move[Exact]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NoReturn, TypeAlias
@@ -24,7 +24,14 @@ from symbellman.model.parameters import (
 )
 from symbellman.model.places import ModelError, Origin, Path, at, located
 from symbellman.model.policy import UNIFORM, CheckedPolicy, written_policy
-from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
+from symbellman.model.records import (
+    Layout,
+    Parameter,
+    Sample,
+    Transitions,
+    WrittenPolicy,
+    with_mappings,
+)
 from symbellman.model.validation import Validator, unknown
 from symbellman.syntax.from_python import expression
 from symbellman.syntax.tree import Chain, Expr, Name, names_in
@@ -319,7 +326,7 @@ class MDP:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Read-only mappings cannot be pickled.
-        return _restored, (_with_mappings(self._parts() | {"origin": None}, dict),)
+        return _restored, (with_mappings(self._parts() | {"origin": None}, dict),)
 
     def __hash__(self) -> int:
         return hash(tuple(self.transitions))
@@ -337,16 +344,8 @@ def _name_in(key: Any) -> str | None:
     return written.text if isinstance(written, Name) else None
 
 
-def _with_mappings(data: Any, kind: Callable[[dict[Any, Any]], Any]) -> Any:
-    if isinstance(data, Layout):
-        return Layout(*(_with_mappings(part, kind) for part in data))
-    if isinstance(data, Mapping):
-        return kind({key: _with_mappings(entry, kind) for key, entry in data.items()})
-    return data
-
-
 def _restored(parts: dict[str, Any]) -> MDP:
     mdp = object.__new__(MDP)
-    vars(mdp).update(_with_mappings(parts, MappingProxyType))
+    vars(mdp).update(with_mappings(parts, MappingProxyType))
     mdp._settle({})
     return mdp

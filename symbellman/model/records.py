@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from symbellman.syntax.tree import Expr
 
@@ -47,3 +47,12 @@ class Layout(NamedTuple):
 
 Transitions = Mapping[str, Mapping[str, tuple[Outcome, ...]]]
 WrittenPolicy = Mapping[str, Mapping[str, Expr]]
+
+
+def with_mappings(data: Any, kind: Callable[[dict[Any, Any]], Any]) -> Any:
+    """The same records, with every mapping in them made by `kind`."""
+    if isinstance(data, Layout):
+        return Layout(*(with_mappings(part, kind) for part in data))
+    if isinstance(data, Mapping):
+        return kind({key: with_mappings(entry, kind) for key, entry in data.items()})
+    return data

@@ -10,7 +10,7 @@ from typing import Any
 from symbellman import progress
 from symbellman.exact.field import ONE, Exact, Rational
 from symbellman.exact.scaled import over_common
-from symbellman.model.dynamics import Move
+from symbellman.model.dynamics import Move, clearing_factor
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.certified import Certified, CertifiedMeaning
 from symbellman.steps.distances import SWEEPS_TRIED, Guarantee
@@ -48,19 +48,32 @@ class Trace:
             self._prove_sweep(meaning, k, actions)
         return True
 
+    @cached_property
+    def _cleared(self) -> tuple[Exact, dict[tuple[str, str], Move[Exact]]]:
+        """A positive factor, and each reward and discounted chance times it."""
+        dynamics = self.scope.mdp.dynamics
+        moves = {(s, a): move for s, each in dynamics.moves.items() for a, move in each.items()}
+        factor = clearing_factor(dynamics.discount, moves.values())
+        weight = factor * dynamics.discount
+        return factor, {
+            key: Move(factor * reward, {t: weight * p for t, p in onward.items()})
+            for key, (reward, onward) in moves.items()
+        }
+
     def _prove_sweep(self, meaning: Meaning, k: int, actions: dict[str, str]) -> None:
-        """Values and rewards are all multiplied by `scale`, which changes no equation."""
+        """Values and rewards are all multiplied by `scale`, and each equation by `factor`."""
+        factor, cleared = self._cleared
         dynamics, policy, order = meaning.dynamics, self.scope.policy, self.scope.order
         (old, scale), (after, its_scale) = map(over_common, self.values[k - 1 : k + 1])
         seen, ratio, sense = dict(old), scale / its_scale, dynamics.sense
         require(all(after[s] * ratio == old[s] for s in dynamics.terminal), "a terminal moved")
         for state in order or dynamics.moves:
-            moves, new = dynamics.moves[state], after[state] * ratio
+            moves, new = dynamics.moves[state], after[state] * (ratio * factor)
             kept = [actions[state]] if state in actions else moves
             worth = {
-                action: meaning.lookahead(Move(reward * scale, onward), seen.__getitem__)
+                action: reward * scale + total(w * seen[t] for t, w in onward.items())
                 for action in (policy.chances[state] if policy else kept)
-                for reward, onward in [moves[action]]
+                for reward, onward in [cleared[state, action]]
             }
             if policy:
                 holds = new == total(p * worth[a] for a, p in policy.chances[state].items())
@@ -70,7 +83,7 @@ class Trace:
                 holds = actions[state] in moves and all(_at_least(meaning, *two) for two in ranked)
             require(holds, f"sweep {k} gives {state} another value")
             if order:
-                seen[state] = new
+                seen[state] = after[state] * ratio
 
 
 def _at_least(meaning: Meaning, left: Any, right: Any) -> bool:

@@ -93,7 +93,7 @@ STAR, POLICY = Quantity("*"), Quantity("pi")
 STATE, NEXT_STATE, ACTION, NEXT_ACTION = map(Quantity, ("s", "s'", "a", "a'"))
 REWARD, SWEEP, TIME = map(Quantity, ("r", "k", "t"))
 V, Q, ADVANTAGE = map(Quantity, ("V", "Q", "A"))
-V_STAR, Q_STAR = Quantity("V", sup=STAR), Quantity("Q", sup=STAR)
+V_STAR = Quantity("V", sup=STAR)
 IDENTITY, TRANSITIONS = Quantity("I"), Quantity("P")
 DISCOUNT = Quantity("gamma")
 

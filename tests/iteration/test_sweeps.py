@@ -162,3 +162,28 @@ def test_the_command_writes_json_with_the_start_first():
     found = json.loads(CliRunner().invoke(main, [*arguments, "--initial", "s2=1"]).stdout)
     assert [row["values"]["s2"] for row in found["sweeps"]] == ["1", "8", "211/25"]
     assert found["cross_check"]["digits"] == 50
+
+
+@pytest.mark.parametrize("policy", [None, "uniform"])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_long_sweeps_match_plain_fractions(policy, in_place):
+    moves = {
+        "a": {"x": ({"a": "1/3", "b": "2/3"}, "1/7"), "y": ({"b": "0.9", "t": "0.1"}, "-2")},
+        "b": {"x": ({"a": "0.98", "t": "0.02"}, "1/2"), "y": ({"a": "1/2", "b": "1/2"}, "0.1")},
+    }
+    written = {
+        s: {a: {"to": to, "reward": r} for a, (to, r) in row.items()} for s, row in moves.items()
+    }
+    mdp = sb.MDP(written, discount="0.99", terminal={"t": "5/11"})
+    values = {"a": Fraction(0), "b": Fraction(0), "t": Fraction(5, 11)}
+    for _ in range(300):
+        seen = values if in_place else dict(values)
+        for state, row in moves.items():
+            q = [
+                Fraction(r) + Fraction(99, 100) * sum(Fraction(p) * seen[t] for t, p in to.items())
+                for to, r in row.values()
+            ]
+            values[state] = sum(q) / 2 if policy else max(q)
+    run = sb.iterate(mdp, policy, sweeps=300, in_place=in_place)
+    assert {s: Fraction(int(v.p), int(v.q)) for s, v in run.values.items()} == values
+    assert "300" in str(run.document())
