@@ -11,13 +11,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from symbellman.bellman.chains import closed_classes, name_loop
+from symbellman.bellman.chains import chain_values, closed_classes, name_loop
 from symbellman.bellman.greedy import SignOf
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import Choice, GainingLoopError, Round, last_round
 from symbellman.bellman.ways import Moves as Moves
 from symbellman.bellman.ways import edges_of, towards
 from symbellman.errors import InputError
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.graphs import components, reaching
@@ -111,6 +112,23 @@ def _undecided(states: Collection[str], reason: str) -> InputError:
 _BALANCED = "the loop through {} can go on for ever, with gains and losses that cancel"
 
 
+def _forced_to_have_no_limit(dynamics: Dynamics) -> Collection[str]:
+    """States with no total, if no choice leads to them. They leave the others' optimum alone."""
+    moves, edges = dynamics.moves, edges_of(dynamics.moves)
+    choosing = reaching(edges, [state for state, offered in moves.items() if len(offered) > 1])
+    rows = {
+        s: move for s, offered in moves.items() if s not in choosing for move in offered.values()
+    }
+    if not any(rows[state].reward for loop in closed_classes(rows) for state in loop):
+        return ()
+    try:
+        totals = chain_values(rows, ONE, dynamics.terminal, Domain()).values
+    except InputError:
+        return ()  # The sign of a loop needs `sign_of`, or it is refused below.
+    found = reaching(edges, [state for state in rows if totals[state] is Divergent.NO_LIMIT])
+    return found if all(len(moves[state]) == 1 for state in found) else ()
+
+
 def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
     if dynamics.sense < 0:
         negated = {
@@ -122,6 +140,15 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
         return found._replace(values={state: -value for state, value in found.values.items()})
 
     moves = dynamics.moves
+    if limitless := _forced_to_have_no_limit(dynamics):
+        others = {state: offered for state, offered in moves.items() if state not in limitless}
+        rest = optimal_totals(dynamics._replace(moves=others), sign_of)
+        return rest._replace(
+            values={
+                s: rest.values.get(s, Divergent.NO_LIMIT) for s in (*moves, *dynamics.terminal)
+            },
+            policy={s: rest.policy.get(s, next(iter(offered))) for s, offered in moves.items()},
+        )
     free = {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
     resting = end_components(free)
     restful = {state: next(iter(offered)) for loop in resting for state, offered in loop.items()}

@@ -184,3 +184,15 @@ def test_backward_induction_with_end_payoffs():
     text = text_of(sb.derive(mdp))
     assert "= max{6, 5} = 6 (wait)" in text and "= max{4, 5} = 5 (leave)" in text
     assert sb.evaluate(mdp, {"s": "wait"}).values["s"] == 4
+
+
+def test_a_loop_with_no_total_leaves_the_other_states_their_optimum():
+    rows = {
+        "A": {"to": "B", "reward": 1},
+        "B": {"to": "A", "reward": -1},
+        "C": {"low": {"to": "end", "reward": 1}, "high": {"to": "end", "reward": 2}},
+    }
+    mdp = sb.MDP(rows, discount=1, terminal=["end"])
+    assert sb.optimize(mdp).as_json()["values"] == {"A": "nan", "B": "nan", "C": "2", "end": "0"}
+    for document in (sb.derive(mdp), sb.answers(sb.optimize(mdp), q=True)):
+        assert "V*(A) = undefined" in text_of(document) and "V*(C) = 2" in text_of(document)

@@ -161,6 +161,10 @@ def test_a_point_with_no_total_is_reported():
     moves = {"a": {"go": {"to": "b", "reward": 1}}, "b": {"go": {"to": "a", "reward": "r"}}}
     found = sb.regions(sb.MDP(moves, discount=1))
     assert [region.values["a"] for region in found.regions] == [-oo, oo]
+    assert found.as_json()["breakpoints"][0]["values"]["a"] == "nan"
+    assert "V*(a) = undefined" in str(sb.derive_regions(found))
+    moves["a"]["stop"] = {"to": "end"}
+    found = sb.regions(sb.MDP(moves, discount=1, terminal=["end"]))
     assert "cancel" in found.as_json()["breakpoints"][0]["refusal"]
     assert "no answer at r = -1" in str(sb.derive_regions(found))
 
