@@ -11,7 +11,7 @@ from symbellman.exams.blanks import Blank, Form
 from symbellman.exams.choices import LETTERS
 from symbellman.exams.introduction import introduction
 from symbellman.exams.kinds.task import Task
-from symbellman.exams.pen import Pen, writing
+from symbellman.exams.pen import Pen, pen_for
 from symbellman.exams.variants import Posed, Variant
 from symbellman.files import PathLike
 from symbellman.render.blocks import Block, Inline, Section, Table, paragraph, say
@@ -39,13 +39,18 @@ def _options(posed: Posed, task: Task) -> list[Inline]:
     return [content.written(task, task.blanks[0], c.value) for c in posed.choices.get(task, ())]
 
 
-def latex_pair(variant: Variant, templates: PathLike | None = None) -> tuple[str, str]:
+def latex_pens(variant: Variant, templates: PathLike | None = None) -> list[Pen]:
+    """One for the frame, then one for each question. They serve every variant of the exam."""
+    notations = [None, *map(content.notation_for, variant.questions)]
+    return [pen_for("latex", each, templates=templates, width=_WIDTH) for each in notations]
+
+
+def latex_pair(variant: Variant, pens: Sequence[Pen] = ()) -> tuple[str, str]:
     """The paper and the key. The paper's template is given no answer, so it cannot print one."""
     asked, answered, exam = [], [], variant.exam
-    for posed in variant.questions:
-        with writing(
-            "latex", content.notation_for(posed), templates=templates, width=_WIDTH
-        ) as pen:
+    framing, *others = pens or latex_pens(variant)
+    for posed, pen in zip(variant.questions, others, strict=True):
+        with pen.proving():
             parts = [_part(posed, task, pen) for task in posed.tasks]
             question = {
                 "title": pen.inline(posed.question.title),
@@ -55,7 +60,7 @@ def latex_pair(variant: Variant, templates: PathLike | None = None) -> tuple[str
             keys = zip(parts, posed.tasks, content.schemes(posed), strict=True)
             asked.append(question | {"parts": parts})
             answered.append(question | {"parts": [p | _key(posed, t, s, pen) for p, t, s in keys]})
-    with writing("latex", templates=templates) as pen:
+    with framing.proving() as pen:
         frame = {
             "title": pen.inline(exam.title),
             "variant": variant.id,
@@ -80,13 +85,13 @@ def _part(posed: Posed, task: Task, pen: Pen) -> dict[str, Any]:
     cells = [grid.header, *grid.rows] if grid and not drawings and not options else []
     return {
         "points": _points(part.marks),
-        "prompt": pen.body(content.prompt(task)),
+        "prompt": pen.repeated(content.prompt(task)),
         "choices": list(map(pen.inline, options)),
         "wide": bool(options) and not task.blanks[0].numeric,
         "space": _room(task),
         "drawings": [] if options else [pen.body([drawing]) for drawing in drawings],
-        "grid": [[None if isinstance(c, Blank) else pen.inline(c) for c in row] for row in cells],
-        "blanks": [{"label": pen.inline(content.label(b)), "wide": _is_wide(b)} for b in lines],
+        "grid": [[None if isinstance(c, Blank) else pen.repeated(c) for c in row] for row in cells],
+        "blanks": [{"label": pen.repeated(content.label(b)), "wide": _is_wide(b)} for b in lines],
     }
 
 
@@ -94,7 +99,7 @@ def _key(posed: Posed, task: Task, scheme: Sequence[content.Stage], pen: Pen) ->
     return {
         "answer": pen.body(content.answer(posed, task)),
         "steps": [
-            {"working": pen.body(stage.blocks), "marks": pen.inline(content.worth(stage.marks))}
+            {"working": pen.body(stage.blocks), "marks": pen.repeated(content.worth(stage.marks))}
             for stage in scheme
         ],
         "notes": pen.body(content.wrong_answers(posed, task)),

@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from symbellman import progress
@@ -23,6 +23,17 @@ _inherited: list[Callable[[int], Any]] = []
 def quietly() -> AbstractContextManager[None]:
     """The bar counts variants, and not the short loops within each."""
     return progress.listening(lambda *_: None)
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Variants live to the end, and the usual search for garbage would visit them many times."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _adopt(job: Callable[[int], Any]) -> None:

@@ -11,8 +11,9 @@ from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exams import manifest, tables
 from symbellman.exams.exam_file import load_exam
 from symbellman.exams.folder import RESPONSES, check_free, staging
-from symbellman.exams.papers import key_document, latex_pair, paper_document
-from symbellman.exams.parallel import for_each
+from symbellman.exams.papers import key_document, latex_pair, latex_pens, paper_document
+from symbellman.exams.parallel import collecting_rarely, for_each
+from symbellman.exams.pen import Pen
 from symbellman.exams.spec import Exam
 from symbellman.exams.variants import Variant, make_variants
 from symbellman.files import PathLike, write_file
@@ -22,6 +23,7 @@ BANKS = ("moodle", "canvas")
 OUTPUTS = (*DOCUMENTS, *BANKS, "practice")
 
 
+@collecting_rarely()
 def write_exam(
     exam: Exam | PathLike,
     folder: PathLike,
@@ -76,8 +78,10 @@ def _write_variants(
     for name in ("papers", "keys") if suffixes else ():
         (draft / name).mkdir()
 
+    pens = latex_pens(variants[0], templates)
+
     def job(index: int) -> tuple[manifest.Json, list[str]]:
-        _write_documents(variants[index], draft, suffixes, templates)
+        _write_documents(variants[index], draft, suffixes, templates, pens)
         return manifest.variant_entry(variants[index]), tables.answer_row(variants[index])
 
     entries, rows = zip(*for_each(job, len(variants), "Writing variants"), strict=True)
@@ -89,14 +93,18 @@ def _write_variants(
 
 
 def _write_documents(
-    variant: Variant, draft: Path, suffixes: Sequence[str], templates: PathLike | None
+    variant: Variant,
+    draft: Path,
+    suffixes: Sequence[str],
+    templates: PathLike | None,
+    pens: Sequence[Pen],
 ) -> None:
     from symbellman.render import pdf
 
     stems = [draft / f"{kind}s" / f"{kind}-{variant.number:03}" for kind in ("paper", "key")]
     through_latex = {"tex", "pdf"} if "pdf" in suffixes and pdf.tex_engine() else {"tex"}
     if in_latex := [suffix for suffix in suffixes if suffix in through_latex]:
-        for stem, source in zip(stems, latex_pair(variant, templates), strict=True):
+        for stem, source in zip(stems, latex_pair(variant, pens), strict=True):
             for suffix in in_latex:
                 made = source if suffix == "tex" else pdf.compile_latex(source)
                 write_file(stem.with_suffix(f".{suffix}"), made)

@@ -5,6 +5,7 @@ import pytest
 import symbellman as sb
 from symbellman.errors import InputError
 from symbellman.exams.exam_file import loads_exam
+from symbellman.exams.papers import latex_pair
 
 SWEEP = "{ask: sweeps, sweeps: 1, marks: 2}"
 
@@ -110,3 +111,13 @@ def test_a_starter_needs_no_editing(tmp_path, example):
     sb.new_exam(sb.example_path(example), tmp_path / "quiz.yaml")
     sb.write_exam(tmp_path / "quiz.yaml", tmp_path)
     assert "Say here" not in (tmp_path / "papers" / "paper-001.tex").read_text(encoding="utf-8")
+
+
+def test_each_paper_is_as_it_would_be_if_written_alone(tmp_path):
+    part = "{ask: values, discount: g, marks: 1}, {ask: find-error, marks: 1}"
+    spec = (
+        f"questions: [{{model: {CHAIN}, draw: {{p: 0.5, r: 1..3, g: discount}}, parts: [{part}]}}]"
+    )
+    for variant in sb.write_exam(loads_exam(spec), tmp_path, 6):
+        paper = tmp_path / "papers" / f"paper-{variant.number:03}.tex"
+        assert paper.read_text(encoding="utf-8") == latex_pair(variant)[0]
