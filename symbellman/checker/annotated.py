@@ -16,6 +16,8 @@ def _annotation(line: Line) -> list[Paragraph]:
         span = printable_text(line.text[line.columns[0] - 1 : line.columns[1]][:80])
         place = say("check.place", column=line.columns[0], span=span)
         found.append(paragraph(place, *line.explanation()))
+    elif notes := line.explanation():
+        found.append(paragraph(*notes))
     return found
 
 

@@ -73,7 +73,15 @@ def _close(found: list[Lexeme], inside: _Open) -> None:
     first, second = (found[index + 1 : index + 3] * 2)[:2]
     wordy = first.kind == "WORD" and first.value != "…" and second.kind not in OPERATIONS
     keyed = isinstance(first.value, Ref) and second.text == ":"
-    if keyed:
+    lone = len(found) == index + 3 and isinstance(first.value, Ref) and first.soft
+    if lone and before is not None and before.kind in _ENDS and not tight and not before.soft:
+        # In `0.9 (s2)` the state is a factor, and in `5.2 (s2)` it says where the step leads.
+        first.soft = False
+        for part in found[index:]:
+            ways = (((part.kind, part.value),), ())
+            whole = index > 1 and found[index - 2].kind == "RELATION"
+            part.doubt, part.options = "aside", ways[::-1] if whole else ways
+    elif keyed:
         found[index:] = [merged(found[index:], "ATOM")]
     elif inside.relation:
         named = tight and before is not None and not isinstance(before.value, Number)

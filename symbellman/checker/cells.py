@@ -11,7 +11,16 @@ from typing import NamedTuple
 from symbellman.checker.lexemes import Lexeme, Lexer
 from symbellman.checker.markup import Row
 from symbellman.checker.readings import read_term
-from symbellman.checker.references import ANY_ACTION, ANY_STATE, INDICES, OWN, Ref, bound, refs_in
+from symbellman.checker.references import (
+    ANY_ACTION,
+    ANY_STATE,
+    INDICES,
+    OWN,
+    Ref,
+    as_whole,
+    bound,
+    refs_in,
+)
 from symbellman.checker.statements import Statement, pieces_of
 from symbellman.checker.tables import Table, is_figure, plain
 from symbellman.syntax.tree import Call, Expr
@@ -22,7 +31,7 @@ _SWEEPS = re.compile(
 _STATES = re.compile(r"(?:states?|cell|s)(?: s)?", re.I)
 _ACTIONS = re.compile(r"actions?|a|action a", re.I)
 _CHOICES = re.compile(r"(?:(?:best|greedy|optimal|new) ?)(?:actions?|policy)?|policy|argmax", re.I)
-_VALUES = re.compile(r"(?:optimal |exact )?values?|exact", re.I)
+_VALUES = re.compile(r"(?:optimal |exact )?values?|exact|max|min", re.I)
 _CHANGES = re.compile(r"(?:(?:max|largest|maximum) )?change|Δ(?:_?\{?k\}?)?|delta", re.I)
 _COUNT = re.compile(r"(?:(?:[knti]|sweep|iteration|iter) ?=? ?)?([0-9]{1,5})", re.I)
 _CONDITIONAL = re.compile(r"range|point|region|next state|episode|where|for", re.I)
@@ -46,11 +55,6 @@ def _expression(cell: Row, lexer: Lexer) -> Expr | None:
     if len(pieces) != 1 or isinstance(pieces[0], Statement):
         return None
     return read_term(pieces[0], {}, 0).expr
-
-
-def as_whole(ref: Ref) -> Ref:
-    """`V_2` over a row, a column or a grid is a sweep, even if there is a state s2."""
-    return Ref(ref.letter, (), ref.whose, int(ref.typed)) if ref.typed.isdecimal() else ref
 
 
 def caption_of(lexemes: list[Lexeme]) -> Ref:
@@ -81,6 +85,10 @@ class _Reader:
             self.roles[0] = "state"
         elif not self.titles[0] and firsts and all(map(_COUNT.fullmatch, firsts)):
             self.roles[0] = "sweep"
+        if self.roles[0] == "state":
+            corner = caption_of(lexer(table.header[0]))
+            corner = lexer.reader.action_values(self.titles[0]) or corner
+            self.caption = corner if corner.whose or corner.sweep is not None else caption
         for index, role in enumerate(self.roles):
             column = [row[index] for row in body if row[index]]
             if index and role and not all(self._key(role, text) is not None for text in column):
@@ -107,6 +115,8 @@ class _Reader:
         value = replace(value, letter="VQ"["action" in self.roles])
         if title == "Rounded" and self.subjects:
             return self.subjects[-1]
+        if title.lower() in ("max", "min") and "action" in self.roles:
+            return None
         if by_state and _VALUES.fullmatch(title):
             return value
         if by_state and _CHOICES.fullmatch(title):
@@ -176,7 +186,7 @@ class _Reader:
             return whole.at(subject.names[0], *whole.names[1:])
         if count := _COUNT.fullmatch(title):
             return replace(named, sweep=int(count[1]), relative=False)
-        return named if _VALUES.fullmatch(title) else None
+        return named if _VALUES.fullmatch(title) and title.lower() not in ("max", "min") else None
 
     def keys(self, row: list[Row], above: _Keys) -> _Keys | None:
         """An empty cell repeats the one above it. None for a row that is about something else."""

@@ -9,6 +9,7 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
+from symbellman.checker.cases import ByLine, is_in_doubt, merged
 from symbellman.checker.lexemes import Lexer
 from symbellman.checker.marker import Marker
 from symbellman.checker.model import Model
@@ -16,13 +17,11 @@ from symbellman.checker.passages import passages_of
 from symbellman.checker.readings import Reading
 from symbellman.checker.report import Line, Report
 from symbellman.checker.verdicts import (
-    CORRECT,
     FOLLOWS,
-    GIVEN,
-    SEVERITY,
     UNREADABLE,
     WRONG,
     Finding,
+    severity,
 )
 from symbellman.checker.vocabulary import CELL_READINGS, Vocabulary
 from symbellman.checker.walker import Walker
@@ -33,12 +32,6 @@ from symbellman.model.mdp import MDP, PolicyLike
 
 WORK_LENGTH = Limit("WORK_LENGTH", 20_000_000, "characters")
 
-ByLine = dict[int, Finding]
-
-
-def _severity(finding: Finding) -> int:
-    return SEVERITY.index(finding.verdict)
-
 
 def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
     """The first of each line's worst findings. A slip that spans lines is blamed on one."""
@@ -48,30 +41,27 @@ def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
         for number in range(first, bisect_right(starts, max(finding.end - 1, finding.start)) + 1):
             here = finding
             if number > first and finding.verdict == WRONG:
-                here = Finding(FOLLOWS, finding.start, finding.end, by_cases=finding.by_cases)
-            if number not in found or _severity(here) > _severity(found[number]):
+                here = finding._replace(verdict=FOLLOWS, reason=None, slips=())
+            if number not in found or severity(here) > severity(found[number]):
                 found[number] = here
             elif here.by_cases:
                 found[number] = found[number]._replace(by_cases=True)
     return found
 
 
-def _merged(passes: list[ByLine]) -> ByLine:
-    """A formula must hold at every point, unless it is about a maximum and holds for some."""
-    merged = {}
-    for number in {number for found in passes for number in found}:
-        findings = [found[number] for found in passes if number in found]
-        judged = [f for f in findings if _severity(f) >= SEVERITY.index(CORRECT)]
-        pick = min if judged and any(finding.by_cases for finding in judged) else max
-        merged[number] = pick(judged or findings, key=_severity)
-        if pick is max and merged[number].verdict == CORRECT:
-            # A condition on a parameter may happen to hold at some of the points.
-            merged[number] = next((f for f in findings if f.verdict == GIVEN), merged[number])
-    return merged
+def _points(model: Model | None, passes: list[ByLine]) -> int:
+    """A line that fails somewhere is tried in every region, however narrow."""
+    if model is None or model.samples == 1:
+        return 1
+    doubted = len(passes) >= model.samples and is_in_doubt(passes)
+    return model.samples + (len(model.spans) if doubted else 0)
 
 
-def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[ByLine]:
-    """The findings under each way of naming cells and counting stages that is left open."""
+def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[tuple[ByLine, int]]:
+    """The findings under each way of naming cells and counting stages that is left open.
+
+    Each comes with the number of cells that it puts outside the grid.
+    """
     horizon = model.mdp.horizon if model else None
     for cell_reading in CELL_READINGS:
         words = model.vocabulary(cell_reading) if model else Vocabulary(None)
@@ -80,12 +70,12 @@ def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[ByL
         passages = passages_of(text, lexer)
         cache: dict[int, list[Reading]] = {}
         for stages in (None,) if horizon is None else (None, horizon, horizon + 1):
-            markers = [
-                Marker(model, words, n, stages) for n in range(model.samples if model else 1)
-            ]
-            passes = [Walker(marker, lexer, passages, cache).run() for marker in markers]
-            yield _merged([_by_line(findings, starts) for findings in passes])
-            if not (markers[0].context and markers[0].context.used_stages):
+            passes: list[ByLine] = []
+            while len(passes) < _points(model, passes):
+                marker = Marker(model, words, len(passes), stages)
+                passes.append(_by_line(Walker(marker, lexer, passages, cache).run(), starts))
+            yield merged(model, passes, text), words.missed_cells
+            if not (marker.context and marker.context.used_stages):
                 break
         if not words.used_cells:
             return
@@ -97,8 +87,9 @@ def check_text(model: Model | None, text: str, name: str | None = None) -> Repor
     rows = text.removesuffix("\n").split("\n")
     starts = [0, *accumulate(len(row) + 1 for row in rows)][:-1]
     best: tuple[int, ByLine] | None = None
-    for found in _attempts(model, text, starts):
+    for found, missed in _attempts(model, text, starts):
         faults = sum(finding.verdict in (WRONG, UNREADABLE, FOLLOWS) for finding in found.values())
+        faults += 2 * missed
         # Another convention is adopted only if it accounts for most of the faults.
         if best is None or 2 * faults < best[0]:
             best = faults, found

@@ -87,7 +87,10 @@ def choose(
             for work in marker.works[1:] if verdict == WRONG else ():
                 if judge_choice(work, state, actions, bases)[0] != WRONG:
                     verdict = FOLLOWS if work.tainted else CORRECT
-    finding = Finding(verdict, *span, by_cases=bool(bases))
+    swept = any(sweep is not None for _, sweep in bases)
+    # A greedy choice for a fixed policy's values changes at other points than the optimal one does.
+    unlike = swept or any(world != OPTIMAL for world, _ in bases)
+    finding = Finding(verdict, *span, by_cases=bool(bases), swept=unlike)
     if verdict == WRONG:
         key = "check.other_action" if set(actions) <= set(offered) else "check.no_action"
         reason = say(key, state=Label(state), actions=list(map(Label, right)))
@@ -96,7 +99,6 @@ def choose(
             reason=reason, slips=slips if key == "check.other_action" else ()
         )
     marker.findings.append(finding)
-    swept = any(sweep is not None for _, sweep in bases)
     if (
         symbol.startswith("π")
         and actions[0] in offered

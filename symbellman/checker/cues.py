@@ -19,9 +19,10 @@ _COUNTS = {
 }
 _COUNT = rf"([0-9]{{1,5}}|{'|'.join(_COUNTS)})"
 _SWEEP = re.compile(
-    rf"\b(?:sweep|iteration|iter)\.? ?#?{_COUNT}\b"
+    rf"\b(?:sweep|iteration|iter|round|pass)\.? ?#?{_COUNT}\b"
     rf"|\b{_COUNT}(?:st|nd|rd|th)? (?:sweep|iteration|steps? (?:left|to go|remaining))"
-    r"|\b(initiali[sz]|initially|initial values)"
+    rf"|\bafter (?:the )?{_COUNT}(?:st|nd|rd|th)? (?:step|round|pass|update|backup)"
+    r"|\b(initiali[sz]|initially|initial values|start(?:ing)? (?:with|from) (?:all )?zero)"
 )
 _SETTLED = re.compile(r"\b(?:converge|in the limit|exact|solve|solving|fixed point|final answer)")
 _EPISODE = re.compile(rf"\b(?:episode|trajectory|trial) #?{_COUNT}\b|\b{_COUNT} episode\b")
@@ -85,7 +86,7 @@ class Cues:
         if _SETTLED.search(text):
             self.sweep = None
         for match in _SWEEP.finditer(text):
-            self.sweep = _count(match[1] or match[2] or "0")
+            self.sweep = _count(match[1] or match[2] or match[3] or "0")
         for match in _EPISODE.finditer(text):
             self.episode = _count(match[1] or match[2])
         self.fresh |= bool(_FRESH.search(text))

@@ -105,7 +105,15 @@ class _Backups:
         if self.number:
             return 0
         branches = [branch for option in draft.options for branch in option.branches]
-        parts = [x for b in branches for x in (b.chance, b.reward, b.discount, b.worth or ZERO)]
+        parts = [x for b in branches for x in (b.chance, b.discount, b.worth or ZERO)]
+        # A discounted reward is typed as the reward itself.
+        discount = self.truth.dynamics.discount
+        misplaced = discount and any(s.mistake == "discount-misplaced" for s in draft.slips)
+        for reward in (branch.reward for branch in branches):
+            plain = reward / discount if misplaced else reward
+            parts.append(
+                plain if isinstance(plain, Rational) and abs(plain) in self.shown else reward
+            )
         parts += [x for option in draft.options for x in (option.weight, option.paid)]
         parts += [
             finite(self.lookup(self.truth.read(self.head, b.to))).mid

@@ -12,6 +12,7 @@ from symbellman.exact.field import Rational
 from symbellman.syntax.tree import Call, Expr, Negation, Number, Product, Sum, ungrouped
 
 _GIVEN_FIGURES = 3
+_FEWEST_DROPPED = 2
 _REPEATING = {"33", "67", "66", "17", "83"}
 
 
@@ -114,7 +115,13 @@ class Figures:
             # The constant of an equation, as in 0.82x = 7, is not a rounded result.
             copied |= isinstance(source, Sum | Product) and not computes and key in self.derived
             if copied or size < 2 or (key in self.own and not computes):
-                return self.rounded.get(key, Interval(size)) if copied else Interval(size)
+                if copied and key in self.rounded:
+                    return self.rounded[key]
+                # Among decimals, 3 may be 3.00 with its zeros left off.
+                places = max((n.places for n in numbers_in(source)), default=0)
+                if places < 1 or relation not in "=←" or bare(source):
+                    return Interval(size)
+                return Interval(size).widened(Rational(10) ** -max(places, _FEWEST_DROPPED) / 2)
         return rounding(number, loose=relation == "≈")
 
     def settle(self, expr: Expr) -> None:

@@ -49,14 +49,16 @@ _TEN = (
     rf"|(?P<raised_ten>⁻?[{_RAISED}]+))"
 )
 _LEXEME = re.compile(
-    rf"""(?P<run>[0-9]+(?:,[0-9]+){{2,}}(?:\.[0-9]+)?|[0-9]{{1,3}},[0-9]{{3}}\.[0-9]+)
+    rf"""(?P<aside>(?:-\ )?[0-9]\ ?(?:dp|sf|d\.p\.?|s\.f\.?|decimals?|sig\.?\ ?figs?)(?!\w)
+        |-{{2,}}\ ?\(\w{{1,3}}\)(?=\s*$)|(?<=\ \ )\|\ ?[-+−×*·/:÷][^|=]{{1,30}}$)
+    |(?P<run>[0-9]+(?:,[0-9]+){{2,}}(?:\.[0-9]+)?|[0-9]{{1,3}},[0-9]{{3}}\.[0-9]+)
     |(?P<number>(?P<digits>[0-9]+,[0-9]+(?!\.?[0-9])|[0-9]*\.[0-9]+|[0-9]+(?:\.(?=\ ?[*/)]))?)
         (?P<exponent>[eE][-+−]?[0-9]+(?!\.[0-9]))?(?P<percent>\ ?%)?(?P<cut>\.{{3}}|…)?)
+    |(?P<quoted>“[^”]{{1,80}}”|[↑↓]|(?<=[({{])[←→](?=[)}}])|(?<==\ )[←→](?=\W*$|,))
     |(?P<arrow>-+>|//|--+(?=\ +[^\W\d])|=+>|<=+>|[→⇒⇔⟹⟶∴])
     |(?P<relation><--?(?=\s)|:=|~=|=~|[←≐≜≡≅~∈＝]|={{2,}})
     |(?P<big>(?:(?P<sum>[Σ∑]|[sS]um(?=_))|(?P<arg>[aA]rg\ *)?(?P<most>[mM]ax|[mM]in|MAX|MIN)
         (?![a-z]{{2}}))(?P<scripts>{_SCRIPTS}))
-    |(?P<quoted>“[^”]{{1,80}}”|[↑↓])
     |(?P<word>(?:[{_GREEK}]|{_LETTER}+)(?:[0-9]+{_LETTER}*|_{_BRACED}|_[^\W_{_RAISED}]+)*'*)
     |(?P<dots>\.{{2,}}|[…⋯])
     |(?P<bar>(?:‖|\|\|)(?:(?:\ ?_)?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
@@ -77,6 +79,7 @@ _RELATIONS = {"<-": "←", "<--": "←", "←": "←", ":=": "←", "∈": "∈"
     ("~", "~=", "=~", "≅"), "≈"
 )
 _FUNCTIONS = FUNCTIONS | {"det": "det", "adj": "adj", "inv": "inv", "ceil": "ceil"}
+_FUNCTIONS |= dict.fromkeys(("avg", "mean", "average"), "mean")
 _CONSTANTS = {"∞": "oo", "inf": "oo", "infinity": "oo", "oo": "oo", "undefined": "nan"}
 
 Read = tuple[str, Expr | str, int]
@@ -85,7 +88,7 @@ Read = tuple[str, Expr | str, int]
 class Lexer:
     def __init__(self, vocabulary: Vocabulary, text: str = "") -> None:
         """`text` is searched for longer names that the writer declares as aliases."""
-        self.words, self.reader = vocabulary, QuantityReader(vocabulary)
+        self.words, self.reader = vocabulary, QuantityReader(vocabulary, text)
         declared = {name for pair in _DECLARED.findall(text) for name in pair}
         self.declared = declared - JOINING - {"max", "min"} - vocabulary.actions.exact.keys()
         self.symbols = {*vocabulary.parameters, *vocabulary.aliases}
@@ -115,6 +118,8 @@ class Lexer:
         if not (match := _LEXEME.match(text, start)) or match[0] == "\\frac":
             return self._sign(text, start, lexeme)
         typed, end = match[0], match.end()
+        if match["aside"]:
+            return "BREAK", "", end
         if match["number"]:
             return self._number(match, lexeme)
         if match["run"]:
@@ -255,7 +260,8 @@ class Lexer:
     def _unknown(self, text: str, start: int, typed: str, stem: str) -> Read:
         end, name = start + len(typed), canonical_name(typed)
         following = text[end : end + 3].lstrip()[:1]
-        if name in _FUNCTIONS and following and following in "([{0123456789":
+        opening = "(" if _FUNCTIONS.get(name) == "mean" else "([{0123456789"
+        if name in _FUNCTIONS and following and following in opening:
             return "FUNCTION", _FUNCTIONS[name], end
         if name in _CONSTANTS:
             return "ATOM", Call(_CONSTANTS[name], ()), end

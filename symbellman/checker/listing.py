@@ -78,13 +78,13 @@ def listing(report: Report, every_line: bool, colour: bool, **settings: Any) -> 
             start, end = line.columns[0] - 1 - cut, line.columns[1] - cut
             marks = "^" * max(_width(shown[start:end]), 1)
             rows.append(margin + " " * _width(shown[:start]) + painted(marks, line))
-            for sentence in line.explanation():
-                rows += textwrap.wrap(
-                    speak(sentence),
-                    width,
-                    initial_indent=margin,
-                    subsequent_indent=margin + "  ",
-                    break_on_hyphens=False,
-                )
+        for sentence in line.explanation():
+            rows += textwrap.wrap(
+                speak(sentence),
+                width,
+                initial_indent=margin,
+                subsequent_indent=margin + "  ",
+                break_on_hyphens=False,
+            )
     summary = textwrap.wrap(speak(report.summary()), width, break_on_hyphens=False)
     return "\n".join([*rows, *[""] * bool(rows), *summary]) + "\n"

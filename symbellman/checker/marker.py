@@ -11,6 +11,7 @@ from symbellman.checker.cues import Cues
 from symbellman.checker.diagnosis import diagnose
 from symbellman.checker.figures import bare
 from symbellman.checker.links import EQUALITIES, Work
+from symbellman.checker.meaning import is_whole
 from symbellman.checker.model import Model
 from symbellman.checker.policies import Policies
 from symbellman.checker.readings import Reading, Term
@@ -50,6 +51,19 @@ def _turned(reading: Reading) -> Reading:
         (Term(last, start, end), *reading.terms[:-1]),
         reading.relations[-1:] + reading.relations[:-1],
     )
+
+
+def _is_list(expr: Expr) -> bool:
+    return isinstance(expr, Matrix) or (isinstance(expr, Call) and expr.function == "tuple")
+
+
+def _flattened(expr: Expr) -> list[Expr]:
+    return [x for part in children(expr) for x in _flattened(part)] if _is_list(expr) else [expr]
+
+
+def _entries(term: Term, exprs: list[Expr]) -> list[Term]:
+    spans = term.entries if len(term.entries) == len(exprs) else [term[1:3]] * len(exprs)
+    return [Term(expr, *span) for expr, span in zip(exprs, spans, strict=True)]
 
 
 class Marker:
@@ -105,20 +119,16 @@ class Marker:
         for term in outcome.reading.terms:
             expr = term.expr and ungrouped(term.expr)
             if isinstance(expr, Ref) and expr.letter == "V" and truth and expr.names[:1] != ("",):
-                states = truth.order if not expr.names else truth.mdp.states
-                whole = not expr.names or expr.names[0] not in truth.mdp.states
-                columns.append([expr.at(state) for state in states] if whole else [])
-            elif isinstance(expr, Matrix) or (isinstance(expr, Call) and expr.function == "tuple"):
-                columns.append(children(expr))
+                columns.append([expr.at(state) for state in truth.listed(expr) if is_whole(expr)])
+            elif expr is not None and _is_list(expr):
+                columns.append(_flattened(expr))
             else:
                 return []
         if len(set(map(len, columns))) > 1 or not refs_in(*columns[0]):
             return []
         terms, relations = outcome.reading
-        return [
-            Reading(tuple(t._replace(expr=e) for t, e in zip(terms, row, strict=True)), relations)
-            for row in zip(*columns, strict=True)
-        ]
+        entries = (_entries(term, column) for term, column in zip(terms, columns, strict=True))
+        return [Reading(row, relations) for row in zip(*entries, strict=True)]
 
     def _explained(self, trial: Trial, link: Link) -> Finding:
         outcome, _, typed = trial
@@ -180,7 +190,8 @@ class Marker:
         if fault := outcome.fault:
             self.refuse(fault.place, fault.place + 1, "check.fault", reason=fault.reason)
         by_cases = any(ref.whose == OPTIMAL for ref in refs)
-        for part in parts or [outcome]:
+        swept = any(ref.sweep is not None for ref in refs)
+        for index, part in enumerate(parts or [outcome]):
             part = judge(work, part.reading) if parts else part
             for link in () if fault else part.links:
                 verdict = FOLLOWS if work.tainted and link.verdict == CORRECT else link.verdict
@@ -188,11 +199,11 @@ class Marker:
                 if verdict == WRONG:
                     found = self._explained((part, setting, typed), link)
                 else:
-                    first = link is part.links[0]
+                    first = link is part.links[0] and (not parts or index == 0)
                     found = Finding(
                         verdict, min(left.start, right.start) if first else right.start, right.end
                     )
-                self.findings.append(found._replace(by_cases=by_cases))
+                self.findings.append(found._replace(by_cases=by_cases, swept=swept))
             remember(part)
         last = terms[-1].expr
         self.open_head = typed.terms[0].expr if last is not None and not bare(last) else None

@@ -24,10 +24,13 @@ from symbellman.limits import Limit
 
 LINE_LENGTH = Limit("WORK_LINE", 20_000, "characters")
 
+_RECURRING_DIGITS = 9
 _BRACED = r"\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}"
 _MARK = re.compile(
     r"""\\(?P<edge>begin|end)\s*\{(?P<environment>[a-zA-Z]+)\*?\}
     |(?P<newline>\\\\\*?(?:\[[-0-9. ]+[a-z]{2}\])?|<br\s*/?>)
+    |(?P<recurring>(?<=[0-9]\.)\([0-9]{1,9}\)(?![0-9])
+        |(?<=[0-9.,])\\(?:overline|bar|dot)(?:\{[0-9]{1,20}\}|\ ?[0-9]))
     |\\(?P<command>[a-zA-Z]+)\*?
     |(?P<tag></?(?:su[bp]|b|i|p|em|strong|code)>|&(?:[lg]t|amp|nbsp|minus|times);)
     |(?P<bold>(?<![\w)\]}*])\*\*(?=[^\s*])|(?<=[^\s*])\*\*(?![\w(\[{*]|[-+][0-9]))
@@ -46,7 +49,8 @@ _MACRO = re.compile(
 )
 _LEAD = re.compile(
     r"(?:>+ ?)*\s*(?:(?P<heading>#{1,6} +)(?=\W*\w\w)"
-    r"|(?P<item>(?:[•◦▪‣]|\*|[0-9]{1,2}[.):]|\(?(?:[a-h]|[ivx]{1,4})\)|\([0-9]{1,2}\))\s+"
+    r"|(?P<item>(?:[•◦▪‣⎧⎨⎩]|\{(?=[^{}]*=[^{}]*$)|\*|[0-9]{1,2}[.):]|Q?[0-9]{1,2}[a-h]?\)"
+    r"|\(?(?:[a-h]|[ivx]{1,4})\)|\([0-9]{1,2}\))\s+"
     r"(?![-+*/×·=]\s)))?"
 )
 _PERCENT = re.compile(r"(?<=[0-9])%|(?<=[0-9] )%(?!\s*[^\W\d]{2})")
@@ -156,6 +160,9 @@ class _Cleaner:
             return self.environment(mark["edge"] == "begin", mark["environment"], line, end)
         if mark["command"]:
             return self.command(mark["command"], line, end)
+        if mark["recurring"]:
+            period = re.sub("[^0-9]", "", sign)
+            return period * (1 + _RECURRING_DIGITS // len(period)) + "…", end
         if mark["newline"]:
             if self.inside(BRACKETED):
                 return ";", end
@@ -216,7 +223,8 @@ class _Cleaner:
         self.environments.append(kind)
         takes = name == "array" or name == "alignat" or not (name in ALIGNED or kind in BRACKETED)
         arguments = _ARGUMENTS.match(line, end) if takes else None
-        return BRACKETED.get(kind, EDGE)[:1], arguments.end() if arguments else end
+        opening = " det" * (kind == "vmatrix") + BRACKETED.get(kind, EDGE)[:1]
+        return opening, arguments.end() if arguments else end
 
     def command(self, name: str, line: str, end: int) -> tuple[str, int]:
         if name in DISCARDED or name in HEADINGS:
@@ -224,8 +232,8 @@ class _Cleaner:
             self.rows[-1].item |= name == "item"
             skipped = _ARGUMENTS.match(line, end) if name in DISCARDED else None
             return " ", skipped.end() if skipped else end
-        if name in ("textcolor", "multicolumn", "multirow"):
-            for _ in range(1 if name == "textcolor" else 2):
+        if name in ("textcolor", "stackrel", "overset", "underset", "multicolumn", "multirow"):
+            for _ in range(1 + name.startswith("multi")):
                 end = found.end() if (found := _ONE_ARGUMENT.match(line, end)) else end
             name = "text"
         if name in WRAPPERS and line[end:].lstrip()[:1] == "{":

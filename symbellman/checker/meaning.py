@@ -9,7 +9,16 @@ from typing import Any
 
 from symbellman.bellman.backup import backup
 from symbellman.checker.intervals import NUMBER_DIGITS, Interval, applied, enclosed
-from symbellman.checker.references import ANY_ACTION, ANY_NEXT, ANY_STATE, Ref, bound, refs_in
+from symbellman.checker.references import (
+    ANY_ACTION,
+    ANY_NEXT,
+    ANY_STATE,
+    AS_DRAWN,
+    WITH_TERMINALS,
+    Ref,
+    bound,
+    refs_in,
+)
 from symbellman.checker.truth import Lookup, Truth, UnknownError, Value, best, lifted
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import Evaluator
@@ -35,8 +44,6 @@ SUMMED_TERMS = Limit("WORK_SUM", 20_000, "terms")
 
 _SPARE = Rational(3, 2)
 
-WITH_TERMINALS = "\x01all"
-"""The one name of a vector or matrix that has rows for the terminal states too."""
 Digits = Callable[[Number], Interval]
 
 
@@ -45,7 +52,7 @@ def exactly(number: Number) -> Interval:
 
 
 def is_whole(ref: Ref) -> bool:
-    return ref.names in ((), (WITH_TERMINALS,))
+    return ref.names in ((), (WITH_TERMINALS,), (AS_DRAWN,))
 
 
 def entries_of(value: Value) -> list[Value]:
@@ -103,7 +110,7 @@ class Meaning(Evaluator):
         if not is_whole(ref):
             return self.lookup(ref)
         truth = self.model
-        states = list(truth.mdp.states if ref.names else truth.order)
+        states = truth.listed(ref)
         if ref.letter in ("V", "T") and states:
             return Array([self.lookup(ref.at(state))] for state in states)
         MATRIX_SIZE.check(len(states), "the model's matrix")
@@ -194,6 +201,8 @@ class Meaning(Evaluator):
             return best(entries, 1 if function == "max" else -1)
         if not all(isinstance(entry, Interval) for entry in entries):
             raise UnknownError
+        if function == "mean":
+            return sum(entries) / len(entries)
         if function in ("abs", "norm"):
             return best(list(map(abs, entries)), 1)
         if len(entries) != 1:

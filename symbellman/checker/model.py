@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,8 +15,10 @@ from symbellman.checker.sampled import SampledTruth
 from symbellman.checker.truth import Truth, UnknownError
 from symbellman.checker.vocabulary import Vocabulary
 from symbellman.errors import InputError
+from symbellman.exact.algebraic import Real, rational_between
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, Rational, symbol
+from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import UNIFORM
 
@@ -23,7 +26,15 @@ Range = tuple[Rational | None, Rational | None]
 """The ends of the range that the working gives a parameter. Equal ends give it a value."""
 
 _KEPT_TRUTHS = 200
+_STATES_BY_CASES = 25
+_MOST_CASES = 12
 _ARBITRARY_STEP = "37/101"
+
+
+def _arbitrary_in(span: Span) -> Exact:
+    """At a simple number such as 1/2, a wrong formula may happen to be right."""
+    above = rational_between(Real.of(span.inside), span.ends[1])
+    return span.inside + (above - span.inside) * Rational(37, 101)
 
 
 @dataclass
@@ -78,6 +89,17 @@ class Model:
         """At how many points formulas in the free parameters are compared."""
         return 1 if not self.free else 2 if self.default != OPTIMAL else 7
 
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The ranges of the one free parameter that share their optimal actions, if few."""
+        from symbellman.bellman.regions import regions
+
+        if len(self.free) == 1 and 0 < len(self.mdp.transitions) <= _STATES_BY_CASES:
+            with suppress(InputError):
+                found = [region.domain for region in regions(self.mdp, self.free[0]).regions]
+                return [span for span in found if not span.is_point] * (len(found) <= _MOST_CASES)
+        return []
+
     def _point(self, sample: int, ranges: Mapping[str, Range]) -> dict[str, Exact]:
         given: dict[str, Exact] = {
             name: low for name, (low, high) in ranges.items() if low is not None and low == high
@@ -91,6 +113,8 @@ class Model:
         names = [name for name in dict.fromkeys([*self.free, *ranges]) if name not in given]
         if not names:
             return given
+        if sample >= self.samples and not ranges:
+            return {names[0]: _arbitrary_in(self.spans[sample - self.samples])}
         loose = self.mdp.with_values(
             {n: self.mdp.style(x) for n, x in given.items()} | dict.fromkeys(names)
         )
@@ -101,7 +125,7 @@ class Model:
         if self.samples > 2:
             # Spread along the first parameter, so that each optimal policy is likely to be met.
             points.sort(key=lambda point: point[names[0]])  # type: ignore[arg-type,return-value]
-            return given | points[(len(points) - 1) * (4, 6, 2, 5, 0, 3, 1)[sample] // 6]
+            return given | points[(len(points) - 1) * (4, 6, 2, 5, 0, 3, 1)[sample % 7] // 6]
         return given | points[(3 + 5 * sample) % len(points)]
 
     def truth(self, sample: int, ranges: Mapping[str, Range], start: Mapping[str, Exact]) -> Truth:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
-from symbellman.checker.cells import as_whole
+from symbellman.checker.cues import text_of
 from symbellman.checker.figures import bare
 from symbellman.checker.links import EQUALITIES
 from symbellman.checker.marker import Marker, Trial
@@ -13,13 +14,14 @@ from symbellman.checker.parameters import (
     mentions_values,
 )
 from symbellman.checker.readings import Reading, Term
-from symbellman.checker.references import GENERAL, INDICES, OWN, Ref, own
+from symbellman.checker.references import GENERAL, INDICES, OWN, Ref, as_whole, own
 from symbellman.checker.statements import Statement, is_general, names_the_model
 from symbellman.checker.verdicts import CORRECT, Finding
 from symbellman.errors import InputError
 from symbellman.syntax.tree import ZERO, Call, Expr, Number
 
-_COUNTERS = [own(letter) for letter in "kni"]
+_COUNTERS = [own(letter) for letter in "knit"]
+_SUPPOSING = re.compile(r"\b(?:if|suppose|assume|assuming|guess)(?: that)?$", re.I)
 _RESIDUALS = ("residual", "bellman residual", "max change", "largest change", "maximum change")
 
 
@@ -49,9 +51,10 @@ def labelled(marker: Marker, statement: Statement, readings: list[Reading]) -> l
     heads: list[Expr] = []
     if len(before) == 2 and before[1].text == ":" and names_the_model(before[:1]):
         ref, at = before[0].value, before[1].start
+        best = isinstance(call := terms[0].expr, Call) and call.function in ("max", "min")
         if (
             isinstance(ref, Ref)
-            and not ref.typed
+            and (not ref.typed or (best and marker.cues.sweep is not None))
             and 0 <= terms[0].start - at < 6
             and terms[0].expr
         ):
@@ -72,6 +75,15 @@ def labelled(marker: Marker, statement: Statement, readings: list[Reading]) -> l
         for r in readings
     ]
     return labelled or readings
+
+
+def is_supposed(marker: Marker, reading: Reading) -> bool:
+    """`Suppose V(s2) = 10` claims nothing. What is worked out from it follows."""
+    head, *others = (term.expr for term in reading.terms)
+    plain = isinstance(head, Ref) and len(others) == 1 and others[0] and bare(others[0])
+    before = marker.cues.sentence[-6:]
+    adjacent = before and 0 <= reading.terms[0].start - before[-1].end < 3
+    return bool(plain and adjacent and _SUPPOSING.search(text_of(before)))
 
 
 def count_sweep(marker: Marker, reading: Reading) -> None:

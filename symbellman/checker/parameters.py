@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from symbellman.checker.drafts import Slip
 from symbellman.checker.equations import finite
-from symbellman.checker.figures import Trust, bare, rounding
+from symbellman.checker.figures import Trust, bare, is_integer, rounding, significant
 from symbellman.checker.intervals import Interval
 from symbellman.checker.links import EQUALITIES, Work
 from symbellman.checker.marker import Marker
@@ -131,6 +131,11 @@ class Parameters:
         terms, relations = reading
         span = terms[0].start, terms[-1].end
         values = [self._value(term.expr) for term in terms]
+        for place, term in enumerate(terms if not set(relations) & {*EQUALITIES} else ()):
+            # In γ > 0.62 the threshold may have been rounded.
+            number, value = bare(term.expr) if term.expr else None, values[place]
+            if number and value and significant(number) == 2 and not is_integer(number):
+                values[place] = value.widened(rounding(number).radius)
         low, high = _range(index, relations, values)
         if name == DISCOUNT and isinstance(model.mdp.discount, Name):
             name = model.mdp.discount.text

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from symbellman.checker.brackets import JOINS, OPERATIONS
 from symbellman.checker.lexemes import Lexeme, Lexer
 from symbellman.checker.markup import Row, rows_of
+from symbellman.checker.phrases import Phrases
 from symbellman.checker.references import Ref
 from symbellman.checker.statements import Prose, Statement, pieces_of
 from symbellman.checker.tables import Table, table_at
@@ -39,9 +40,11 @@ def _has_head(lexemes: list[Lexeme]) -> bool:
 
 def _closes(lexemes: list[Lexeme], depth: int) -> bool:
     """Whether a row could lie inside the brackets that are still open."""
-    for lexeme in lexemes:
+    outer = depth
+    for index, lexeme in enumerate(lexemes):
         depth += (lexeme.kind == "OPEN") - (lexeme.kind == "CLOSE")
-        if depth <= 0 or lexeme.kind in ("RELATION", "WORD"):
+        label = depth > outer or any(x.text == ":" for x in lexemes[index + 1 : index + 3])
+        if depth <= 0 or lexeme.kind == "RELATION" or (lexeme.kind == "WORD" and not label):
             return depth <= 0
     return True
 
@@ -114,7 +117,7 @@ def _without_bullet(row: Row, lexemes: list[Lexeme]) -> bool:
 
 def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
     rows = list(rows_of(text))
-    run, index = _Run(), 0
+    run, index, spelt_out = _Run(), 0, Phrases(lexer)
     while index < len(rows):
         row = rows[index]
         table = None if run.depth and row.display else table_at(rows, index, lexer.words)
@@ -128,7 +131,7 @@ def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
             continue
         if lexemes and not core and run.last and run.last.kind in JOINS:
             continue
-        yield from pieces_of(run.lexemes)
+        yield from pieces_of(spelt_out(run.lexemes))
         run = _Run()
         if table:
             yield table
@@ -138,7 +141,7 @@ def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
             run.bulleted = _without_bullet(row, lexemes)
             if core := _core(lexemes):
                 run.add(lexemes, core)
-    yield from pieces_of(run.lexemes)
+    yield from pieces_of(spelt_out(run.lexemes))
 
 
 def passages_of(text: str, lexer: Lexer) -> list[Passage]:

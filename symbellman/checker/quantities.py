@@ -33,6 +33,10 @@ _VALUE_LETTERS = {"V": "V", "v": "V", "U": "V", "u": "V", "J": "V", "Q": "Q", "q
 _FACT_LETTERS = {"p": "p", "P": "p", "T": "p", "Pr": "p", "r": "r", "R": "R"}
 _LETTER = re.compile(r"Pr|pi(?![a-z])|(?:[Vv]al(?:ue)?|policy|greedy)(?=[(\[])|[^\W\d_]")
 
+_RECURSIVE = re.compile(r"\b([VvJ]_?\{?[1-9]\}?) ?=[^=\n]{0,200}\1(?![\w(\[}])")
+_FROM_ZERO = re.compile(r"[(\[]0(?:[)\]]|, )")
+_SWEEP_FIRST = re.compile(r"\s*(?:k ?= ?)?([0-9]{1,5})\s*,(.+)")
+
 Found = tuple[Expr | str, int]
 """A tree, or the reason why the quantity cannot be read, and where it ends."""
 
@@ -60,20 +64,24 @@ def _scripts(text: str, position: int) -> list[tuple[str, int]]:
 
 
 class QuantityReader:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, text: str = "") -> None:
         self.words = vocabulary
+        numbered = len(vocabulary.by_place) > 1 and not _FROM_ZERO.search(text)
+        self.by_place = vocabulary.by_place if numbered else {}
+        self.bare_by_place = self.by_place if self.by_place and _RECURSIVE.search(text) else {}
+        """`v1` is the first state if it stands on both sides of an equation, and else a sweep."""
         spelt = vocabulary.spelt
         self.letters = _VALUE_LETTERS | _FACT_LETTERS | {"π": "pi", "pi": "pi", "G": "G"}
-        self.letters |= dict.fromkeys(("policy", "greedy"), "pi")
+        self.letters |= dict.fromkeys(("policy", "greedy", "μ"), "pi")
         self.letters |= dict.fromkeys(("Val", "Value", "val", "value"), "V")
         self.letters |= {spelt[key]: key for key in ("V", "Q", "A", "pi", "p", "G")}
         self.letters.setdefault(spelt["r"], "r")
         self.operator = re.compile(
             rf"(\( ?)?(?:T|{re.escape(vocabulary.symbol('T'))})"
-            rf"(\*|[_^](?:{_POLICY}|{_BRACED}|\*))? ?"
-            rf"([VUWv]|{re.escape(spelt['V'])})(?![a-z])"
+            rf"(\*|[_^](?:{_POLICY}|{_BRACED}|\*|[0-9]))? ?"
+            rf"([VUWvJ]|{re.escape(spelt['V'])})(?![a-z])"
         )
-        self.policy = re.compile(rf"(?:π|pi|{re.escape(spelt['pi'])})(\w*?)(\*?)('*)")
+        self.policy = re.compile(rf"(?:π|μ|pi|{re.escape(spelt['pi'])})(\w*?)(\*?)('*)")
         self.counter = re.compile(rf"[kntih{re.escape(vocabulary.symbol('k'))}]([-+][0-9])?")
 
     def whose(self, script: str) -> str | None:
@@ -105,6 +113,12 @@ class QuantityReader:
                 return None
         return ref
 
+    def action_values(self, text: str) -> Ref | None:
+        """`Q*` or `q_2` over a table or a dictionary. Elsewhere it is the writer's own name."""
+        scripts = _scripts(text, 1)
+        whole = (scripts[-1][1] if scripts else 1) == len(text) and not text[1:].isdecimal()
+        return self.scripted("Q", scripts) if whole and self.letters.get(text[:1]) == "Q" else None
+
     def alias(self, name: str, text: str, position: int) -> Found:
         """An alias with any scripts, as in `x_2`, `x*` and `x^{π_1}`. `x^2` stays a power."""
         state, scripts = self.words.aliases[name], _scripts(text, position)
@@ -134,10 +148,13 @@ class QuantityReader:
         state = arguments and self.words.state(arguments[0])
         end = arguments[1] if arguments and state else end
         ref = self.scripted("T", scripts)
+        times = squeezed((match[2] or "").lstrip("^"))
+        if ref and ref.sweep == 0 and times.isdecimal() and len(times) < 6 and self.words.mdp:
+            return Ref("V", (state,) if state else (), ref.whose, int(times)), end
         whose = (
             self.whose(squeezed(match[2].lstrip("^"))) if match[2] else ref.whose if ref else None
         )
-        named = match[3] in ("V", self.words.spelt["V"]) and self.words.mdp is not None
+        named = match[3] in ("V", "J", self.words.spelt["V"]) and self.words.mdp is not None
         if not (ref and named) or ref.whose not in (None, whose):
             return GENERAL, end
         return replace(ref, names=(state,) if state else (), whose=whose), end
@@ -155,6 +172,8 @@ class QuantityReader:
             if self.words.mdp is not None and letter == "p" and scripts and not ref:
                 ref, inside = Ref("p"), self._subscripted(scripts[0][0], inside)
             names = self._names(letter, inside) if self.words.mdp else None
+            if names is None and ref and ref.sweep is None and letter in ("V", "Q"):
+                ref, names = self._sweep_first(ref, inside)
             if names is not None and not (known and len(names) == 1):
                 return (ref.at(*names) if ref else own(squeezed(text[start:after]))), after
             if found := self._unnamed(letter, text[start:end], inside, known):
@@ -162,6 +181,13 @@ class QuantityReader:
         if known:
             return None
         return self._bare(head[0], letter, scripts, text, head.end())
+
+    def _sweep_first(self, ref: Ref, inside: str) -> tuple[Ref, tuple[str, ...] | None]:
+        """`V[3][s2]`. Two numbers in a grid are a cell, even if they lie outside it."""
+        parts = _SWEEP_FIRST.fullmatch(inside) if self.words.mdp else None
+        if not parts or (self.words.cells and re.fullmatch(r"\s*\d+\s*(?:,\D*)?", parts[2])):
+            return ref, None
+        return replace(ref, sweep=int(parts[1])), self._names(ref.letter, parts[2])
 
     def _subscripted(self, script: str, action: str) -> str:
         origin, _, target = script.strip("_{}").partition(",")
@@ -192,6 +218,9 @@ class QuantityReader:
             return None
         if letter == "V" and (tail := re.compile(r"[^\W_]+(?![\w(])").match(text, position)):
             state = self.words.states.exact.get(tail[0])
+            if typed == "V" and tail[0].isalpha() and not self.counter.fullmatch(tail[0]):
+                short = self.words.states.guess(tail[0]) if len(tail[0]) == 1 else None
+                state = state or self.words.states.find(tail[0]) or short
             if state and typed in "Vv":
                 return Ref("V", (state,), typed=typed + tail[0]), tail.end()
         while True:
@@ -215,7 +244,11 @@ class QuantityReader:
                 name = script.removeprefix("_")
                 state = None if script[0] == "^" or self.counter.fullmatch(name) else name
                 rest = self.scripted("V", scripts[:index] + scripts[index + 1 :])
-                found = state and rest and self.words.state(state)
+                found = (
+                    state
+                    and rest
+                    and (self.words.state(state) or self.bare_by_place.get(squeezed(state)))
+                )
                 if (
                     rest
                     and found
@@ -260,6 +293,7 @@ class QuantityReader:
         for kind, (start, end) in zip(pattern, pairwise([*made, len(inside)]), strict=True):
             part = inside[start + 1 : end]
             name = self.words.state(part) if kind == "s" else self.words.action(part, names[0])
+            name = name or (self.by_place.get(part.strip()) if kind == "s" else None)
             if name is None:
                 return None
             offered = self.words.offered.get(names[0]) if kind == "a" else None

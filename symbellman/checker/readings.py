@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from itertools import islice, pairwise, product
+from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 from symbellman.checker.lexemes import Lexeme, Option
@@ -13,11 +14,12 @@ from symbellman.errors import InputError
 from symbellman.limits import Limit
 from symbellman.syntax.grammar import FAR_SLASH, NEAR_SLASH, parse_tokens
 from symbellman.syntax.tokens import ParseError, Token
-from symbellman.syntax.tree import Call, Expr, Matrix, Negation, Number, walk
+from symbellman.syntax.tree import Call, Expr, Matrix, Negation, Number, Quotient, walk
 
 TERM_SIZE = Limit("WORK_TERM", 20_000, "symbols")
 
 _MOST_READINGS = 12
+_PROPER = re.compile(r"(\d{1,30})/(\d{1,30})|\\frac\{(\d{1,30})\}\{(\d{1,30})\}")
 _TIMES: Option = (("TIMES", "*"),)
 
 
@@ -33,6 +35,8 @@ class Term(NamedTuple):
     start: int
     end: int
     fault: Fault | None = None
+    entries: tuple[tuple[int, int], ...] = ()
+    """Where the parts between its commas start and end."""
 
 
 class Reading(NamedTuple):
@@ -42,6 +46,27 @@ class Reading(NamedTuple):
 
 def _is_value(lexeme: Lexeme | None, *more: str) -> bool:
     return lexeme is not None and lexeme.kind in ("ATOM", *more) and lexeme.value != "^"
+
+
+def _mixed_fraction(term: list[Lexeme], index: int) -> list[Lexeme]:
+    """The proper fraction after a whole number, in `8 22/41`, `6⅔` or `6\\frac{2}{3}`."""
+    if not term[index].text.isdecimal() or (index and term[index - 1].kind in ("SLASH", "CARET")):
+        return []
+    ahead = term[index + 1 : index + 8]
+    if ahead and isinstance(ahead[0].value, Quotient):
+        return ahead[:1]
+    for size in (3, 7):
+        parts = _PROPER.fullmatch("".join(lexeme.text for lexeme in ahead[:size]))
+        if parts and int(parts[1] or parts[3]) < int(parts[2] or parts[4]):
+            return ahead[:size]
+    return []
+
+
+def _mark_mixed(whole: Lexeme, fraction: list[Lexeme]) -> None:
+    first, last = ((whole.kind, whole.value),), ((fraction[-1].kind, fraction[-1].value),)
+    whole.doubt = fraction[-1].doubt = "mixed"
+    whole.options = ((("OPEN", "("), *first, ("PLUS", "+")), first)
+    fraction[-1].options = ((*last, ("CLOSE", ")")), last)
 
 
 def _mark_doubts(term: list[Lexeme], has_points: bool, last: bool) -> None:
@@ -68,6 +93,8 @@ def _mark_doubts(term: list[Lexeme], has_points: bool, last: bool) -> None:
                 index + 2 < len(term) and not term[index + 2].gap
             ):
                 lexeme.doubt, lexeme.options = "x", (_TIMES, name)
+        elif fraction := _mixed_fraction(term, index):
+            _mark_mixed(lexeme, fraction)
         elif lexeme.kind == "SLASH" and not lexeme.options:
             lexeme.doubt = "slash"
             lexeme.options = tuple((("SLASH", value),) for value in (NEAR_SLASH, FAR_SLASH))
@@ -128,6 +155,14 @@ def _tree(tokens: list[Token]) -> Expr:
     return parse_tokens(tokens)
 
 
+def _entries(tokens: list[Token]) -> tuple[tuple[int, int], ...]:
+    if tokens[0].kind != "OPEN":
+        return ()
+    parts = groupby(tokens, lambda token: token.kind in ("COMMA", "SEMICOLON"))
+    runs = ([t for t in run if t.value not in ("[", "]")] for comma, run in parts if not comma)
+    return tuple((run[0].start, run[-1].end) for run in runs if run)
+
+
 def read_term(term: list[Lexeme], picks: dict[str, int], place: int) -> Term:
     if not term:
         return Term(None, place, place)
@@ -138,10 +173,11 @@ def read_term(term: list[Lexeme], picks: dict[str, int], place: int) -> Term:
         return Term(None, start, end, Fault(str(bad.value), bad.start))
     try:
         TERM_SIZE.check(len(term), "this expression")
-        tokens = _tokens(term, picks)
+        if not (tokens := _tokens(term, picks)):
+            return Term(None, start, end)
         if any(token.value == "[" for token in tokens):
             tokens = _spaced_entries(tokens, term)
-        return Term(_tree(tokens), start, end)
+        return Term(_tree(tokens), start, end, None, _entries(tokens))
     except ParseError as error:
         return Term(None, start, end, Fault(error.reason, min(error.column - 1, end - 1)))
     except InputError as error:

@@ -22,6 +22,9 @@ ANY_STATE, ANY_ACTION, ANY_NEXT = "\x01s", "\x01a", "\x01s'"
 INDICES = {ANY_STATE: STATE, ANY_ACTION: ACTION, ANY_NEXT: NEXT_STATE}
 DISCOUNT = "\x01gamma"
 """What γ is read as, where the discount is not a parameter of that name."""
+WITH_TERMINALS, AS_DRAWN = "\x01all", "\x01drawn"
+"""The one name of a vector or matrix that has rows for the terminal states too: at its end, or
+where a picture of the model has them."""
 OPTIMAL, LEARNED, OWN = "*", "learned", "own"
 GENERAL = Special("...")
 """A part of a general formula, or anything else that has no one value."""
@@ -53,6 +56,11 @@ class Ref(Expr):
 
 def own(name: str) -> Ref:
     return Ref(OWN, (name,))
+
+
+def as_whole(ref: Ref) -> Ref:
+    """`V_2` over a row, a column or a grid is a sweep, even if there is a state s2."""
+    return Ref(ref.letter, (), ref.whose, int(ref.typed)) if ref.typed.isdecimal() else ref
 
 
 _listed: dict[int, tuple[Expr, list[Expr]]] = {}

@@ -52,7 +52,10 @@ class Line:
         return [slip.mistake for slip in self.finding.slips] if self.finding else []
 
     def explanation(self) -> list[Sentence]:
-        """For a faulty line: the reading, what is wrong, the correction and the likely cause."""
+        """For a faulty line: the reading, what is wrong, the correction and the likely cause.
+
+        For a line that is right in some cases only, it says which.
+        """
         if (finding := self.finding) is None or finding.reason is None:
             return []
         found = [say("check.read_as", **_parts(finding.reading))] if finding.reading else []
@@ -64,7 +67,7 @@ class Line:
             others = self.mistakes[len(told) :]
             causes = [{"id": slip.mistake, "advice": slip.feedback} for slip in told]
             found.append(say("check.consistent", causes=causes, others=others))
-        elif finding.verdict == WRONG:
+        elif finding.verdict == WRONG and not finding.partly:
             found.append(say("check.unexplained"))
         return found
 
@@ -117,6 +120,8 @@ class Report:
 
         def described(line: Line) -> dict[str, Any]:
             found = {"line": line.number, "verdict": line.verdict, "mistakes": line.mistakes}
+            if line.finding and line.finding.partly and line.finding.reason:
+                found["holds"] = speak(line.finding.reason)
             if line.finding is None or line.columns is None:
                 return found
             reading, corrected = line.finding.reading, line.finding.corrected

@@ -11,11 +11,21 @@ from typing import NamedTuple
 from symbellman.checker.cues import Cues
 from symbellman.checker.figures import bare
 from symbellman.checker.links import Work
-from symbellman.checker.meaning import WITH_TERMINALS
 from symbellman.checker.model import Model
 from symbellman.checker.policies import Basis, Policies
 from symbellman.checker.readings import Reading
-from symbellman.checker.references import GENERAL, INDICES, LEARNED, OWN, Ref, bound, own, refs_in
+from symbellman.checker.references import (
+    AS_DRAWN,
+    GENERAL,
+    INDICES,
+    LEARNED,
+    OWN,
+    WITH_TERMINALS,
+    Ref,
+    bound,
+    own,
+    refs_in,
+)
 from symbellman.checker.sampled import SampledTruth
 from symbellman.model.policy import UNIFORM
 from symbellman.syntax.tree import Call, Expr, Matrix, Name, rewrite, ungrouped, walk
@@ -110,11 +120,25 @@ class Context:
         loose = any(ref.letter in ("V", "Q", "A", "T") and ref.sweep is None for ref in refs)
         if (self.policies.latest or "")[1:].isdecimal():
             sweep = None  # An iteration is then a round of policy iteration.
+        if sweep is not None and self.model.mdp.horizon is not None:
+            self.used_stages = True
+            sweep = sweep if self.stages is None else max(self.stages - sweep, 0)
         if arrow and head and sweep is None:
             sweep = self.updates.get(head.names, 0) + 1
         swept = (
             [Setting(world, sweep, True) for world in worlds] if loose and sweep is not None else []
         )
+        if (
+            swept
+            and head
+            and not arrow
+            and (made := self.updates.get(head.names, 0)) >= (sweep or 0)
+        ):
+            # The state has had its turn in the sweep that was last announced.
+            second = reading.terms[1].expr
+            later = [Setting(world, made + 1, True) for world in worlds]
+            if second is None or not bare(second):
+                swept = swept + later if made == sweep != 0 else later + swept
         lasting = [Setting(world) for world in worlds]
         yield from lasting + swept if self.policies.latest and not arrow else swept + lasting
         if self.model.initial is not None and loose:
@@ -139,6 +163,8 @@ class Context:
         shapes: list[tuple[str, ...] | None] = [None]
         if whole and _has_arrays(reading, refs):
             shapes = [(), (WITH_TERMINALS,)] if self.model.mdp.terminal else [()]
+            if self.cues.words.drawn != list(self.model.mdp.states):
+                shapes.insert(0 if self.cues.words.cells else 1, (AS_DRAWN,))
             shapes += [None] * any(ref.typed.isdecimal() for ref in refs)
         episodes = [0]
         if any(ref.letter == "G" for ref in refs):

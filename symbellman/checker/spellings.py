@@ -34,6 +34,7 @@ COMMANDS = (
             "·": "cdot",
             "*": "ast star",
             "÷": "div",
+            "}/{": "over",
             "≈": "approx simeq sim cong",
             "=": "doteq triangleq equiv",
             ":=": "coloneqq",
@@ -58,6 +59,8 @@ COMMANDS = (
             "}": "rbrace",
             "[": "lbrack",
             "]": "rbrack",
+            "⟨": "langle",
+            "⟩": "rangle",
             "Σ": "sum",
             "∞": "infty",
             "…": "dots ldots cdots vdots",
@@ -96,7 +99,7 @@ PLAIN = _spelt(
 WRAPPERS = _words(
     "text textrm textit textbf texttt textsf textnormal emph mbox mathrm mathit mathbf mathsf "
     "mathtt mathbb mathcal boldsymbol bm vec hat widehat operatorname mathop boxed fbox underline "
-    "ensuremath underbrace overbrace num caption"
+    "ensuremath underbrace overbrace num caption mathbin mathrel cancel"
 )
 DISCARDED = _words(
     "label tag ref eqref cref Cref cite citep citet url includegraphics input hspace vspace "
@@ -107,14 +110,15 @@ HEADINGS = _words("chapter section subsection subsubsection paragraph question")
 ALIGNED = _words(
     "align aligned alignat flalign gather gathered equation eqnarray split multline displaymath"
 )
-BRACKETED = {"bmatrix": "[]", "pmatrix": "[]", "smallmatrix": "[]", "Bmatrix": "{}", "bare": "  "}
+BRACKETED = {"bmatrix": "[]", "pmatrix": "[]", "smallmatrix": "[]", "vmatrix": "[]"}
+BRACKETED |= {"Bmatrix": "{}", "bare": "  "}
 TABULAR = _words("tabular tabularx longtable array")
 SKIPPED = _words("tikzpicture axis verbatim lstlisting minted comment algorithmic")
 
 WORD_SIGNS = {"times": "*", "plus": "+", "minus": "-"}
 COUNTED = _words(
     "sweep iteration iter step round state episode equation eq line part question stage time "
-    "row example exercise problem case"
+    "row example exercise problem case answer solution task"
 )
 """A number after one of these words names something, and is no factor."""
 BINDING = _words(

@@ -38,10 +38,13 @@ class Statement:
         for index, term in enumerate(
             self.terms[1:-1] if len(self.terms) < _SIDE_BY_SIDE else (), 1
         ):
-            signless = [part for part in term[:-1] if part.kind != "MINUS"]
-            if len(signless) == 1 and _is_number(signless[0]) and _opens(last := term[-1]):
+            parted = len(term) > 2 and term[-2].gap > 0 and term[-2].text in ("/", "|", "-", "–")
+            value = term[: -1 - parted]
+            signless = [part for part in value if part.kind != "MINUS"]
+            plain = [part.kind for part in signless] in (["ATOM"], ["ATOM", "SLASH", "ATOM"])
+            if plain and all(map(_is_number, signless[::2])) and _opens(last := term[-1]):
                 return (
-                    Statement([*self.terms[:index], term[:-1]], self.relations[:index]),
+                    Statement([*self.terms[:index], value], self.relations[:index]),
                     replace(
                         self,
                         terms=[[last], *self.terms[index + 1 :]],
@@ -66,10 +69,32 @@ def _kind(lexemes: list[Lexeme], index: int) -> str:
     return lexemes[index].kind if 0 <= index < len(lexemes) else "BREAK"
 
 
+def _divides(lexemes: list[Lexeme], index: int) -> bool:
+    """Whether a colon is the division sign, as in `= 1.13 : 0.127 =`."""
+    if not index or _kind(lexemes, index + 2) != "RELATION":
+        return False
+    top, colon, bottom = lexemes[index - 1 : index + 2]
+    figures = _is_number(top) and _is_number(bottom) and bool(colon.gap) == bool(bottom.gap)
+    return figures and not (top.text + bottom.text).isdecimal()
+
+
+def _multiplies(lexemes: list[Lexeme], index: int) -> bool:
+    """Whether a full stop is the product sign, as in `0.2.V(s1)`."""
+    if not 0 < index < len(lexemes) - 1 or _kind(lexemes, index + 2) == "RELATION":
+        return False
+    before, stop, after = lexemes[index - 1 : index + 2]
+    factor = after.kind == "OPEN" or (isinstance(after.value, Ref) and not after.soft)
+    return _is_number(before) and factor and not stop.gap and not after.gap
+
+
 def _softened(lexemes: list[Lexeme]) -> list[Lexeme]:
     """Names and numbers that are parts of a sentence become words."""
     for index, lexeme in enumerate(lexemes):
         before, after = _kind(lexemes, index - 1), _kind(lexemes, index + 1)
+        if lexeme.text == ":" and _divides(lexemes, index):
+            lexeme.kind, lexeme.value = "SLASH", "/"
+        elif lexeme.text == "." and _multiplies(lexemes, index):
+            lexeme.kind, lexeme.value = "TIMES", "*"
         if lexeme.kind != "ATOM":
             continue
         spaced = after in ("ATOM", "FUNCTION", "WORD") and lexemes[index + 1].gap > 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from symbellman.checker.markup import Row
@@ -14,6 +14,8 @@ _FIGURE = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:/[0-9]+|[eE]
 _WALL = re.compile(r"#+|[Xx■█▓]+|-+|—|wall|WALL|nan|[TG]|[.·*_]")
 _ARROWS = re.compile("[↑↓←→↖↗↘↙○]+")
 _RULE = re.compile(rf"[-=+|:\s{EDGE}─-╿]*")
+_AXIS = re.compile(r"(?:[xyrc]|row|col|column)? ?=? ?([0-9]{1,3})", re.I)
+_BRACKETED = re.compile(r"(?:\s*(?:np\.)?array)?[\s\[(]*(?<=[\[(])([-+−0-9.,\se#]*)[\]),;\s]*")
 _BARS = re.compile(r"[|│]")
 _PARTED = re.compile(r"(?:[^\s(;]|\([^()]{0,40}\)|\()+")
 _WIDE = re.compile(r"\t| {2,}")
@@ -65,7 +67,9 @@ def _ruled(row: Row) -> list[Row] | None:
 
 def _spaced(row: Row, size: int = 0) -> list[Row] | None:
     """The cells of a row parted by spaces or commas, `size` of them if that is given."""
-    inner = re.fullmatch(r"[\s\[(]*(?<=[\[(])([-+−0-9.,\se#]*)[\]),;\s]*", row.text[:2000])
+    inner = re.fullmatch(
+        r"(?:\s*(?:np\.)?array)?[\s\[(]*(?<=[\[(])([-+−0-9.,\se#]*)[\]),;\s]*", row.text[:2000]
+    )
     row = row.part(*inner.span(1)) if inner else row
     ways = [
         _cut(row, [match.span() for match in _WIDE.finditer(row.text)]),
@@ -117,6 +121,29 @@ def _grid_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
     return None
 
 
+def _counts(cells: list[Row]) -> bool:
+    """Whether these are the labels of an axis, such as 1, 2, 3 or y=3, y=2, y=1."""
+    labels = [_AXIS.fullmatch(plain(cell)) for cell in cells]
+    numbers = [int(label[1]) for label in labels if label]
+    steps = {after - before for before, after in pairwise(numbers)}
+    return all(labels) and steps in ({1}, {-1}) and min(numbers) < 2
+
+
+def _labelled_grid(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
+    """A grid with its columns numbered above it, and its rows at the left."""
+    height, width = words.shape
+    top = _ruled(rows[index]) or _spaced(rows[index]) or []
+    if len(top) - width not in (0, 1) or not _counts(top[-width:]):
+        return None
+    header = [rows[index].part(0, 0), *top[-width:]]
+    table = _body(rows, index, header, bool(_ruled(rows[index])))
+    if not table or list(map(len, table.rows)) != [width + 1] * height:
+        return None
+    if not _counts([row[0] for row in table.rows]):
+        return None
+    return table._replace(header=[], rows=[row[1:] for row in table.rows])
+
+
 def _body(rows: list[Row], index: int, header: list[Row], ruled: bool) -> Table | None:
     body: list[list[Row]] = []
     end = index + 1
@@ -136,11 +163,17 @@ def _body(rows: list[Row], index: int, header: list[Row], ruled: bool) -> Table 
     return Table(header, body, end - index, rows[index:end]) if body else None
 
 
+def _is_caption(row: Row) -> bool:
+    return bool(re.search(r"\b[a-z]{3,} [a-z]{2,}\b", row.text))
+
+
 def table_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
     row = rows[index]
     if not row.text.strip(f" {EDGE}") or _RULE.fullmatch(row.text):
         return None
     if words.cells and "=" not in row.text and (grid := _grid_at(rows, index, words)):
+        return grid
+    if words.cells and (grid := _labelled_grid(rows, index, words)):
         return grid
     following = rows[index + 1].text if index + 1 < len(rows) else ""
     if header := _ruled(row):
@@ -151,7 +184,7 @@ def table_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
         return None
     below = index + 1 + bool(following.strip() and _RULE.fullmatch(following))
     first = _spaced(rows[below]) if below < len(rows) else None
-    if not first:
+    if not first or (words.cells and _is_caption(row) and _grid_at(rows, below, words)):
         return None
     header = _spaced(row, len(first))
     if not header and not is_figure(first[0]) and (titles := _spaced(row, len(first) - 1)):

@@ -16,7 +16,8 @@ from symbellman.checker.drafts import Draft, Option, right_backup
 from symbellman.checker.intervals import Interval, enclosed, extreme
 from symbellman.checker.mistakes import MISTAKES, mistaken_backups, usual_mistake
 from symbellman.checker.model_numbers import numbers_of
-from symbellman.checker.references import DISCOUNT, LEARNED, OPTIMAL, Ref
+from symbellman.checker.references import AS_DRAWN, DISCOUNT, LEARNED, OPTIMAL, Ref
+from symbellman.checker.vocabulary import Vocabulary
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ZERO, Exact
@@ -74,6 +75,16 @@ class Truth:
     def start(self) -> dict[str, Exact]:
         return start_values(self.mdp, self.initial)
 
+    @cached_property
+    def _drawn(self) -> list[str]:
+        return Vocabulary(self.mdp).drawn
+
+    def listed(self, whole: Ref) -> list[str]:
+        """The states of a vector or matrix, in order."""
+        if whole.names == (AS_DRAWN,):
+            return self._drawn
+        return list(self.mdp.states if whole.names else self.order)
+
     def parameter(self, name: str) -> Interval:
         if name != DISCOUNT and name not in self.mdp.values:
             raise UnknownError
@@ -125,6 +136,8 @@ class Truth:
         if not ref.names or ref.is_general or not self.order or ref.letter == "G":
             raise UnknownError
         state, world = ref.names[0], ref.whose or OPTIMAL
+        if state not in self.order and state not in self.dynamics.terminal:
+            raise UnknownError
         if ref.letter in ("p", "r", "R", "pi"):
             return self._fact(ref)
         if state in self.dynamics.terminal:

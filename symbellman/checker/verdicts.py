@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from symbellman.checker.drafts import Slip
+from symbellman.exact.field import Exact
 from symbellman.render.blocks import Sentence
 from symbellman.syntax.tree import Chain
 
@@ -28,3 +29,15 @@ class Finding(NamedTuple):
     corrected: Chain | None = None
     by_cases: bool = False
     """It rests on a maximum, so a formula may be right for some values of the parameters only."""
+    swept: bool = False
+    """It is about a sweep or a fixed policy, whose greedy actions need not be optimal."""
+    confined: bool = False
+    """It states its own range, and so must hold throughout it."""
+    partly: bool = False
+    """It holds for some values of the parameters only, and `reason` says for which."""
+    point: tuple[Exact, ...] = ()
+    """The values of the free parameters at which it was found."""
+
+
+def severity(finding: Finding) -> int:
+    return SEVERITY.index(finding.verdict)

@@ -17,9 +17,10 @@ from symbellman.syntax.notation import Notation
 CELL_READINGS = ("row-column", "xy", "row-column-1", "xy-0")
 """What `(2, 1)` may mean in a grid whose states have other names."""
 
-_IGNORED = re.compile(r"""[\s_{}()\[\]"“”‘’`\x1f]""")
+_IGNORED = re.compile(r"""[\s_{}()<>⟨⟩\[\]"“”‘’`\x1f]""")
 _NAMED_ARGUMENT = re.compile(r"^\s*(?:[sSaA]_?[t0]?'?|state|action)\s*=\s*")
 _CELL = re.compile(r"r([0-9]{1,3})c([0-9]{1,3})")
+_NUMBERED = re.compile(r"([^\W\d]*)([0-9]+)")
 _DIRECTIONS = ("↑ up north", "↓ down south", "← left west", "→ right east", "○ stay")
 
 
@@ -60,10 +61,18 @@ class Names:
             return found
         if short[:1] == self.prefix and short[1:] and (found := self.find(short[1:])):
             return found
-        if not short.isalpha():
-            return None
-        starts = [name for name in among or self.exact if _folded(name).startswith(short)]
-        return starts[0] if len(starts) == 1 else None
+        fitting = [name for name in among or self.exact if _abbreviates(short, _folded(name))]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _abbreviates(typed: str, name: str) -> bool:
+    """`h` for `high`, `2` for `order2`, and `class1` for `c1`."""
+    if typed.isalpha():
+        return name.startswith(typed)
+    one, other = _NUMBERED.fullmatch(typed), _NUMBERED.fullmatch(name)
+    if not (one and other and one[2] == other[2]):
+        return False
+    return other[1].startswith(one[1]) or (len(one[1]) > 3 and one[1].startswith(other[1]))
 
 
 def _argument(text: str, names: Names) -> str:
@@ -79,6 +88,8 @@ class Vocabulary:
         self.notation = mdp.notation if mdp else Notation()
         self.used_cells = False
         """Whether anything read so far depends on `cell_reading`."""
+        self.missed_cells = 0
+        """How many cells have been named that it puts outside the grid."""
         self.offered: dict[str, list[str]] = {}
         if mdp is not None:
             self.offered = {state: list(actions) for state, actions in mdp.transitions.items()}
@@ -101,7 +112,7 @@ class Vocabulary:
 
     def forget_cells(self) -> None:
         """Start on another text."""
-        self.used_cells, self._found = False, {}
+        self.used_cells, self.missed_cells, self._found = False, 0, {}
 
     def symbol(self, standard: str) -> str:
         letter = self.notation.letter(standard)
@@ -146,7 +157,7 @@ class Vocabulary:
         if place[2] is None:
             return self.cells.get(divmod(first - (self.cell_reading == "row-column-1"), columns))
         second = int(place[2])
-        return self.cells.get(
+        found = self.cells.get(
             {
                 "row-column": (first, second),
                 "row-column-1": (first - 1, second - 1),
@@ -154,6 +165,27 @@ class Vocabulary:
                 "xy-0": (rows - 1 - second, first),
             }[self.cell_reading]
         )
+        self.missed_cells += found is None
+        return found
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        """The states as a picture has them: by rows, by number, or between the two ends."""
+        if self.cells:
+            return [self.cells[cell] for cell in sorted(self.cells)]
+        states = list(self.offered)
+        numbers = {s: int(found[2]) for s in states if (found := _NUMBERED.fullmatch(s[:30]))}
+        if len(set(numbers.values())) == len(states):
+            return sorted(states, key=numbers.__getitem__)
+        ends = [state for state in states if not self.offered[state]]
+        return [ends[0], *states[:-2], ends[1]] if len(ends) == 2 else states
+
+    @cached_property
+    def by_place(self) -> dict[str, str]:
+        """`1` for the first state, where no name has a number of its own."""
+        if re.search("[0-9]", "".join(self.offered)):
+            return {}
+        return {str(n): state for n, state in enumerate(self.offered, 1) if self.offered[state]}
 
     def state(self, text: str) -> str | None:
         """The state that an argument names, or the index that it is."""
@@ -178,10 +210,15 @@ class Vocabulary:
         bare = _argument(text, self.actions)
         if bare not in self.actions.exact and self.indices.get(bare) == ANY_ACTION:
             return ANY_ACTION
-        return self.action_named(bare) or self.actions.guess(bare, self.offered.get(state or ""))
+        offered = self.offered.get(state or "", [])
+        found = self.action_named(bare) or self.actions.guess(bare, offered)
+        places = {} if self.cells else {str(n): name for n, name in enumerate(offered, 1)}
+        return found or places.get(bare)
 
     def action_named(self, text: str) -> str | None:
         """By its name, or by an arrow or another word for its direction."""
-        typed = text.strip().lower()
+        typed = text.strip("{} ").lower()
         alike = next((words.split() for words in _DIRECTIONS if typed in words.split()), [])
-        return next(filter(None, map(self.actions.find, [text, *alike])), None)
+        return next(
+            filter(None, map(self.actions.find, [text, text.replace("^", ""), *alike])), None
+        )

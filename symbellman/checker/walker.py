@@ -10,7 +10,14 @@ from symbellman.checker.cues import text_of
 from symbellman.checker.lexemes import Lexeme, Lexer
 from symbellman.checker.marker import Marker
 from symbellman.checker.markup import LINE_LENGTH
-from symbellman.checker.openings import count_sweep, declares_alias, gives_start, labelled, matters
+from symbellman.checker.openings import (
+    count_sweep,
+    declares_alias,
+    gives_start,
+    is_supposed,
+    labelled,
+    matters,
+)
 from symbellman.checker.parameters import (
     Parameters,
     parameter_alone,
@@ -22,7 +29,7 @@ from symbellman.checker.readings import Reading, readings_of
 from symbellman.checker.references import OWN, Ref
 from symbellman.checker.statements import Statement, pieces_of
 from symbellman.checker.tables import Table, plain
-from symbellman.checker.verdicts import CORRECT, UNCHECKED, WRONG, Finding
+from symbellman.checker.verdicts import CORRECT, GIVEN, UNCHECKED, WRONG, Finding
 
 _LOOKAHEAD = 60
 _SCOPE = 1_500
@@ -37,7 +44,7 @@ class Walker:
         """`cache` keeps each statement's readings from one pass to the next."""
         self.marker, self.lexer, self.passages, self.cache = marker, lexer, passages, cache
         self.cues, self.parameters = marker.cues, Parameters(marker)
-        self.last_own = 0
+        self.last_own, self.confined = 0, False
         self.stated_ahead: set[int] = set()
 
     def run(self) -> list[Finding]:
@@ -49,10 +56,23 @@ class Walker:
             else:
                 progress.report("Checking", index, len(self.passages))
                 self._listen()
-                self._table(passage) if isinstance(passage, Table) else self._statement(
-                    index, passage
-                )
+                count, self.confined = len(self.marker.findings), False
+                if isinstance(passage, Table):
+                    self._table(passage)
+                else:
+                    self._statement(index, passage)
+                self._locate(count)
         return self.marker.findings
+
+    def _locate(self, count: int) -> None:
+        """Note the values of the free parameters on each finding after the first `count`."""
+        model, truth, findings = self.marker.model, self.marker.works[0].truth, self.marker.findings
+        if model and truth and model.free:
+            point = tuple(truth.mdp.values[name] for name in model.free)
+            confined = self.confined and len(point) == 1
+            findings[count:] = [
+                f._replace(point=point, confined=confined) for f in findings[count:]
+            ]
 
     def _break(self, passage: Break) -> None:
         self.cues.stop()
@@ -94,7 +114,9 @@ class Walker:
         reading = self._readings(statement)[0]
         if words in _CONDITIONS and (alone := parameter_alone(reading)):
             self.cues.hear([x for p in ahead[:place] if isinstance(p, list) for x in p])
+            before = self.parameters.ranges
             self.parameters.state(reading, *alone)
+            self.confined = self.parameters.ranges is not before
             self.stated_ahead.add(id(statement))
 
     def _statement(self, index: int, statement: Statement) -> None:
@@ -135,8 +157,11 @@ class Walker:
             later = [p for p in self._ahead(index) if isinstance(p, Statement)][:8]
             lone = (parameter_alone(self._readings(each)[0]) for each in later)
             trial = without_conditions(self.parameters, trial, {x[1] for x in lone if x})
+        count = len(marker.findings)
         marker.record(trial)
-        if remark := statement.remark:
+        if trial[0].verdict == WRONG and is_supposed(marker, first):
+            marker.findings[count:] = [Finding(GIVEN, first.terms[0].start, first.terms[-1].end)]
+        elif remark := statement.remark:
             judge_winner(marker, trial, remark.text, (remark.start, remark.end))
 
     def _table(self, table: Table) -> None:
