@@ -172,3 +172,8 @@ def test_a_writer_proves_what_it_sets(chain):
         writer.body([Display([false])])
     with pytest.raises(sb.ProofError):
         writer.inline(false)
+
+
+def test_a_title_may_hold_a_character_that_the_font_lacks(typeset):
+    mdp = sb.MDP({"s": {"to": "s", "reward": 1}}, discount="1/2", title="Robot 中")
+    assert "Robot [U+4E2D]" in typeset(sb.answers(sb.evaluate(mdp)).render("latex"))
