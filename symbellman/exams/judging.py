@@ -31,6 +31,7 @@ _DRAWN = {
     for arrow in arrows
 }
 """Students answer a grid in arrows."""
+_LETTER_AND_NUMBER = re.compile(r"\(?([A-Ha-h])[).:]\s+(\S+)")
 _THOUSANDS = re.compile(r"[-−]?[0-9]{1,3},[0-9]{3}")
 
 
@@ -111,8 +112,11 @@ class Judged:
                 return Verdict(CLOSE, ("truncated",))
             if places and _at_most(given - rounded(right, places), Rational(10) ** -places):
                 return Verdict(CLOSE, note="it is one off in the last place")
-            if answer.places and answer.covers(right):
+            # A spreadsheet saves 2.0 as 2.
+            if (answer.places and answer.covers(right)) or (places and given == rounded(right, 1)):
                 return Verdict(CLOSE, note="it is right to fewer places than were asked for")
+        elif sign(right - given) > 0 and sign(given + 1 - right) > 0:
+            return Verdict(CLOSE, note="it is right if rounded up")
         if _THOUSANDS.fullmatch(text) and self._agrees(column, given * 1000, right):
             return Verdict(CLOSE, note="it is right if its comma parts thousands")
         known = key["mistakes"].items()
@@ -175,7 +179,11 @@ class Judged:
             self.columns[column]["form"] in (Form.NUMBER, Form.WHOLE),
         )
         letter = text.strip("().: ").upper()
-        if letter not in choices and numeric and not letter.isalpha():
+        if numeric and (both := _LETTER_AND_NUMBER.fullmatch(text)):
+            letter, given = both[1].upper(), self._typed_number(both[2]).value
+            if letter in choices and not self._agrees(column, given, exact(choices[letter][0])):
+                raise InputError(f"option {letter} is not {excerpt(both[2])}")
+        elif letter not in choices and numeric and not letter.isalpha():
             given = self._typed_number(text).value
             meant = (
                 c for c, (value, _) in choices.items() if self._agrees(column, given, exact(value))

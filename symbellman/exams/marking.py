@@ -113,6 +113,8 @@ class Marking:
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         if Path(path).exists() and not overwrite:
             raise InputError(f"{path} exists already. Name another file, or add --overwrite.")
+        if Path(path).is_file() and not _holds_marks(Path(path)):
+            raise InputError(f"{path} is not an earlier file of marks. Name another file.")
         write_file(path, self.as_csv())
 
     def __str__(self) -> str:
@@ -131,6 +133,13 @@ class Marking:
     def summary(self) -> str:
         flagged = sum(len(student.flagged) for student in self.students)
         return f"Students marked: {len(self.students):,}. Answers to review: {flagged:,}."
+
+
+def _holds_marks(path: Path) -> bool:
+    """Or nothing. A slip of the hand must not replace the manifest or the students' answers."""
+    with path.open("rb") as stream:
+        first = stream.readline(1000).replace(b"\0", b"")
+    return not first or bool(re.search(rb"settled\W+pending", first))
 
 
 def _is_worth_noting(mark: Mark) -> bool:

@@ -224,3 +224,23 @@ def test_the_command_flags_and_leaves_the_total_open(papers, tmp_path):
     for target in (["out.csv"], ["in.csv", "--overwrite"]):
         result = CliRunner().invoke(main, [*words, str(tmp_path / target[0]), *target[1:]])
         assert result.exit_code == 2
+
+
+def test_a_dropped_zero_does_not_turn_a_flag_into_no_marks(tmp_path):
+    model = "{discount: 0.5, transitions: {s: {to: s, reward: 1.01}}}"
+    spec = f"questions: [{{model: {model}, parts: [{{ask: values, marks: 1}}]}}]"
+    write_exam(loads_exam(spec), tmp_path / "out")
+    for text in ("2.0", "2"):
+        assert marked(tmp_path / "out", tmp_path, {"1a": text})["1a"].verdict == "close"
+
+
+def test_overwriting_replaces_only_marks(papers, tmp_path):
+    answers = sheet(tmp_path / "in.csv", [["student", "variant", "1b1"], ["u", 1, "8.9"]])
+    marking = mark(papers, answers)
+    marking.save(tmp_path / "marks.csv")
+    marking.save(tmp_path / "marks.csv", overwrite=True)
+    for path in (answers, papers / "manifest.json"):
+        before = path.read_bytes()
+        with pytest.raises(InputError, match="not an earlier file of marks"):
+            marking.save(path, overwrite=True)
+        assert path.read_bytes() == before

@@ -46,3 +46,14 @@ def test_the_exam_file_and_seed_still_give_the_same_paper(tmp_path):
     for column, key in VARIANT["answers"].items():
         for field in ("value", "choices"):
             assert again["answers"][column].get(field) == key.get(field)
+
+
+def test_answers_as_a_marker_copies_them(tmp_path):
+    # The keys are 37 and option A, 7.80.
+    for column, text, verdict in [
+        ("2c", "36.4", "close"),
+        ("2c", "36", "wrong"),
+        ("2f", "A: 7.80", "correct"),
+        ("2f", "(B) 7.80", "unreadable"),
+    ]:
+        assert marked(tmp_path, {column: text})[column].verdict == verdict
