@@ -163,7 +163,7 @@ class Chain(Expr):
 
 
 ZERO, ONE = Number("0"), Number("1")
-INFINITY, UNDEFINED, ELLIPSIS = Special("oo"), Special("nan"), Special("...")
+INFINITY, UNDEFINED = Special("oo"), Special("nan")
 
 
 def integer(value: int) -> Expr:
