@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from typing import Any
 
 from symbellman import progress
@@ -145,19 +145,19 @@ class Supply:
                 if in_a_row % 100 == 0:
                     progress.report(f"Question {self.question.number}, draws tried", self.tried)
 
-    def take(self, count: int) -> list[Posed]:
+    def take(self, count: int) -> Iterator[Posed]:
         found: list[Posed] = []
         for posed in islice(self.fresh(), count):
             found.append(posed)
-            progress.report(f"Drawing question {self.question.number}", len(found), count)
+            yield posed
         if found and (self.size == 1 or self.question.distinct == "no"):
             for posed in islice(cycle(list(found)), count - len(found)):
                 with suppress(UnfairError):
                     posed = self._with_choices(posed.drawn, posed.tasks, len(found) + 1)
                 found.append(posed)
+                yield posed
         if len(found) < count:
             raise self.shortage(len(found), count)
-        return found
 
     def shortage(self, found: int, wanted: int) -> InputError:
         place = place_of(self.question.origin, self.question.path)
@@ -194,8 +194,18 @@ def _rejecting(part: Part | None = None) -> Iterator[None]:
 
 def make_variants(exam: Exam, count: int, seed: int | str = 0) -> list[Variant]:
     """Variants 1 to `count`. Asking for more leaves the earlier ones as they were."""
+    return list(drawing(exam, count, seed))
+
+
+def drawing(exam: Exam, count: int, seed: int | str) -> Iterator[Variant]:
+    """The same, one by one."""
     if count < 1:
         raise InputError("ask for at least one variant.")
     VARIANTS.check(count, f"{count:,} variants")
     columns = [Supply(q, Chance(str(seed), q.number)).take(count) for q in exam.questions]
-    return [Variant(exam, n, row) for n, row in enumerate(zip(*columns, strict=True), 1)]
+
+    def variant(number: int, row: Sequence[Posed]) -> Variant:
+        progress.report("Drawing variants", number, count)
+        return Variant(exam, number, row)
+
+    return starmap(variant, enumerate(zip(*columns, strict=True), 1))

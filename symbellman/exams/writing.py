@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 from symbellman.errors import InputError, excerpt, suggestion
@@ -12,10 +13,10 @@ from symbellman.exams import manifest, tables
 from symbellman.exams.exam_file import load_exam
 from symbellman.exams.folder import RESPONSES, check_free, staging
 from symbellman.exams.papers import key_document, latex_pair, latex_pens, paper_document
-from symbellman.exams.parallel import collecting_rarely, for_each
+from symbellman.exams.parallel import Prepare, collecting_rarely, for_each
 from symbellman.exams.pen import Pen
 from symbellman.exams.spec import Exam
-from symbellman.exams.variants import Variant, make_variants
+from symbellman.exams.variants import Variant, drawing
 from symbellman.files import PathLike, write_file
 
 DOCUMENTS = ("tex", "pdf", "docx", "html", "md", "txt")
@@ -39,7 +40,13 @@ def write_exam(
     exam = exam if isinstance(exam, Exam) else load_exam(exam)
     check_free(Path(folder), overwrite)
     documents = [suffix for suffix in DOCUMENTS if suffix in wanted]
-    drawn = make_variants(exam, variants, seed) if wanted != {"practice"} else []
+    coming = drawing(exam, variants, seed) if wanted != {"practice"} else iter(())
+    # Papers alone can be begun before the last is drawn.
+    drawn = list(islice(coming, 1 if wanted <= set(DOCUMENTS) else None))
+
+    def draw(count: int) -> None:
+        drawn.extend(islice(coming, max(count - len(drawn), 0)))
+
     with staging(Path(folder), overwrite) as draft:
         if "canvas" in wanted:
             from symbellman.exams.canvas import canvas_qti
@@ -55,7 +62,7 @@ def write_exam(
             page = practice_page(exam, variants, seed, avoid=drawn, templates=templates)
             write_file(draft / "practice.html", page)
         if drawn:
-            _write_variants(drawn, seed, draft, documents, templates)
+            _write_variants(drawn, variants, draw, seed, draft, documents, templates)
     return drawn
 
 
@@ -70,6 +77,8 @@ def _formats(formats: Iterable[str] | str) -> set[str]:
 
 def _write_variants(
     variants: Sequence[Variant],
+    count: int,
+    draw: Prepare,
     seed: int | str,
     draft: Path,
     suffixes: Sequence[str],
@@ -84,7 +93,7 @@ def _write_variants(
         _write_documents(variants[index], draft, suffixes, templates, pens)
         return manifest.variant_entry(variants[index]), tables.answer_row(variants[index])
 
-    entries, rows = zip(*for_each(job, len(variants), "Writing variants"), strict=True)
+    entries, rows = zip(*for_each(job, count, "Writing variants", draw), strict=True)
     record = manifest.manifest_of(variants[0], seed, entries)
     write_file(draft / manifest.FILE_NAME, json.dumps(record, ensure_ascii=False) + "\n")
     write_file(draft / "answers.csv", tables.answer_table(record, rows))

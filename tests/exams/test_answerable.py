@@ -121,3 +121,15 @@ def test_each_paper_is_as_it_would_be_if_written_alone(tmp_path):
     for variant in sb.write_exam(loads_exam(spec), tmp_path, 6):
         paper = tmp_path / "papers" / f"paper-{variant.number:03}.tex"
         assert paper.read_text(encoding="utf-8") == latex_pair(variant)[0]
+
+
+def test_writing_while_drawing_loses_no_paper_and_leaves_none_after_a_shortage(tmp_path):
+    spec = f"questions: [{{model: {CHAIN}, draw: {{p: 0.5, r: 1..70}}, parts: [{SWEEP}]}}]"
+    exam = loads_exam(spec)
+    with pytest.raises(InputError, match="70 fair variants"):
+        sb.write_exam(exam, tmp_path / "out", 71)
+    assert not list(tmp_path.iterdir())
+    sb.write_exam(exam, tmp_path / "out", 70)
+    rows = (tmp_path / "out" / "answers.csv").read_text(encoding="utf-8").splitlines()[1:]
+    assert [row[:7] for row in rows] == [variant.id for variant in sb.make_variants(exam, 70)]
+    assert len(list((tmp_path / "out" / "keys").iterdir())) == 70

@@ -52,6 +52,7 @@ class Task(ABC):
         self.part, self.drawn, self.chance = part, drawn, chance
         self.options = Options(digits=part.places)
         self._mistaken: dict[str, Mapping[Blank, Any]] = {}
+        self._wrong: dict[Blank, list[Wrong]] = {}
 
     @classmethod
     def check(cls, part: Part, model: MDP) -> None:
@@ -142,12 +143,14 @@ class Task(ABC):
 
     def wrong_answers(self, blank: Blank) -> list[Wrong]:
         """Those that differ visibly from the key, the commonest first."""
-        return [
-            Wrong(mistake, value, feedback(mistake))
-            for mistake in MISTAKES
-            if (value := self.mistaken(mistake).get(blank)) is not None
-            and blank.apart(value, blank.value, self.part.places)
-        ]
+        if blank not in self._wrong:
+            self._wrong[blank] = [
+                Wrong(mistake, value, feedback(mistake))
+                for mistake in MISTAKES
+                if (value := self.mistaken(mistake).get(blank)) is not None
+                and blank.apart(value, blank.value, self.part.places)
+            ]
+        return list(self._wrong[blank])
 
 
 def blank_for(quantity: Expr, value: Any, form: Form = Form.NUMBER, **rest: Any) -> Blank:
