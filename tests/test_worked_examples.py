@@ -17,13 +17,20 @@ def stored(name):
     return (SOLUTIONS / name).read_text(encoding="utf-8")
 
 
+def contents(path):
+    """The text of a file, or of each file in a folder."""
+    if path.is_dir():
+        return {child.name: contents(child) for child in path.iterdir()}
+    return path.read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_stored_solution_is_current(name, tmp_path, monkeypatch):
     monkeypatch.chdir(SOLUTIONS)
     result = CliRunner().invoke(main, [*COMMANDS[name], str(tmp_path / name)])
     assert result.exit_code == 0, result.output
-    current = (tmp_path / name).read_text(encoding="utf-8")
-    assert current == stored(name), "run worked_examples/solutions/make.sh"
+    current = contents(tmp_path / name)
+    assert current == contents(SOLUTIONS / name), "run worked_examples/solutions/make.sh"
 
 
 def test_no_solution_is_left_over():

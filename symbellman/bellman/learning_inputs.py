@@ -18,6 +18,7 @@ from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, at
 from symbellman.syntax.from_python import expression
+from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Expr
 
 
@@ -53,7 +54,7 @@ def step_size(mdp: MDP, method: str, alpha: Any) -> tuple[Expr | None, Domain]:
         Condition(size, ">" if parameters_of(size) else "≥"), Condition(ONE - size, "≥")
     )
     if domain.is_empty():
-        raise InputError(f"the step size {excerpt(str(alpha))} must be from 0 to 1.")
+        raise InputError(f"the step size {excerpt(TextPrinter()(written))} must be from 0 to 1.")
     return written, domain
 
 

@@ -183,6 +183,8 @@ class Domain:
 
     def signs(self, value: Exact) -> Signs:
         """Every sign that the value may take where it is defined."""
+        if isinstance(value, Rational):  # It is quicker to look at than to hash.
+            return frozenset({numbers.sign(value)})
         if value not in self._refined and self._wider and self._takes_both_signs(value):
             self._refined[value] = ANY_SIGN
         if value in self._refined:

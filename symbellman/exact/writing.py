@@ -27,15 +27,17 @@ from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import Call, Chain, Expr, Name, Negation, Number, add, multiply
 
 _LONGEST_DECIMAL = 12
+_PLACES = {
+    2**twos * 5**fives: max(twos, fives)
+    for twos in range(_LONGEST_DECIMAL + 1)
+    for fives in range(_LONGEST_DECIMAL + 1)
+}
 _FACTORED_TERMS = 200
 
 
 def decimal_places(value: Rational) -> int | None:
     """How many places the decimal of this value takes, if it ends."""
-    bits = value.q.bit_length()
-    if bits > 4 * _LONGEST_DECIMAL:
-        return None
-    return next((n for n in range(_LONGEST_DECIMAL + 1) if 10**n % value.q == 0), None)
+    return _PLACES.get(int(value.q))
 
 
 def fixed(value: Exact, places: int) -> Expr:
@@ -72,6 +74,7 @@ class Style:
     domain: Domain = field(default_factory=Domain)
     order: tuple[str, ...] = ()
     """Parameters that come first in a product, the discount before all."""
+    _written: dict[Exact, Expr] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, value: Total) -> Expr:
         """Denominators factored, each factor positive on the domain."""
@@ -83,7 +86,9 @@ class Style:
             return self.polynomial(value)
         if len(value.top) + len(value.bottom) > _FACTORED_TERMS:
             return self.unfactored(value)
-        return self.factored(value)
+        if value not in self._written:
+            self._written[value] = self.factored(value)
+        return self._written[value]
 
     def unfactored(self, value: Exact) -> Expr:
         if not isinstance(value, RationalFunction):

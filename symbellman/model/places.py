@@ -54,7 +54,7 @@ def at(path: Path, subject: str = "") -> Iterator[None]:
         raise
     except InputError as error:
         lead = f"cannot use '{excerpt(subject)}': " if subject else ""
-        problem = f"{lead}{str(error).rstrip('.')}."
+        problem = f"{lead}{error}" + ("" if str(error).endswith((".", "?")) else ".")
         if "',' is out of place" in problem and re.search("[0-9],[0-9]", subject):
             problem += f" {COMMA_ADVICE}"
         kind = ModelLimitError if isinstance(error, LimitError) else ModelError

@@ -21,6 +21,7 @@ from symbellman.syntax.latex_web import PandocPrinter, WordPrinter
 
 _LEADS_IN = re.compile(r"(?<=\n\n)[A-Z].*:(?=\n\n)")
 _DOTS = 300
+_PNG_WIDTH = slice(16, 20)
 _READER = "commonmark+pipe_tables+tex_math_dollars+implicit_figures+attributes"
 
 
@@ -41,7 +42,7 @@ def _pandoc(markdown: str, purpose: str, *options: str, folder: str | None = Non
 
 def word_file(markdown: str) -> bytes:
     """A .docx with native equations, from what the format `word` renders."""
-    return _pandoc(markdown, "a Word file", "--to=docx", f"--dpi={_DOTS}")
+    return _pandoc(markdown, "a Word file", "--to=docx")
 
 
 class Word(Markdown):
@@ -66,7 +67,10 @@ class Word(Markdown):
     def figure(self, figure: Figure) -> View:
         from symbellman.render.figures.export import png
 
-        return {"address": data_address("png", png(figure.picture.svg(self.notation), _DOTS))}
+        image = png(figure.picture.svg(self.notation), _DOTS)
+        # Pandoc takes an image with no stated resolution for 72 dots an inch.
+        inches = int.from_bytes(image[_PNG_WIDTH], "big") / _DOTS
+        return {"address": data_address("png", image), "inches": f"{inches:.2f}"}
 
 
 class Typst(Markdown):

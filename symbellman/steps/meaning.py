@@ -37,12 +37,15 @@ from symbellman.syntax.tree import (
 
 Bindings = dict[Expr, Any]
 """The index letters s, a, s', a' to names, and k and t to numbers."""
+_INDICES = {STATE, ACTION, NEXT_STATE, NEXT_ACTION}
 
 
 def free_indices(expr: Expr) -> set[Expr]:
-    if expr in (STATE, ACTION, NEXT_STATE, NEXT_ACTION):
+    if isinstance(expr, Quantity) and not expr.args and expr in _INDICES:
         return {expr}
-    found: set[Expr] = set().union(*map(free_indices, children(expr)))
+    found: set[Expr] = set()
+    for child in children(expr):
+        found |= free_indices(child)
     return found - set(expr.indices) if isinstance(expr, BigOperator) else found
 
 

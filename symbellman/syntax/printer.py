@@ -54,16 +54,15 @@ FENCES = {
     "floor": "⌊⌋",
 }
 _CHOICES = {"max", "min"}
+_REMEMBERED = 4096
 _CELL = re.compile(r"\((-?[0-9]+(?:,-?[0-9]+)+)\)")
 
 
 def joined(pieces: Iterable[Piece]) -> Piece:
-    parts = list(pieces)
-    return Piece(
-        "".join(part.text for part in parts),
-        sum(part.width for part in parts),
-        height=max((part.height for part in parts), default=0),
-    )
+    if not (parts := list(pieces)):
+        return Piece("", 0)
+    texts, widths, _, heights, _ = zip(*parts, strict=True)
+    return Piece("".join(texts), sum(widths), None, max(heights))
 
 
 def _leading(expr: Expr) -> Expr:
@@ -79,6 +78,7 @@ class Printer(ABC):
 
     def __init__(self, notation: Notation | None = None) -> None:
         self.notation = notation or Notation()
+        self._quantities: dict[Quantity, Piece] = {}
 
     def __call__(self, expr: Expr) -> str:
         return self.whole(expr).text
@@ -97,7 +97,11 @@ class Printer(ABC):
             case Special(text):
                 return [self.sign(text)]
             case Quantity():
-                return [self._quantity(self.notation.restyle(expr))]
+                if (piece := self._quantities.get(expr)) is None:
+                    if len(self._quantities) >= _REMEMBERED:
+                        self._quantities.clear()
+                    piece = self._quantities[expr] = self._quantity(self.notation.restyle(expr))
+                return [piece]
             case Sum(terms):
                 return self._sum(terms)
             case Negation(operand):

@@ -7,7 +7,7 @@ are flat, and a factor of 1 is left out.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -76,7 +76,8 @@ class Quantity(Expr):
     given: tuple[Expr, ...] = ()
 
     def __call__(self, *args: Expr | str) -> Quantity:
-        return replace(self, args=tuple(Label(a) if isinstance(a, str) else a for a in args))
+        named = tuple([Label(a) if isinstance(a, str) else a for a in args])
+        return Quantity(self.letter, named, self.sub, self.sup, self.given)
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,6 +223,12 @@ _LEAVES = {Number, Name, Label, Special}
 def children(expr: Expr) -> list[Expr]:
     if type(expr) in _LEAVES:
         return []
+    if type(expr) is Sum:
+        return list(expr.terms)
+    if type(expr) is Product:
+        return list(expr.factors)
+    if type(expr) is Quantity:
+        return [*expr.args, *filter(None, (expr.sub, expr.sup)), *expr.given]
     found: list[Expr] = []
     pending: list[Any] = [getattr(expr, field) for field in reversed(expr.__match_args__)]
     while pending:
@@ -239,7 +246,8 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(children(node)))
+        if type(node) not in _LEAVES:
+            pending += children(node)[::-1]
 
 
 def names_in(expr: Expr) -> list[str]:
@@ -257,15 +265,13 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     """Replace each outermost node for which `rule` gives a tree."""
 
     def visit(part: Any) -> Any:
-        if isinstance(part, tuple):
-            return tuple(map(visit, part))
         if not isinstance(part, Expr):
-            return part
+            return tuple([visit(each) for each in part]) if isinstance(part, tuple) else part
         if (replacement := rule(part)) is not None:
             return replacement
         if type(part) in _LEAVES:
             return part
-        return type(part)(*(visit(getattr(part, field)) for field in part.__match_args__))
+        return type(part)(*[visit(getattr(part, field)) for field in part.__match_args__])
 
     result: Expr = visit(expr)
     return result

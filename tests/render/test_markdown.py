@@ -77,6 +77,8 @@ def test_word_holds_native_equations(pandoc, tmp_path, study, awkward, awkward_n
     assert ["1130", "127"] in [list(part.itertext()) for part in tree.iter(f"{MATH}f")]
     assert "\\" not in "".join(tree.itertext())
     assert any(name.endswith(".png") for name in archive.namelist())
+    (extent,) = tree.iterfind(".//{*}inline/{*}extent")
+    assert 2 < int(extent.get("cx")) / 914_400 < 4  # inches: the diagram's own size, not the page's
     odd = ElementTree.fromstring(zipfile.ZipFile(tmp_path / "odd.docx").read("word/document.xml"))
     assert set(awkward_names) <= {"".join(cell.itertext()) for cell in odd.iter(f"{WORD}tc")}
     assert awkward_names[0] in [run.text for run in odd.iter(f"{MATH}t")]

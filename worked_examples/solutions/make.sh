@@ -28,4 +28,5 @@ symbellman derive ../frozen-lake.yaml -o frozen-lake.tex
 symbellman derive ../toymaker.yaml -o toymaker.tex
 symbellman derive ../two-controls.csv -o two-controls.tex
 symbellman derive ../two-equations.yaml -o two-equations.tex
+symbellman exam ../midterm.yaml --variants 1 --seed 7 --overwrite -o midterm
 symbellman learn ../commute.yaml --method q-learning --alpha 0.5 -o commute.tex
