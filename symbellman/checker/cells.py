@@ -80,7 +80,8 @@ class _Reader:
         self.titles = [plain(cell) for cell in table.header]
         body = [[plain(cell) for cell in row] + [""] * len(self.titles) for row in table.rows]
         firsts = [row[0] for row in body if row[0]]
-        self.roles = [self._role(title) for title in self.titles]
+        of_states = all(title in self.words.states.exact for title in self.titles)
+        self.roles = ["" if of_states else self._role(title) for title in self.titles]
         if self.roles[0] != "sweep" and firsts and all(map(self.words.states.find, firsts)):
             self.roles[0] = "state"
         elif not self.titles[0] and firsts and all(map(_COUNT.fullmatch, firsts)):

@@ -154,7 +154,9 @@ def judge(work: Work, reading: Reading, continued: bool = False) -> Outcome:
                     follows_on and links[-1].relation in EQUALITIES and links[-1].verdict != GIVEN
                 )
                 anchor = links[-1].anchor if equal else found.left
-                part = work.false_option(found) if found.holds and relation in EQUALITIES else None
+                part = None
+                if found.holds and relation in EQUALITIES:
+                    part = work.false_option(found) or work.false_action(found)
                 verdict = WRONG if part else verdict
                 links.append(Link(verdict, found, relation, (left[0], term), anchor, part))
                 right = found.right

@@ -9,7 +9,7 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
-from symbellman.checker.cases import ByLine, is_in_doubt, merged
+from symbellman.checker.cases import ByLine, merged, samples_for
 from symbellman.checker.lexemes import Lexer
 from symbellman.checker.marker import Marker
 from symbellman.checker.model import Model
@@ -49,14 +49,6 @@ def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
     return found
 
 
-def _points(model: Model | None, passes: list[ByLine]) -> int:
-    """A line that fails somewhere is tried in every region, however narrow."""
-    if model is None or model.samples == 1:
-        return 1
-    doubted = len(passes) >= model.samples and is_in_doubt(passes)
-    return model.samples + (len(model.spans) if doubted else 0)
-
-
 def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[tuple[ByLine, int]]:
     """The findings under each way of naming cells and counting stages that is left open.
 
@@ -71,8 +63,10 @@ def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[tup
         cache: dict[int, list[Reading]] = {}
         for stages in (None,) if horizon is None else (None, horizon, horizon + 1):
             passes: list[ByLine] = []
-            while len(passes) < _points(model, passes):
-                marker = Marker(model, words, len(passes), stages)
+            explained: set[tuple[int, int]] = set()
+            for sample in samples_for(model, passes):
+                marker = Marker(model, words, sample, stages)
+                marker.explained = explained
                 passes.append(_by_line(Walker(marker, lexer, passages, cache).run(), starts))
             yield merged(model, passes, text), words.missed_cells
             if not (marker.context and marker.context.used_stages):

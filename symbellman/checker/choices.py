@@ -88,9 +88,8 @@ def choose(
                 if judge_choice(work, state, actions, bases)[0] != WRONG:
                     verdict = FOLLOWS if work.tainted else CORRECT
     swept = any(sweep is not None for _, sweep in bases)
-    # A greedy choice for a fixed policy's values changes at other points than the optimal one does.
-    unlike = swept or any(world != OPTIMAL for world, _ in bases)
-    finding = Finding(verdict, *span, by_cases=bool(bases), swept=unlike)
+    world, sweep = bases[0] if bases else (OPTIMAL, None)
+    finding = Finding(verdict, *span, by_cases=bool(bases), sweep=sweep, greedy=world != OPTIMAL)
     if verdict == WRONG:
         key = "check.other_action" if set(actions) <= set(offered) else "check.no_action"
         reason = say(key, state=Label(state), actions=list(map(Label, right)))

@@ -31,7 +31,8 @@ _SUPPOSING = re.compile(
     r"\b(?:if|iff|when|whenever|for|where|suppose|at|with|until|provided|unless|than|as|were|near)\b"
 )
 _ALIAS = re.compile(
-    r"(?:^|\s)(\w{1,12}) (?:be|for|denotes?|is|stands? for|=) (?:the value (?:of|in|at)|that of)"
+    r"(?:^|\s)(\w{1,12}(?= (?:be|for|denotes?|is|stands? for|=))|\w(?= th))"
+    r"(?: (?:be|for|denotes?|is|stands? for|=))? (?:the value (?:of|in|at)|that of)"
     r" (?:state )?(“[^”]+”|[^\s,.]+)"
 )
 _LONGEST_SENTENCE = 400

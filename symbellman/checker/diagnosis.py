@@ -237,6 +237,15 @@ def _in_the_link(work: Work, link: Link) -> Iterator[str]:
                     after
                 ):
                     yield mistake
+    for mistake, changed in _varied(right.expr) if _has_power(right.expr) else ():
+        with suppress(UnknownError, InputError):
+            value = finite(Meaning(work.truth, work.beliefs.actual, right.digit)(changed))
+            if mistake == "off-by-one" and value.meets(before):
+                yield mistake
+
+
+def _has_power(expr: Expr) -> bool:
+    return any(isinstance(node, Power) for node in walk(expr))
 
 
 def _is_jumbled(right: Side, expected: Interval) -> bool:
@@ -295,7 +304,7 @@ def diagnose(work: Work, link: Link) -> tuple[tuple[Slip, ...], bool]:
         return _distinct([*first, *_slip("arithmetic"), *local, *backed]), False
     assert head is not None
     found = [slip for slip in local if slip.mistake == "truncated"] + backed + local
-    if any(isinstance(node, Power) for node in walk(link.match.right.expr)):
+    if _has_power(link.match.right.expr):
         found.sort(key=lambda slip: slip.mistake != "off-by-one")
     if not found:
         pairs = sorted((s for reader in readers for s in reader.pairs()), key=lambda s: s.rank)

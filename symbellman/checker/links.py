@@ -204,6 +204,36 @@ class Work:
                 return first
         return None
 
+    def false_action(self, found: Match) -> Match | None:
+        """In `V_2(s) = max{a, b}`, a losing action whose value is none of the options."""
+        head, call = ungrouped(found.left.expr), ungrouped(found.right.expr)
+        if not (isinstance(head, Ref) and head.letter == "V" and head.sweep and self.truth):
+            return None
+        draft = self.truth.draft(head)
+        if not (
+            draft and draft.sense and isinstance(call, Call) and call.function in ("max", "min")
+        ):
+            return None
+        if not len(call.args) == len(draft.options) <= _SUSPECTS:
+            return None
+        pairs = (Ref("Q", (draft.state, o.action), head.whose, head.sweep) for o in draft.options)
+        actions = [self.side(pair, Trust.EXACT) for pair in pairs]
+        options = [self.side(arg, Trust.EXACT) for arg in call.args]
+
+        @cache
+        def tried(action: int, option: int) -> Match:
+            found = self.match(actions[action], "=", options[option], True, self.beliefs.actual)
+            return found if found.holds else self.follow(found, "=", True) or found
+
+        places = range(len(actions))
+        for place in (place for place in places if not tried(place, place).holds):
+            # The options may stand in another order than the model's.
+            missed = not any(tried(place, other).holds for other in places)
+            strays = (p for p in (place, *places) if not any(tried(a, p).holds for a in places))
+            if missed:
+                return tried(place, next(strays, place))
+        return None
+
     def _with_slips_undone(self, failed: Match, relation: str, first: bool) -> bool:
         """Whether the link would hold with the right numbers in place of earlier wrong results."""
         mistaken = self.figures.mistaken

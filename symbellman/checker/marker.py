@@ -9,7 +9,8 @@ from symbellman.checker.chains import Link, Outcome, judge, remember
 from symbellman.checker.corrections import as_typed, corrected, shown
 from symbellman.checker.cues import Cues
 from symbellman.checker.diagnosis import diagnose
-from symbellman.checker.figures import bare
+from symbellman.checker.figures import bare, significant
+from symbellman.checker.givens import is_parameter
 from symbellman.checker.links import EQUALITIES, Work
 from symbellman.checker.meaning import is_whole
 from symbellman.checker.model import Model
@@ -29,7 +30,7 @@ from symbellman.checker.verdicts import (
 from symbellman.checker.vocabulary import Vocabulary
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import say
-from symbellman.syntax.tree import Call, Chain, Expr, Matrix, children, ungrouped, walk
+from symbellman.syntax.tree import Call, Chain, Expr, Matrix, Number, children, ungrouped, walk
 
 _PREFERENCE = (CORRECT, FOLLOWS, WRONG, GIVEN, UNREADABLE, None)
 _EXPLAINED = 500
@@ -51,6 +52,15 @@ def _turned(reading: Reading) -> Reading:
         (Term(last, start, end), *reading.terms[:-1]),
         reading.relations[-1:] + reading.relations[:-1],
     )
+
+
+def _evaluates(reading: Reading) -> bool:
+    """`γ³ = 0.729` works out a formula in constants, and gives none of them a new value."""
+    formula, result = (term.expr for term in reading.terms[:2])
+    if formula is None or isinstance(formula, Ref) or not (number := result and bare(result)):
+        return False
+    worked = isinstance(number, Number) and number.places > 0 and significant(number) > 2
+    return worked and all(ref.letter == OWN and is_parameter(ref) for ref in refs_in(formula))
 
 
 def _is_list(expr: Expr) -> bool:
@@ -81,14 +91,16 @@ class Marker:
         self.findings: list[Finding] = []
         self.open_head: Expr | None = None
         """The left side of the last chain, if that stopped short of a number."""
-        self.explained = 0
+        self.explained: set[tuple[int, int]] = set()
+        """The wrong links that have had a diagnosis. Passes share them, as only the first shows."""
 
     def _trials(self, readings: Iterable[Reading]) -> Iterator[Trial]:
         for typed in map(_turned, readings):
             continued = typed.terms[0].expr == self.open_head
             for work in self.works:
                 if self.context is None:
-                    yield judge(work, typed, continued), None, typed
+                    claimed = continued or (_evaluates(typed) and not self.cues.supposes)
+                    yield judge(work, typed, claimed), None, typed
                     continue
                 seen = []
                 for setting in self.context.settings(work, typed):
@@ -136,9 +148,9 @@ class Marker:
         if link.part:
             link = link._replace(match=link.part, anchor=link.part.left)
         finding = Finding(WRONG, right.start, right.end, say("check.false_link"))
-        self.explained += 1
-        if self.explained > _EXPLAINED:
+        if (right.start, right.end) in self.explained or len(self.explained) >= _EXPLAINED:
             return finding
+        self.explained.add((right.start, right.end))
         spellings = {
             now.whose: before.whose
             for one, other in zip(outcome.reading.terms[::-1], typed.terms[::-1], strict=True)
@@ -190,7 +202,7 @@ class Marker:
         if fault := outcome.fault:
             self.refuse(fault.place, fault.place + 1, "check.fault", reason=fault.reason)
         by_cases = any(ref.whose == OPTIMAL for ref in refs)
-        swept = any(ref.sweep is not None for ref in refs)
+        sweep = max((ref.sweep or 0 for ref in refs), default=0) or None
         for index, part in enumerate(parts or [outcome]):
             part = judge(work, part.reading) if parts else part
             for link in () if fault else part.links:
@@ -203,7 +215,7 @@ class Marker:
                     found = Finding(
                         verdict, min(left.start, right.start) if first else right.start, right.end
                     )
-                self.findings.append(found._replace(by_cases=by_cases, swept=swept))
+                self.findings.append(found._replace(by_cases=by_cases, sweep=sweep))
             remember(part)
         last = terms[-1].expr
         self.open_head = typed.terms[0].expr if last is not None and not bare(last) else None

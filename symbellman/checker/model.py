@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.learning import learn
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.references import LEARNED, OPTIMAL
@@ -27,14 +28,19 @@ Range = tuple[Rational | None, Rational | None]
 
 _KEPT_TRUTHS = 200
 _STATES_BY_CASES = 25
+_SWEEPS_BY_CASES = 8
 _MOST_CASES = 12
+_SCANNED = 100
 _ARBITRARY_STEP = "37/101"
 
 
-def _arbitrary_in(span: Span) -> Exact:
-    """At a simple number such as 1/2, a wrong formula may happen to be right."""
-    above = rational_between(Real.of(span.inside), span.ends[1])
-    return span.inside + (above - span.inside) * Rational(37, 101)
+def _is_within(point: Mapping[str, Exact], ranges: Mapping[str, Range]) -> bool:
+    return all(
+        isinstance(x := point.get(name), Rational)
+        and (low is None or low < x)
+        and (high is None or x < high)
+        for name, (low, high) in ranges.items()
+    )
 
 
 @dataclass
@@ -47,6 +53,8 @@ class Model:
     alpha: Any = None
     policies: dict[str, Any] = field(default_factory=dict)
     _worlds: dict[Any, str] = field(default_factory=dict)
+    _spans: dict[int | None, list[Span]] = field(default_factory=dict)
+    _further: list[dict[str, Exact]] = field(default_factory=list)
     _truths: dict[Any, Truth] = field(default_factory=dict)
     _vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
 
@@ -89,16 +97,46 @@ class Model:
         """At how many points formulas in the free parameters are compared."""
         return 1 if not self.free else 2 if self.default != OPTIMAL else 7
 
-    @cached_property
-    def spans(self) -> list[Span]:
-        """The ranges of the one free parameter that share their optimal actions, if few."""
-        from symbellman.bellman.regions import regions
+    def spans(self, sweep: int | None) -> list[Span]:
+        """The ranges of the one free parameter that share their best actions, if they are few."""
+        mdp, name = self.mdp, self.free[0]
+        if sweep not in self._spans:
+            self._spans[sweep] = []
+            if len(self.free) > 1 or not self._is_small or (sweep or 0) > _SWEEPS_BY_CASES:
+                return []
+            from symbellman.bellman.regions import regions, regions_by, sweeping
 
-        if len(self.free) == 1 and 0 < len(self.mdp.transitions) <= _STATES_BY_CASES:
+            order = list(mdp.transitions) if self.in_place else None
             with suppress(InputError):
-                found = [region.domain for region in regions(self.mdp, self.free[0]).regions]
-                return [span for span in found if not span.is_point] * (len(found) <= _MOST_CASES)
-        return []
+                solver = sweep and sweeping(mdp, self.start, sweep, order)
+                split = regions_by(mdp, name, solver) if solver else regions(mdp, name)
+                found = [region.domain for region in split.regions if not region.domain.is_point]
+                self._spans[sweep] = found * (len(found) <= _MOST_CASES)
+        return self._spans[sweep]
+
+    @property
+    def _is_small(self) -> bool:
+        return 0 < len(self.mdp.transitions) <= _STATES_BY_CASES
+
+    @cached_property
+    def scanned(self) -> list[int]:
+        """With several parameters, a sample for each optimal policy that a scan meets."""
+        found: dict[Any, dict[str, Exact]] = {}
+        for point in self.mdp.domain.points(self.free, _SCANNED) if self._is_small else ():
+            with suppress(InputError):
+                mdp = self.mdp.with_values({name: self.mdp.style(x) for name, x in point.items()})
+                found.setdefault(tuple(decided_optimum(mdp).policy.values()), point)
+        return list(map(self._sample_at, found.values()))[:_MOST_CASES]
+
+    def _sample_at(self, point: dict[str, Exact]) -> int:
+        if point not in self._further:
+            self._further.append(point)
+        return self.samples + self._further.index(point)
+
+    def sample_in(self, span: Span) -> int:
+        """Not at a simple number such as 1/2, where a wrong formula may happen to be right."""
+        step = rational_between(Real.of(span.inside), span.ends[1]) - span.inside
+        return self._sample_at({self.free[0]: span.inside + step * Rational(37, 101)})
 
     def _point(self, sample: int, ranges: Mapping[str, Range]) -> dict[str, Exact]:
         given: dict[str, Exact] = {
@@ -113,8 +151,8 @@ class Model:
         names = [name for name in dict.fromkeys([*self.free, *ranges]) if name not in given]
         if not names:
             return given
-        if sample >= self.samples and not ranges:
-            return {names[0]: _arbitrary_in(self.spans[sample - self.samples])}
+        if sample >= self.samples and _is_within(self._further[sample - self.samples], ranges):
+            return self._further[sample - self.samples]
         loose = self.mdp.with_values(
             {n: self.mdp.style(x) for n, x in given.items()} | dict.fromkeys(names)
         )

@@ -103,6 +103,8 @@ def declares_alias(marker: Marker, reading: Reading) -> bool:
     for name, value in (sides, sides[::-1]):
         if not (isinstance(name, Ref) and isinstance(value, Ref)):
             return False
+        if name.letter == "V" and not name.names and name.sweep and not name.whose:
+            name = own(f"V_{name.sweep}")
         typed = name.names[0] if name.letter == OWN else name.typed
         short = name.letter == OWN or (typed in marker.words.aliases and len(marker.findings) < 8)
         if (short and value.letter in ("V", "Q") and value.names and not value.is_general) and (

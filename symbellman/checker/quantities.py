@@ -28,14 +28,16 @@ _SCRIPT = re.compile(
 _OPENING = re.compile(r" ?[(\[]")
 _BRACKET = re.compile(r"[()\[\]]")
 _LONGEST_ARGUMENTS = 120
-_GENERIC = re.compile(r"[sSaA](?:'+|_?\{?[tk](?:\s?[-+]\s?1)?\}?|_?[ij])|[·.ijx]|next.*|state")
+_GENERIC = re.compile(r"[sSaA](?:'+|_?\{?[tk](?:\s?[-+]\s?1)?\}?|_?[ij])|[·.:ijx]|next.*|state")
 _VALUE_LETTERS = {"V": "V", "v": "V", "U": "V", "u": "V", "J": "V", "Q": "Q", "q": "Q", "A": "A"}
 _FACT_LETTERS = {"p": "p", "P": "p", "T": "p", "Pr": "p", "r": "r", "R": "R"}
 _LETTER = re.compile(r"Pr|pi(?![a-z])|(?:[Vv]al(?:ue)?|policy|greedy)(?=[(\[])|[^\W\d_]")
 
 _RECURSIVE = re.compile(r"\b([VvJ]_?\{?[1-9]\}?) ?=[^=\n]{0,200}\1(?![\w(\[}])")
+_NUMBERING = re.compile(r"\b[VvJ]_?\{?[1-9]\}? ?(?::?=|be) ?(?:[VvJ]\W{0,4}\(|(?:the )?value)")
 _FROM_ZERO = re.compile(r"[(\[]0(?:[)\]]|, )")
-_SWEEP_FIRST = re.compile(r"\s*(?:k ?= ?)?([0-9]{1,5})\s*,(.+)")
+_SWEEP = r"\s*(?:k ?= ?)?(?P<sweep>[0-9]{1,5})\s*"
+_WITH_SWEEP = [re.compile(rf"{_SWEEP},(?P<rest>.+)"), re.compile(rf"(?P<rest>.+),{_SWEEP}")]
 
 Found = tuple[Expr | str, int]
 """A tree, or the reason why the quantity cannot be read, and where it ends."""
@@ -68,7 +70,8 @@ class QuantityReader:
         self.words = vocabulary
         numbered = len(vocabulary.by_place) > 1 and not _FROM_ZERO.search(text)
         self.by_place = vocabulary.by_place if numbered else {}
-        self.bare_by_place = self.by_place if self.by_place and _RECURSIVE.search(text) else {}
+        recursive = self.by_place and _RECURSIVE.search(text) and not _NUMBERING.search(text)
+        self.bare_by_place = self.by_place if recursive else {}
         """`v1` is the first state if it stands on both sides of an equation, and else a sweep."""
         spelt = vocabulary.spelt
         self.letters = _VALUE_LETTERS | _FACT_LETTERS | {"π": "pi", "pi": "pi", "G": "G"}
@@ -82,7 +85,10 @@ class QuantityReader:
             rf"([VUWvJ]|{re.escape(spelt['V'])})(?![a-z])"
         )
         self.policy = re.compile(rf"(?:π|μ|pi|{re.escape(spelt['pi'])})(\w*?)(\*?)('*)")
-        self.counter = re.compile(rf"[kntih{re.escape(vocabulary.symbol('k'))}]([-+][0-9])?")
+        # V_h may be the value of a state `high`.
+        horizon = vocabulary.mdp and vocabulary.mdp.horizon
+        counters = "knti" + "h" * bool(horizon or not vocabulary.states.guess("h"))
+        self.counter = re.compile(rf"[{counters}{re.escape(vocabulary.symbol('k'))}]([-+][0-9])?")
 
     def whose(self, script: str) -> str | None:
         """The policy that a script, squeezed, names."""
@@ -102,7 +108,7 @@ class QuantityReader:
             whose = self.whose("π" + "".join(squeezed(script) for script, _ in scripts))
             return replace(ref, whose=whose) if whose else None
         for typed, _ in scripts:
-            script = squeezed(typed.removeprefix("^"))
+            script = squeezed(typed.removeprefix("^")).removeprefix("k=")
             if script.isdecimal() and len(script) < 7 and ref.sweep is None:
                 ref = replace(ref, sweep=int(script))
             elif whose := self.whose(script if script.strip("'") else "π" + script):
@@ -173,7 +179,9 @@ class QuantityReader:
                 ref, inside = Ref("p"), self._subscripted(scripts[0][0], inside)
             names = self._names(letter, inside) if self.words.mdp else None
             if names is None and ref and ref.sweep is None and letter in ("V", "Q"):
-                ref, names = self._sweep_first(ref, inside)
+                ref, names = self._with_sweep(ref, inside)
+            if names is None and ref and (only := self._of_the_one_state(ref, inside)):
+                return only, after
             if names is not None and not (known and len(names) == 1):
                 return (ref.at(*names) if ref else own(squeezed(text[start:after]))), after
             if found := self._unnamed(letter, text[start:end], inside, known):
@@ -182,12 +190,23 @@ class QuantityReader:
             return None
         return self._bare(head[0], letter, scripts, text, head.end())
 
-    def _sweep_first(self, ref: Ref, inside: str) -> tuple[Ref, tuple[str, ...] | None]:
-        """`V[3][s2]`. Two numbers in a grid are a cell, even if they lie outside it."""
-        parts = _SWEEP_FIRST.fullmatch(inside) if self.words.mdp else None
-        if not parts or (self.words.cells and re.fullmatch(r"\s*\d+\s*(?:,\D*)?", parts[2])):
+    def _of_the_one_state(self, ref: Ref, inside: str) -> Ref | None:
+        """`Q(stay)` for an action and `V(stay)` for a policy, where only one state has a choice."""
+        if self.words.mdp is None or len(self.words.mdp.transitions) != 1:
+            return None
+        [(state, offered)] = self.words.mdp.transitions.items()
+        if ref.letter == "V" and not ref.whose and (policy := self.words.policies.find(inside)):
+            return replace(ref, whose=f"={policy}").at(state)
+        action = self.words.actions.find(inside)
+        return ref.at(state, action) if ref.letter == "Q" and action and action in offered else None
+
+    def _with_sweep(self, ref: Ref, inside: str) -> tuple[Ref, tuple[str, ...] | None]:
+        """`V[3][s2]` or `V(s2, 3)`. In a grid two numbers are a cell, even one outside it."""
+        parts = next(filter(None, (each.fullmatch(inside) for each in _WITH_SWEEP)), None)
+        numbered = parts and re.fullmatch(r"\s*\d+\s*(?:,\D*)?", parts["rest"])
+        if not (parts and self.words.mdp) or (self.words.cells and numbered):
             return ref, None
-        return replace(ref, sweep=int(parts[1])), self._names(ref.letter, parts[2])
+        return replace(ref, sweep=int(parts["sweep"])), self._names(ref.letter, parts["rest"])
 
     def _subscripted(self, script: str, action: str) -> str:
         origin, _, target = script.strip("_{}").partition(",")

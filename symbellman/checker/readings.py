@@ -98,7 +98,7 @@ def _mark_doubts(term: list[Lexeme], has_points: bool, last: bool) -> None:
         elif lexeme.kind == "SLASH" and not lexeme.options:
             lexeme.doubt = "slash"
             lexeme.options = tuple((("SLASH", value),) for value in (NEAR_SLASH, FAR_SLASH))
-    if (last and len(term) > 3 and term[-3].kind == "OPEN" and term[-3].gap) and (
+    if (last and len(term) > 3 and term[-3].value in ("(", "[") and term[-3].gap) and (
         term[-2].text.isdecimal() and len(term[-2].text) < 3 and _is_value(term[-4], "CLOSE")
     ):
         # A factor, or the number of the equation.

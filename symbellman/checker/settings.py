@@ -198,6 +198,13 @@ class Context:
             return ref.at(acting[0])
         return own(f"{ref.letter}{'' if ref.sweep is None else f'_{ref.sweep}'}{ref.whose or ''}")
 
+    def _aliased(
+        self, work: Work, name: Expr, setting: Setting, head: Ref | None, leads: bool
+    ) -> Expr:
+        """`V1` is whatever the writer said that it stands for."""
+        alias = isinstance(name, Ref) and self.cues.aliases.get(name.names[0])
+        return self._resolved(work, alias, setting, head, leads) if alias else name
+
     def _resolved(
         self, work: Work, ref: Ref, setting: Setting, head: Ref | None, leads: bool
     ) -> Expr:
@@ -227,7 +234,7 @@ class Context:
             if ref.relative or ref.letter == "pi":
                 return GENERAL
             if not isinstance(whole := self._whole(ref, setting), Ref) or whole.letter == OWN:
-                return whole
+                return self._aliased(work, whole, setting, head, leads)
             ref = whole
         whose, sweep = ref.whose, ref.sweep
         if setting.numbered and sweep is not None and whose is None:

@@ -23,6 +23,8 @@ class Statement:
     terms: list[list[Lexeme]] = field(default_factory=lambda: [[]])
     relations: list[Lexeme] = field(default_factory=list)
     remark: Lexeme | None = None
+    labelled: bool = False
+    """The last remark stood inside brackets."""
     after: list[Lexeme] = field(default_factory=list)
     """What follows the last term, up to the end of the sentence."""
 
@@ -70,12 +72,17 @@ def _kind(lexemes: list[Lexeme], index: int) -> str:
 
 
 def _divides(lexemes: list[Lexeme], index: int) -> bool:
-    """Whether a colon is the division sign, as in `= 1.13 : 0.127 =`."""
-    if not index or _kind(lexemes, index + 2) != "RELATION":
+    """Whether a colon is the division sign, as in `= 1.13 : 0.127 =` and `2 : 4 = 1 : 2`."""
+    window = lexemes[max(index - 5, 0) : index + 6]
+    signs = ["n" if _is_number(x) else x.text if x.text in (":", "=", "≈") else " " for x in window]
+    place = min(index, 5)
+    before, after = "".join(signs[:place]), "".join(signs[place + 1 :])
+    if (before[-1:], after) == ("n", "n=n:n") or (before, after[:1]) == ("n:n=n", "n"):
+        return True
+    if not (before.endswith("=n") and after.startswith(("n=", "n≈"))):
         return False
     top, colon, bottom = lexemes[index - 1 : index + 2]
-    figures = _is_number(top) and _is_number(bottom) and bool(colon.gap) == bool(bottom.gap)
-    return figures and not (top.text + bottom.text).isdecimal()
+    return bool(colon.gap) == bool(bottom.gap) and not (top.text + bottom.text).isdecimal()
 
 
 def _multiplies(lexemes: list[Lexeme], index: int) -> bool:
@@ -210,7 +217,9 @@ def pieces_of(lexemes: list[Lexeme]) -> Iterator[Statement | Prose]:
     for index, lexeme in enumerate(lexemes):
         kind = lexeme.kind
         if kind == "REMARK" and current.terms[-1]:
-            current.remark = None if depth else lexeme
+            # After a label on each option of a maximum, the last one names no winner.
+            current.remark = None if depth or current.labelled else lexeme
+            current.labelled = bool(depth)
             continue
         stray = kind == "CLOSE" and not depth and worded
         stops = kind in _STOPS and (not depth or kind not in ("COMMA", "SEMICOLON"))
@@ -228,6 +237,7 @@ def pieces_of(lexemes: list[Lexeme]) -> Iterator[Statement | Prose]:
                 yield [lexeme]
                 continue
         if kind == "RELATION":
+            current.labelled = False
             current.relations.append(lexeme)
             current.terms.append([])
             depth = 0

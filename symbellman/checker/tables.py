@@ -12,7 +12,8 @@ from symbellman.checker.vocabulary import Vocabulary
 
 _FIGURE = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:/[0-9]+|[eE][-+]?[0-9]+)?")
 _WALL = re.compile(r"#+|[Xx■█▓]+|-+|—|wall|WALL|nan|[TG]|[.·*_]")
-_ARROWS = re.compile("[↑↓←→↖↗↘↙○]+")
+_ARROWS = re.compile("[↑↓←→↖↗↘↙○]+|[<>^vUDLR]")
+_TYPED_ARROWS = dict(zip("<>^vLRUD", "←→↑↓←→↑↓", strict=True))
 _RULE = re.compile(rf"[-=+|:\s{EDGE}─-╿]*")
 _AXIS = re.compile(r"(?:[xyrc]|row|col|column)? ?=? ?([0-9]{1,3})", re.I)
 _BRACKETED = re.compile(r"(?:\s*(?:np\.)?array)?[\s\[(]*(?<=[\[(])([-+−0-9.,\se#]*)[\]),;\s]*")
@@ -37,6 +38,11 @@ def plain(cell: Row) -> str:
 
 def is_figure(cell: Row) -> bool:
     return bool(_FIGURE.fullmatch(plain(cell)))
+
+
+def arrows(cell: Row) -> str:
+    """The text of a grid's cell, with `>` or `R` as the arrow that it stands for."""
+    return _TYPED_ARROWS.get(plain(cell), plain(cell))
 
 
 def _cut(row: Row, cuts: list[tuple[int, int]]) -> list[Row]:

@@ -29,8 +29,10 @@ class Finding(NamedTuple):
     corrected: Chain | None = None
     by_cases: bool = False
     """It rests on a maximum, so a formula may be right for some values of the parameters only."""
-    swept: bool = False
-    """It is about a sweep or a fixed policy, whose greedy actions need not be optimal."""
+    sweep: int | None = None
+    """The latest sweep that it is about."""
+    greedy: bool = False
+    """It is a choice for a fixed policy's values, so it changes at points of its own."""
     confined: bool = False
     """It states its own range, and so must hold throughout it."""
     partly: bool = False

@@ -26,9 +26,9 @@ from symbellman.checker.parameters import (
 from symbellman.checker.passages import Break, Passage
 from symbellman.checker.policies import actions_in
 from symbellman.checker.readings import Reading, readings_of
-from symbellman.checker.references import OWN, Ref
+from symbellman.checker.references import OPTIMAL, OWN, Ref
 from symbellman.checker.statements import Statement, pieces_of
-from symbellman.checker.tables import Table, plain
+from symbellman.checker.tables import Table, arrows, plain
 from symbellman.checker.verdicts import CORRECT, GIVEN, UNCHECKED, WRONG, Finding
 
 _LOOKAHEAD = 60
@@ -116,7 +116,7 @@ class Walker:
             self.cues.hear([x for p in ahead[:place] if isinstance(p, list) for x in p])
             before = self.parameters.ranges
             self.parameters.state(reading, *alone)
-            self.confined = self.parameters.ranges is not before
+            self.confined = self.parameters.ranges is not before and "=" not in reading.relations
             self.stated_ahead.add(id(statement))
 
     def _statement(self, index: int, statement: Statement) -> None:
@@ -169,6 +169,8 @@ class Walker:
         self.cues.stop()
         caption, claimed = caption_of(self.cues.caption), set()
         about = text_of(self.cues.caption).lower()
+        if caption == Ref("V") and not table.header and "optimal policy" in about:
+            caption = Ref("pi", (), OPTIMAL)
         other = not table.header and any(
             word in about for word in ("reward", "probabilit", "error", "change", "cost of")
         )
@@ -178,7 +180,8 @@ class Walker:
             span = cell.places[0], cell.places[-1]
             claimed.add(id(cell))
             if isinstance(subject, Ref) and subject.letter == "pi" and len(subject.names) == 1:
-                if actions := actions_in(plain(cell), marker.words, whole=True):
+                typed = plain(cell) if table.header else arrows(cell)
+                if actions := actions_in(typed, marker.words, whole=True):
                     choose(marker, subject, actions, span)
                 continue
             lexemes = [x for x in self.lexer(cell) if x.kind != "EDGE"]

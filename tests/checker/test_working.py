@@ -31,6 +31,15 @@ def grid():
     )
 
 
+def walk():
+    line = ["lose", "A", "B", "C", "win"]
+    steps = {
+        here: {"go": [{"to": to, "p": 0.5, "reward": int(to == "win")} for to in (left, right)]}
+        for left, here, right in zip(line, line[1:], line[2:], strict=False)
+    }
+    return sb.MDP(steps, discount=1, terminal=["lose", "win"])
+
+
 @cache
 def model(name):
     chain = sb.load(sb.example_path("three-state-chain"))
@@ -51,6 +60,10 @@ def model(name):
         "dice": lambda: sb.MDP(
             {"in": game}, discount=1, terminal=["end"], policies={"stay": {"in": "stay"}}
         ),
+        "dice-discount": lambda: sb.MDP(
+            {"in": game}, discount="gamma", terminal=["end"], policies={"stay": {"in": "stay"}}
+        ),
+        "walk": walk,
         "letters": lambda: sb.MDP(letters, discount="0.9", terminal=["end"]),
     }[name]()
 

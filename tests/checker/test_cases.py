@@ -1,0 +1,50 @@
+"""Optimal values that hold for some values of a parameter only."""
+
+import pytest
+
+import symbellman as sb
+
+
+def chain():
+    return sb.load(sb.example_path("three-state-chain")).with_values(gamma=None, p="0.8")
+
+
+def narrow():
+    """`middle` is best only for x between 0 and 0.001."""
+    rewards = {"low": "0", "middle": "1000*x", "high": "2000*x - 1"}
+    moves = {action: {"to": "end", "reward": reward} for action, reward in rewards.items()}
+    return sb.MDP({"here": moves}, discount=1, terminal=["end"])
+
+
+# Careful pays 8 and fast 7 + 1.6γ, after one sweep or for ever, so they tie at γ = 0.625.
+@pytest.mark.parametrize("claim", ["V*(s2) = 8", "V_2(s2) = 8"])
+@pytest.mark.parametrize(("opening", "verdict"), [("", "wrong"), ("Case 1.\n", "correct")])
+def test_the_report_says_where_a_formula_holds(claim, opening, verdict):
+    report = sb.check(chain(), opening + claim)
+    [line] = report.as_json()["lines"]
+    assert (line["verdict"], line["mistakes"]) == (verdict, [])
+    assert "only for γ from 0 to 0.625" in line["holds"]
+    assert line["holds"] in str(report)
+
+
+def test_a_narrow_region_is_not_missed():
+    [line] = sb.check(narrow(), "In one case V*(here) = 1000x").as_json()["lines"]
+    assert line["verdict"] == "correct"
+    assert "from 0 to 1/1000" in line["holds"]
+    assert not sb.check(narrow(), "V*(here) = max(0, 2000x - 1)").ok
+
+
+def test_a_formula_that_always_holds_has_no_note():
+    [line] = sb.check(chain(), "Q*(s2, careful) = 8").as_json()["lines"]
+    assert line == {"line": 1, "verdict": "correct", "mistakes": []}
+
+
+def test_with_two_parameters_the_report_gives_a_point_of_each_kind():
+    [line] = sb.check(chain().symbolic(), "V*(s2) = 8").as_json()["lines"]
+    assert line["verdict"] == "correct"
+    assert "but not near" in line["holds"]
+
+
+def test_the_annotated_working_has_the_note(tmp_path):
+    sb.check(chain(), "Case 1.\nV*(s2) = 8").save(tmp_path / "marked.txt")
+    assert "from 0 to 0.625" in (tmp_path / "marked.txt").read_text(encoding="utf-8")
