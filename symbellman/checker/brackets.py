@@ -74,8 +74,9 @@ def _close(found: list[Lexeme], inside: _Open) -> None:
     wordy = first.kind == "WORD" and first.value != "…" and second.kind not in OPERATIONS
     keyed = isinstance(first.value, Ref) and second.text == ":"
     lone = len(found) == index + 3 and isinstance(first.value, Ref) and first.soft
-    lone &= not opening.options
-    if lone and before is not None and before.kind in _ENDS and not tight and not before.soft:
+    if lone and opening.options:
+        first.soft = False  # Between bars it is a value.
+    elif lone and before is not None and before.kind in _ENDS and not tight and not before.soft:
         # In `0.9 (s2)` the state is a factor, and in `5.2 (s2)` it says where the step leads.
         first.soft = False
         for part in found[index:]:

@@ -84,7 +84,9 @@ class _Backups:
         if self.direct:
             self.value = finite(work.value(right, lookup))
         else:
-            gap = Equation(lambda at: work.value(left, at) - work.value(right, at), [head])
+            gap = Equation(
+                lambda at: finite(work.value(left, at)) - finite(work.value(right, at)), [head]
+            )
             self.value = finite(solve([gap], [head], lookup)[0].get(head))
 
     def results(self, draft: Draft) -> Iterator[Interval]:
