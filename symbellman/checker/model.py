@@ -17,7 +17,7 @@ from symbellman.checker.truth import Truth, UnknownError
 from symbellman.checker.vocabulary import Vocabulary
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, rational_between
-from symbellman.exact.domain import Condition
+from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.field import Exact, Rational, symbol
 from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP, PolicyLike
@@ -104,6 +104,8 @@ class Model:
             self._spans[sweep] = []
             if len(self.free) > 1 or not self._is_small or (sweep or 0) > _SWEEPS_BY_CASES:
                 return []
+            if not all(map(mdp.domain.implies, self._domain(mdp).conditions)):
+                return []  # A region could lie where a policy is not valid.
             from symbellman.bellman.regions import regions, regions_by, sweeping
 
             order = list(mdp.transitions) if self.in_place else None
@@ -122,7 +124,7 @@ class Model:
     def scanned(self) -> list[int]:
         """With several parameters, a sample for each optimal policy that a scan meets."""
         found: dict[Any, dict[str, Exact]] = {}
-        for point in self.mdp.domain.points(self.free, _SCANNED) if self._is_small else ():
+        for point in self._domain(self.mdp).points(self.free, _SCANNED) if self._is_small else ():
             with suppress(InputError):
                 mdp = self.mdp.with_values({name: self.mdp.style(x) for name, x in point.items()})
                 found.setdefault(tuple(decided_optimum(mdp).policy.values()), point)
@@ -137,6 +139,13 @@ class Model:
         """Not at a simple number such as 1/2, where a wrong formula may happen to be right."""
         step = rational_between(Real.of(span.inside), span.ends[1]) - span.inside
         return self._sample_at({self.free[0]: span.inside + step * Rational(37, 101)})
+
+    def _domain(self, mdp: MDP) -> Domain:
+        """Where the model is valid, and so are its policies and the one that is followed."""
+        followed = [] if self.policy is None else [self.policies[self.followed or ""]]
+        domains = (mdp.policy(policy).domain for policy in (*mdp.policies, *followed))
+        needed = (condition for domain in domains for condition in domain.conditions)
+        return mdp.domain.where(*(each for each in needed if each not in mdp.domain.conditions))
 
     def _point(self, sample: int, ranges: Mapping[str, Range]) -> dict[str, Exact]:
         given: dict[str, Exact] = {
@@ -156,8 +165,7 @@ class Model:
         loose = self.mdp.with_values(
             {n: self.mdp.style(x) for n, x in given.items()} | dict.fromkeys(names)
         )
-        policy = None if self.policy is None else self.policies[self.followed or ""]
-        domain = (loose.policy(policy).domain if policy else loose.domain).where(*conditions)
+        domain = self._domain(loose).where(*conditions)
         if not (points := list(domain.points(names))):
             raise InputError("no values of the parameters meet these conditions")
         if self.samples > 2:

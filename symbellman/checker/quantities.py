@@ -35,6 +35,7 @@ _LETTER = re.compile(r"Pr|pi(?![a-z])|(?:[Vv]al(?:ue)?|policy|greedy)(?=[(\[])|[
 
 _RECURSIVE = re.compile(r"\b([VvJ]_?\{?[1-9]\}?) ?=[^=\n]{0,200}\1(?![\w(\[}])")
 _NUMBERING = re.compile(r"\b[VvJ]_?\{?[1-9]\}? ?(?::?=|be) ?(?:[VvJ]\W{0,4}\(|(?:the )?value)")
+_CHOSEN = re.compile(r" *= *[{(]?([^\s,.;)}\x1f]+)")
 _FROM_ZERO = re.compile(r"[(\[]0(?:[)\]]|, )")
 _SWEEP = r"\s*(?:k ?= ?)?(?P<sweep>[0-9]{1,5})\s*"
 _WITH_SWEEP = [re.compile(rf"{_SWEEP},(?P<rest>.+)"), re.compile(rf"(?P<rest>.+),{_SWEEP}")]
@@ -182,7 +183,10 @@ class QuantityReader:
                 ref, names = self._with_sweep(ref, inside)
             if names is None and ref and (only := self._of_the_one_state(ref, inside)):
                 return only, after
-            if names is not None and not (known and len(names) == 1):
+            # Beside a parameter π, `π(s1)` is a product unless an action follows.
+            word = _CHOSEN.match(text, after) if letter == "pi" else None
+            product = known and not (word and self.words.action_named(word[1]))
+            if names is not None and not (product and len(names) == 1):
                 return (ref.at(*names) if ref else own(squeezed(text[start:after]))), after
             if found := self._unnamed(letter, text[start:end], inside, known):
                 return found, after

@@ -48,3 +48,22 @@ def test_with_two_parameters_the_report_gives_a_point_of_each_kind():
 def test_the_annotated_working_has_the_note(tmp_path):
     sb.check(chain(), "Case 1.\nV*(s2) = 8").save(tmp_path / "marked.txt")
     assert "from 0 to 0.625" in (tmp_path / "marked.txt").read_text(encoding="utf-8")
+
+
+def game(quit_reward, **parts):
+    stay = {"to": {"in": "2/3", "end": "1/3"}, "reward": 4}
+    moves = {"stay": stay, "quit": {"to": "end", "reward": quit_reward}}
+    return sb.MDP({"in": moves}, discount=1, terminal=["end"], **parts)
+
+
+@pytest.mark.parametrize("reward", ["10", "c"])
+def test_a_parameter_of_a_policy_alone_is_sampled_as_a_probability(reward):
+    mdp = game(reward, policies={"coin": {"in": {"stay": "q", "quit": "1-q"}}})
+    value = f"V^coin(in) = (4q + {reward}(1 - q))/(1 - 2q/3)"
+    report = sb.check(mdp, f"Q*(in, quit) = {reward}\n{value}\nV*(in) = 3")
+    assert [line.verdict for line in report.lines] == ["correct", "correct", "wrong"]
+
+
+def test_a_choice_is_judged_beside_a_parameter_pi():
+    report = sb.check(game("pi").with_values(pi=3), "π*(in) = stay\nπ*(in) = quit\nπ(in) = 36")
+    assert [line.verdict for line in report.lines] == ["correct", "wrong", "correct"]
