@@ -26,7 +26,7 @@ from symbellman.syntax.notation import V_STAR
 from symbellman.syntax.tree import Quantity
 
 if TYPE_CHECKING:
-    from symbellman.bellman.by_cases import OptimumByCases
+    from symbellman.bellman.parameters.by_cases import OptimumByCases
 
 
 class Best(NamedTuple):
@@ -139,7 +139,7 @@ def optimize(mdp: MDP) -> Optimum | OptimumByCases:
         actions = {state: list(offered) for state, offered in mdp.transitions.items()}
         return Optimum(mdp, only.exact, only.domain, only.exact, _first(actions), actions)
     if choice_parameters(mdp):
-        from symbellman.bellman.by_cases import optimize_by_cases
+        from symbellman.bellman.parameters.by_cases import optimize_by_cases
 
         return optimize_by_cases(mdp)
     if mdp.horizon is None:

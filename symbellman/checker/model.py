@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.bellman.control import decided_optimum
-from symbellman.bellman.learning import learn
+from symbellman.bellman.sampling.learning import learn
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.references import LEARNED, OPTIMAL
 from symbellman.checker.sampled import SampledTruth
@@ -106,7 +106,7 @@ class Model:
                 return []
             if not all(map(mdp.domain.implies, self._domain(mdp).conditions)):
                 return []  # A region could lie where a policy is not valid.
-            from symbellman.bellman.regions import regions, regions_by, sweeping
+            from symbellman.bellman.parameters.regions import regions, regions_by, sweeping
 
             order = list(mdp.transitions) if self.in_place else None
             with suppress(InputError):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import cached_property
 
-from symbellman.bellman.learned import MONTE_CARLO, Learning
+from symbellman.bellman.sampling.learned import MONTE_CARLO, Learning
 from symbellman.checker.drafts import Branch, Draft, Option
 from symbellman.checker.intervals import Interval, enclosed
 from symbellman.checker.references import LEARNED, Ref

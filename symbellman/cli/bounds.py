@@ -5,7 +5,7 @@ import click
 from symbellman.cli.iterate import given_values, values_option
 from symbellman.cli.models import initial_option, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
-from symbellman.derivations.bounding import bounds
+from symbellman.derivations.convergence.bounding import bounds
 from symbellman.model.mdp import MDP
 
 

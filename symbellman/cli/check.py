@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from symbellman.bellman.learned import METHODS
+from symbellman.bellman.sampling.learned import METHODS
 from symbellman.checker.checking import WORK_LENGTH, check_text, prepared
 from symbellman.checker.report import Report
 from symbellman.cli.models import (

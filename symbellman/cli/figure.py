@@ -12,7 +12,7 @@ from symbellman.cli.models import (
     policy_option,
 )
 from symbellman.cli.output import Output, echo, notation_changes
-from symbellman.derivations.figures import KINDS, figure
+from symbellman.derivations.drawing.figures import KINDS, figure
 from symbellman.model.mdp import MDP
 from symbellman.render.figures.export import DPI
 from symbellman.render.figures.illustration import suffix_of

@@ -7,7 +7,7 @@ import click
 
 from symbellman.cli.models import initial_option, initial_values, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
-from symbellman.derivations.iterating import iterate
+from symbellman.derivations.convergence.iterating import iterate
 from symbellman.errors import InputError, excerpt
 from symbellman.model.mdp import MDP
 from symbellman.readers.candidates import load_values

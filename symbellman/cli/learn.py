@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 import symbellman
-from symbellman.bellman.learned import METHODS
+from symbellman.bellman.sampling.learned import METHODS
 from symbellman.cli.models import model_argument
 from symbellman.cli.output import Output, output_options
 from symbellman.errors import InputError

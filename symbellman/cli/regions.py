@@ -37,7 +37,7 @@ def command(mdp: MDP, over: tuple[str, ...], policy: str | None, q: bool, output
 def deliver_regions(
     mdp: MDP, over: Iterable[str], policy: str | None, q: bool, output: Output
 ) -> None:
-    from symbellman.bellman.regions import with_free
+    from symbellman.bellman.parameters.regions import with_free
 
     mdp, names = with_free(mdp, list(over))
     if policy is not None:

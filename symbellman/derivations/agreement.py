@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from symbellman.bellman.chains import closed_classes
+from symbellman.bellman.convergence.iteration import Iteration, Scheme, chances_of
 from symbellman.bellman.evaluation import Evaluation
-from symbellman.bellman.iteration import Iteration, Scheme, chances_of
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep
 from symbellman.crosscheck import recompute

@@ -22,7 +22,7 @@ from symbellman.syntax.notation import POLICY
 from symbellman.syntax.tree import Label, Quantity
 
 if TYPE_CHECKING:
-    from symbellman.bellman.by_cases import OptimumByCases
+    from symbellman.bellman.parameters.by_cases import OptimumByCases
 
 _STEPS_IN_A_DISPLAY = 50
 _FORMULA_DIGITS = 1_500_000
@@ -77,7 +77,7 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
     """The values, and for an optimum the best actions. `options`: digits, detail, precision."""
     mdp = solution.mdp
     if not isinstance(solution, Solution):
-        from symbellman.derivations.by_cases import answers_by_cases
+        from symbellman.derivations.parameters.by_cases import answers_by_cases
 
         return answers_by_cases(solution, q, Options(**options))
     if isinstance(solution, Optimum) and mdp.is_reward_process:
@@ -106,7 +106,7 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
     if isinstance(solution, Optimum) and mdp.horizon != 0:
         blocks += policy_table(solved, solution)
     if (mdp.horizon or 0) > 1:
-        from symbellman.derivations.horizon import stage_tables
+        from symbellman.derivations.control.horizon import stage_tables
 
         blocks += stage_tables(solved)
     return with_exports(

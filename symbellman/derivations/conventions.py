@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from symbellman.bellman.written import with_values
+from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.equations import given_section
-from symbellman.derivations.pictures import model_diagram
 from symbellman.derivations.working import Working, labels
 from symbellman.model.policy import UNIFORM, CheckedPolicy
 from symbellman.render.blocks import (

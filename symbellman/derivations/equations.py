@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from symbellman.bellman.backup import expectation
+from symbellman.derivations.drawing.pictures import backup_diagram
 from symbellman.derivations.formulas import over_outcomes, over_policy
-from symbellman.derivations.pictures import backup_diagram
 from symbellman.derivations.working import Working, fits
 from symbellman.exact.field import Exact
 from symbellman.model.dynamics import Move

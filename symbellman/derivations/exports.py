@@ -15,7 +15,7 @@ from symbellman.syntax.notation import DISCOUNT
 from symbellman.syntax.tree import Name
 
 if TYPE_CHECKING:
-    from symbellman.bellman.by_cases import OptimumByCases
+    from symbellman.bellman.parameters.by_cases import OptimumByCases
     from symbellman.render.slider import Slider
 
 

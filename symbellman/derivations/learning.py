@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.learned import MONTE_CARLO, ON_PAIRS, Key, Learning, Update
+from symbellman.bellman.sampling.learned import MONTE_CARLO, ON_PAIRS, Key, Learning, Update
 from symbellman.bellman.written import best_of, with_values
 from symbellman.derivations.conventions import discount_sentence, terminal_sentence
 from symbellman.derivations.equations import aliases_sentence

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from symbellman.bellman.by_cases import OptimumByCases
-from symbellman.bellman.cases import Point
 from symbellman.bellman.control import Optimum
+from symbellman.bellman.parameters.by_cases import OptimumByCases
+from symbellman.bellman.parameters.cases import Point
 from symbellman.bellman.results import Solution
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options

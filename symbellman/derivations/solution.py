@@ -7,21 +7,21 @@ from typing import Any
 from symbellman.bellman.control import Optimum, decided_optimum, optimize
 from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.improvement import improve
-from symbellman.derivations import policy_values
 from symbellman.derivations.action_values import action_values_section
-from symbellman.derivations.checking import check_section
-from symbellman.derivations.contraction import contraction_section
+from symbellman.derivations.control.horizon import stage_sections
+from symbellman.derivations.control.improvement import Rounds
+from symbellman.derivations.control.linear_program import program_sections
+from symbellman.derivations.control.optimality import optimality_check, optimality_sections
+from symbellman.derivations.control.optimum import iteration_sections, optimum_section
 from symbellman.derivations.conventions import model_section, title_of
+from symbellman.derivations.convergence.contraction import contraction_section
+from symbellman.derivations.convergence.iteration import sweeps_section
 from symbellman.derivations.equations import bellman_section, system_section
 from symbellman.derivations.exports import with_exports
-from symbellman.derivations.horizon import stage_sections
-from symbellman.derivations.improvement import Rounds
-from symbellman.derivations.iteration import sweeps_section
-from symbellman.derivations.linear_program import program_sections
-from symbellman.derivations.optimality import optimality_check, optimality_sections
-from symbellman.derivations.optimum import iteration_sections, optimum_section
+from symbellman.derivations.parameters.thresholds import threshold_sections
+from symbellman.derivations.policy import sections as policy_values
+from symbellman.derivations.policy.checking import check_section
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.thresholds import threshold_sections
 from symbellman.derivations.working import Options
 from symbellman.errors import InputError, suggestion
 from symbellman.model.mdp import MDP, PolicyLike
@@ -112,7 +112,7 @@ def _optimum(mdp: MDP, method: str | None, start: PolicyLike | None, options: Op
     one_policy = method is not None or start is not None
     optimum = decided_optimum(mdp) if one_policy else optimize(mdp)
     if not isinstance(optimum, Optimum):
-        from symbellman.derivations.by_cases import derive_by_cases
+        from symbellman.derivations.parameters.by_cases import derive_by_cases
 
         return derive_by_cases(optimum, options)
     solved = Solved.of(optimum, options)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from symbellman.derivations.pictures import value_grid
+from symbellman.derivations.drawing.pictures import value_grid
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import fits, is_printable
 from symbellman.exact.field import RationalFunction, digits_in, parameters_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from symbellman.derivations.grid_survey import Survey
-from symbellman.derivations.pictures import layout_holding
+from symbellman.derivations.drawing.grid_survey import Survey
+from symbellman.derivations.drawing.pictures import layout_holding
 from symbellman.derivations.working import labels
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.model.layout import STAY, Cell

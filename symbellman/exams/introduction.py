@@ -12,8 +12,8 @@ from symbellman.derivations.conventions import (
     terminal_sentence,
     transition_table,
 )
+from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.equations import aliases_sentence
-from symbellman.derivations.pictures import model_diagram
 from symbellman.derivations.working import Options, Working
 from symbellman.errors import InputError
 from symbellman.exams.grid_rule import grid_rule

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import symbellman as sb
-from symbellman.derivations.residuals import Judged
+from symbellman.derivations.convergence.residuals import Judged
 from symbellman.derivations.working import Options
 from symbellman.steps.distances import NEUMANN_SERIES, Distances
 from symbellman.steps.estimates import DIFFERENCE, RowEstimate, moved_apart, norm, size

@@ -6,7 +6,7 @@ import pytest
 from figures.geometry import collisions, of_kind, outside, overlap, said, scene_of
 
 import symbellman as sb
-from symbellman.derivations.pictures import model_diagram
+from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.working import Options, Working
 from symbellman.render.figures.scene import Area, Line, Text, Tile
 from symbellman.steps.records import Scope

@@ -10,12 +10,12 @@ from click.testing import CliRunner
 from parametric_models import example, paths, random_model
 
 import symbellman as sb
-from symbellman.bellman.by_cases import sweeps_by_cases
+from symbellman.bellman.parameters.by_cases import sweeps_by_cases
 from symbellman.bellman.sweeps import start_values
 from symbellman.cli import main
-from symbellman.derivations.by_cases import sweeps_document
+from symbellman.derivations.parameters.by_cases import sweeps_document
+from symbellman.derivations.parameters.thresholds import threshold_sections
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.thresholds import threshold_sections
 from symbellman.derivations.working import Options
 from symbellman.steps.calculus import Differentiated, Expanded
 from symbellman.steps.certified import Greedy

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.checker.mistakes import mistaken_sweeps
-from symbellman.derivations.swept import START, at_sweep
+from symbellman.derivations.convergence.swept import START, at_sweep
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in

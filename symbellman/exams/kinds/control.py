@@ -10,9 +10,9 @@ from typing import Any
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.improvement import Improvement, improve
 from symbellman.bellman.undiscounted import end_components
-from symbellman.derivations.horizon import best_actions
-from symbellman.derivations.improvement import Rounds, policy_symbol
-from symbellman.derivations.optimality import best_backup, worked_backup
+from symbellman.derivations.control.horizon import best_actions
+from symbellman.derivations.control.improvement import Rounds, policy_symbol
+from symbellman.derivations.control.optimality import best_backup, worked_backup
 from symbellman.errors import InputError
 from symbellman.exams.blanks import Blank, Form, Route, UnfairError
 from symbellman.exams.kinds.phrases import blank_grids, changes, opening, policy_phrase, quantities

@@ -7,9 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.episodes import Episode, sample_episodes
-from symbellman.bellman.learned import METHODS, MONTE_CARLO, ON_PAIRS, STEPWISE, Key, Learning
-from symbellman.bellman.learning import learn
+from symbellman.bellman.sampling.episodes import Episode, sample_episodes
+from symbellman.bellman.sampling.learned import (
+    METHODS,
+    MONTE_CARLO,
+    ON_PAIRS,
+    STEPWISE,
+    Key,
+    Learning,
+)
+from symbellman.bellman.sampling.learning import learn
 from symbellman.derivations.learning import LearningWorking, estimate_of
 from symbellman.derivations.working import labels
 from symbellman.errors import InputError, excerpt, suggestion

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from operator import add
 
-from symbellman.bellman.learned import MONTE_CARLO, STEPWISE, Key, Learning
+from symbellman.bellman.sampling.learned import MONTE_CARLO, STEPWISE, Key, Learning
 from symbellman.bellman.written import best_of
 from symbellman.derivations.learning import estimate_of
 from symbellman.exact.field import ONE, Exact

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from symbellman.bellman.written import with_values
-from symbellman.derivations.pictures import blank_grid
+from symbellman.derivations.drawing.pictures import blank_grid
 from symbellman.derivations.working import Working, labels
 from symbellman.exams.kinds.task import Task
 from symbellman.model.mdp import MDP

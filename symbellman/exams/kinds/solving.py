@@ -7,12 +7,12 @@ from functools import cached_property
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.written import best_of
-from symbellman.derivations.by_hand import ByHand
+from symbellman.derivations.control.horizon import stage_sections
+from symbellman.derivations.control.optimum import iteration_sections
 from symbellman.derivations.equations import system_blocks, typical_states
-from symbellman.derivations.horizon import stage_sections
 from symbellman.derivations.loops import loop_blocks, settled_states
-from symbellman.derivations.optimum import iteration_sections
-from symbellman.derivations.policy_values import hand_working
+from symbellman.derivations.policy.by_hand import ByHand
+from symbellman.derivations.policy.sections import hand_working
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.exact.field import ONE, Exact

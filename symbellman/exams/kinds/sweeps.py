@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from symbellman.bellman.iteration import Iteration, Scheme
+from symbellman.bellman.convergence.iteration import Iteration, Scheme
 from symbellman.bellman.sweeps import start_values
 from symbellman.bellman.written import best_of
 from symbellman.checker.drafts import right_backup
 from symbellman.checker.mistakes import mistaken_sweeps
-from symbellman.derivations.sweep_tables import table_by_state
-from symbellman.derivations.sweep_working import sweep_blocks
-from symbellman.derivations.swept import START, Swept, at_sweep
+from symbellman.derivations.convergence.sweep_tables import table_by_state
+from symbellman.derivations.convergence.sweep_working import sweep_blocks
+from symbellman.derivations.convergence.swept import START, Swept, at_sweep
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact
 from symbellman.exams.blanks import Blank, Grid, Route, Wrong

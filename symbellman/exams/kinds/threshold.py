@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.regions import Regions, regions
+from symbellman.bellman.parameters.regions import Regions, regions
 from symbellman.checker.drafts import right_backup
 from symbellman.checker.mistakes import mistaken_values, usual_mistake
-from symbellman.derivations.case_working import RegionWork
-from symbellman.derivations.thresholds import switches, worked_threshold
+from symbellman.derivations.parameters.case_working import RegionWork
+from symbellman.derivations.parameters.thresholds import switches, worked_threshold
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, parts_of, roots_between
 from symbellman.exact.extended import Divergent

@@ -1,0 +1,1 @@
+"""Runs of sweeps, the contraction, and bounds on the error."""

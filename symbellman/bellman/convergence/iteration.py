@@ -1,0 +1,270 @@
+"""A run of sweeps, with each sweep's change, true error and bound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from symbellman import limits
+from symbellman.bellman.backup import action_values
+from symbellman.bellman.control import Optimum, decided_optimum
+from symbellman.bellman.convergence.contraction import Contraction
+from symbellman.bellman.convergence.norms import (
+    Size,
+    distance,
+    size_as_json,
+    size_as_sympy,
+    weak_sign,
+)
+from symbellman.bellman.evaluation import Evaluation, evaluate
+from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
+from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
+from symbellman.errors import InputError, LimitError
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ONE, Exact, digits_in, parameters_of
+from symbellman.exact.scaled import digits_kept
+from symbellman.exact.writing import Style
+from symbellman.model.dynamics import Policy
+from symbellman.model.mdp import MDP
+from symbellman.model.policy import CheckedPolicy
+from symbellman.syntax.notation import Q, V, subscripted
+from symbellman.syntax.tree import Expr, integer
+
+_SYMBOLIC_STATES, _SYMBOLIC_DIGITS = 6, 500
+
+ActionValues = Mapping[str, Mapping[str, Exact]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """What is swept, from where, and how. The model has no horizon."""
+
+    mdp: MDP
+    policy: CheckedPolicy | None
+    start: Mapping[str, Exact]
+    order: tuple[str, ...] | None = None
+    """The order of sweeps in place, or None for synchronous ones."""
+    on_q: bool = False
+    period: int = 1
+    """In modified policy iteration, the sweeps from one greedy sweep to the next."""
+    solved: Solution | None = None
+    """The exact solution, if it is already known."""
+    within: Domain | None = None
+    """A part of the model's domain to keep to."""
+    decimals: bool = False
+    """Whether the start, or a tolerance, was written with decimals."""
+
+    @classmethod
+    def towards(cls, solution: Solution) -> Scheme:
+        """Synchronous sweeps from 0 towards a known solution."""
+        policy = solution.policy if isinstance(solution, Evaluation) else None
+        start = start_values(solution.mdp)
+        return cls(solution.mdp, policy, start, solved=solution, within=solution.domain)
+
+    @property
+    def domain(self) -> Domain:
+        return self.within or (self.policy.domain if self.policy else self.mdp.domain)
+
+    @cached_property
+    def style(self) -> Style:
+        decimals = self.decimals or self.mdp.style.decimals
+        return replace(self.mdp.style, domain=self.domain, decimals=decimals)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """Those that the sweeps may depend on."""
+        choices = self.policy.chances.values() if self.policy else ()
+        given = [*self.start.values(), *(p for choice in choices for p in choice.values())]
+        extra = (name for value in given for name in parameters_of(value))
+        return list(dict.fromkeys([*self.mdp.free_parameters, *extra]))
+
+    @cached_property
+    def solution(self) -> Solution | None:
+        """None if the parameters, or a loop at discount 1, leave it open."""
+        try:
+            mdp, policy = self.mdp, self.policy
+            return self.solved or (evaluate(mdp, policy) if policy else decided_optimum(mdp))
+        except LimitError:
+            raise
+        except InputError:
+            return None
+
+    @cached_property
+    def endless(self) -> list[str]:
+        """The states that have no finite value."""
+        values = self.solution.exact if self.solution else {}
+        return [state for state, value in values.items() if isinstance(value, Divergent)]
+
+    @property
+    def target(self) -> Solution | None:
+        """The solution, if it is finite, so that there is an error to speak of."""
+        return None if self.endless else self.solution
+
+    @cached_property
+    def first_error(self) -> Size | None:
+        """‖V_0 - V‖, unless the solution's formulas are too many or too long to compare."""
+        if self.parameters and len(self.mdp.transitions) > _SYMBOLIC_STATES:
+            return None
+        if (target := self.target) is None:
+            return None
+        values: Mapping[str, Any] = target.exact
+        if self.parameters and sum(map(digits_in, values.values())) > _SYMBOLIC_DIGITS:
+            return None
+        return distance({s: self.start[s] for s in self.mdp.transitions}, values, self.style)
+
+    @cached_property
+    def contraction(self) -> Contraction:
+        return Contraction(self.mdp, self.policy, self.style, self.start)
+
+    def sweeps(self) -> Iterator[Sweep]:
+        sign_of = weak_sign(self.domain)
+        return lazy_sweeps(self.mdp, self.policy, self.start, self.order, sign_of, self.period)
+
+    def is_greedy(self, k: int) -> bool:
+        """Whether sweep k applies T itself, and not the actions of an earlier sweep."""
+        return (k - 1) % self.period == 0
+
+    def q_between(self, old: Mapping[str, Exact], new: Mapping[str, Exact]) -> ActionValues:
+        """The action values that the sweep from `old` to `new` compared."""
+        dynamics, seen, found = self.mdp.dynamics, dict(old), {}
+        for state in self.order or dynamics.moves:
+            found[state] = action_values(dynamics.moves[state], dynamics.discount, seen)
+            if self.order:
+                seen[state] = new[state]
+        return {state: found[state] for state in dynamics.moves}
+
+
+def chances_of(solution: Solution) -> Policy:
+    """The policy that earns a solution's values."""
+    if isinstance(solution, Evaluation):
+        return solution.policy.chances
+    assert isinstance(solution, Optimum)
+    return {state: {action: ONE} for state, action in solution.policy.items()}
+
+
+class Row(NamedTuple):
+    """One sweep, in SymPy. A measure is None where it does not apply."""
+
+    values: Mapping[str, Any]
+    greedy: Mapping[str, list[str]]
+    change: Any
+    bound: Any
+
+
+def by_pair(q: Mapping[str, Mapping[str, Any]]) -> dict[tuple[str, str], Any]:
+    return {(state, action): value for state, row in q.items() for action, value in row.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Iteration:
+    scheme: Scheme
+    exact: Sequence[Sweep]
+    """Entry 0 is the start."""
+    until: Exact | None = None
+
+    @classmethod
+    def of(cls, scheme: Scheme, found: Iterable[Sweep] = (), until: Exact | None = None) -> Self:
+        return cls(scheme, [Sweep(dict(scheme.start), {}), *found], until)
+
+    @property
+    def count(self) -> int:
+        return len(self.exact) - 1
+
+    def exact_q(self, k: int) -> ActionValues:
+        """Q_k, the backup of V_(k-1). Q_0 gives every action its state's starting value."""
+        if k == 0:
+            moves = self.scheme.mdp.dynamics.moves
+            return {s: dict.fromkeys(actions, self.scheme.start[s]) for s, actions in moves.items()}
+        return self.scheme.q_between(self.exact[k - 1].values, self.exact[k].values)
+
+    def tracked(self, k: int) -> Mapping[Any, Exact]:
+        """What is iterated: V by state, or Q by state and action."""
+        return by_pair(self.exact_q(k)) if self.scheme.on_q else self.exact[k].values
+
+    def _distance(self, k: int, other: Mapping[Any, Any]) -> Exact:
+        found = distance(self.tracked(k), other, self.scheme.style)
+        assert not isinstance(found, Expr)
+        return found
+
+    def exact_change(self, k: int) -> Exact | None:
+        return None if k == 0 or self.scheme.parameters else self._distance(k, self.tracked(k - 1))
+
+    def exact_error(self, k: int) -> Exact | None:
+        if self.scheme.parameters or (target := self.scheme.target) is None:
+            return None
+        return self._distance(k, by_pair(target.exact_q) if self.scheme.on_q else target.exact)
+
+    @cached_property
+    def bound_per_change(self) -> Exact | None:
+        scheme = self.scheme
+        reach = None if scheme.parameters else scheme.contraction.reach
+        if reach is None or isinstance(reach, Expr):
+            return None
+        # An action that the policy never takes need not share its modulus.
+        return scheme.mdp.dynamics.discount * reach if scheme.on_q and scheme.policy else reach - 1
+
+    def exact_bound(self, k: int, change: Exact | None) -> Exact | None:
+        """The bound on sweep k's error that its change gives."""
+        if change is None or self.bound_per_change is None or not self.scheme.is_greedy(k):
+            return None
+        return self.bound_per_change * change
+
+    def __len__(self) -> int:
+        return len(self.exact)
+
+    def __getitem__(self, k: int) -> Row:
+        k, mdp = range(len(self))[k], self.scheme.mdp
+        change = self.exact_change(k)
+        return Row(
+            Values(mdp, self.exact[k].values, subscripted(V, integer(k))),
+            self.exact[k].greedy,
+            size_as_sympy(change, mdp),
+            size_as_sympy(self.exact_bound(k, change), mdp),
+        )
+
+    @property
+    def sweeps(self) -> list[Row]:
+        return [self[k] for k in range(len(self))]
+
+    @property
+    def values(self) -> Values:
+        """The values after the last sweep."""
+        return Values(self.scheme.mdp, self.exact[-1].values, subscripted(V, integer(self.count)))
+
+    def q(self, k: int = -1) -> dict[str, Values]:
+        k = range(len(self))[k]
+        letter, rows = subscripted(Q, integer(k)), self.exact_q(k).items()
+        return {state: Values(self.scheme.mdp, row, letter(state)) for state, row in rows}
+
+    def error(self, k: int = -1) -> Any:
+        """The true error after sweep k. None if the solution is symbolic or not finite."""
+        return size_as_sympy(self.exact_error(range(len(self))[k]), self.scheme.mdp)
+
+    def as_json(self) -> dict[str, Any]:
+        scheme, style = self.scheme, self.scheme.style
+        rows = []
+        # A fraction in lowest terms can be twice as long as the numerator that was kept.
+        digits = 2 * sum(digits_kept(sweep.values) for sweep in self.exact)
+        advice = "Leave out --json, ask for fewer"
+        limits.SWEEP_DIGITS.check(digits, f"writing out {self.count:,} exact sweeps", advice)
+        for k, (values, greedy) in enumerate(self.exact):
+            change = self.exact_change(k)
+            row: dict[str, Any] = {
+                "values": values_as_json(style, values),
+                "change": size_as_json(change, style),
+                "bound": size_as_json(self.exact_bound(k, change), style),
+            }
+            if scheme.on_q:
+                row["q"] = {s: values_as_json(style, q) for s, q in self.exact_q(k).items()}
+            rows.append(row | {"greedy": greedy} if greedy else row)
+        return {
+            "sweeps": rows,
+            "true_error": size_as_json(self.exact_error(self.count), style),
+            "conditions": conditions_as_json(style, scheme.domain.essential()),
+        }
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.count} sweeps, {self.values!r})"

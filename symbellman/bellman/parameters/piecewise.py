@@ -1,0 +1,123 @@
+"""Gathering one part of every case into a piecewise answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from symbellman.bellman.parameters.cases import Case, Point
+from symbellman.bellman.parameters.merging import agree_at
+from symbellman.bellman.parameters.regions import Regions
+from symbellman.bellman.results import conditions_as_sympy
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import Exact
+from symbellman.exact.logic import PythonLogic
+from symbellman.exact.spans import Span, united
+from symbellman.model.entries import name_of
+from symbellman.model.mdp import MDP
+
+Pick = Callable[[Case], Any]
+
+
+class LazyMapping(Mapping[str, Any]):
+    def __init__(self, keys: Sequence[str], make: Callable[[str], Any]) -> None:
+        self._keys, self._make = keys, make
+        self._made: dict[str, Any] = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        if (name := name_of(key)) not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def cases_of(found: Regions) -> list[Case]:
+    return [*found.regions, *(point for point in found.points if not point.refusal)]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ByCases:
+    mdp: MDP
+    domain: Domain
+    """What is assumed throughout."""
+    cases: Sequence[Case]
+    """They cover the domain. With several parameters they may overlap, where they agree."""
+    regions: Regions | None
+    """With one free parameter."""
+
+    @property
+    def conditions(self) -> list[Any]:
+        """What is assumed throughout, as SymPy relations."""
+        return conditions_as_sympy(self.mdp, self.domain.essential())
+
+    def pieces(self, pick: Pick) -> list[tuple[Any, Domain]]:
+        """One part of the answer, with the fewest cases that it needs."""
+        if self.regions is None:
+            return [(pick(case), case.domain) for case in self.cases]
+        found: list[tuple[Any, Span]] = []
+        for entry, span in self._cut(pick):
+            whole = united(found[-1][1], span) if found else None
+            if whole and _covers(found[-1], entry, span):
+                found[-1] = found[-1][0], whole
+            elif whole and _covers((entry, span), *found[-1]):
+                found[-1] = entry, whole
+            else:
+                found.append((entry, span))
+        return list(found)
+
+    def _cut(self, pick: Pick) -> Iterator[tuple[Any, Span]]:
+        """The regions, split at their ties, and the points, all in ascending order."""
+        assert self.regions is not None
+        points = [case for case in self.cases if isinstance(case, Point)]
+        for region in self.regions.regions:
+            span = region.domain
+            for low, high in zip([span.low, *span.holes], [*span.holes, span.high], strict=True):
+                while points and low and points[0].end.point <= low.point:
+                    yield pick(points[0]), points.pop(0).domain
+                yield pick(region), Span(span.name, low, high)
+        yield from ((pick(point), point.domain) for point in points)
+
+    def entry(self, logic: PythonLogic, pick: Pick) -> Any:
+        pieces = self.pieces(pick)
+        first = pieces[0][0]
+        is_value = isinstance(first, Exact | Divergent)
+        refused = self.regions is not None and any(p.refusal for p in self.regions.points)
+        if self.regions is not None and isinstance(first, list) and not refused:
+            # Actions that tie at single points only are left to `cases`, as on any border.
+            usual = [pick(region) for region in self.regions.regions]
+            if all(e == usual[0] for e in usual) and all({*usual[0]} <= {*e} for e, _ in pieces):
+                return usual[0]
+        if all(each == first for each, _ in pieces) and not refused:
+            return logic.value(first) if is_value else first
+        written = logic.value if is_value else logic.label
+        return logic.piecewise([(written(e), logic.domain(d, self.domain)) for e, d in pieces])
+
+    def by_state(self, logic: PythonLogic, stage: int, part: str) -> Mapping[str, Any]:
+        """A stage's `values`, `policy` or `greedy`."""
+
+        def entry(state: str) -> Any:
+            return self.entry(logic, lambda case: getattr(case.settled[stage], part)[state])
+
+        return LazyMapping(self.mdp.states if part == "values" else [*self.mdp.transitions], entry)
+
+    def stage_as_json(self, stage: int) -> dict[str, Any]:
+        keys = {"values": "values", "optimal_actions": "greedy", "policy": "policy"}
+        logic = PythonLogic(self.mdp.style)
+        return {key: dict(self.by_state(logic, stage, part)) for key, part in keys.items()}
+
+
+def _covers(piece: tuple[Any, Span], entry: Any, span: Span) -> bool:
+    """Whether a piece's entry is also right on a neighbouring span."""
+    if span.low and span.is_point and isinstance(entry, Exact | Divergent):
+        return agree_at(span.low.point, piece[0], entry)
+    return bool(piece[0] == entry)

@@ -1,0 +1,158 @@
+"""The range of one parameter, split exactly into the regions that share their optimal actions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from symbellman import limits
+from symbellman.bellman.control import (
+    final_values,
+    stages_of,
+    varying_parameters,
+)
+from symbellman.bellman.parameters.cases import Point, Region
+from symbellman.bellman.parameters.merging import merged
+from symbellman.bellman.parameters.partition import Cell, Endless, Solver, Staged, partition
+from symbellman.bellman.sweeps import sweeps
+from symbellman.errors import InputError
+from symbellman.exact.algebraic import distinct
+from symbellman.exact.field import Exact
+from symbellman.exact.spans import End, Span, end_names, is_point
+from symbellman.model.mdp import MDP
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Regions:
+    mdp: MDP
+    name: str
+    regions: Sequence[Region]
+    """Ascending. A region leaves out the points at which the answer is not its own."""
+    points: Sequence[Point]
+    """Those points, ascending."""
+
+    def _among(self, ends: Iterable[End | None]) -> list[Point]:
+        wanted = [end.point for end in ends if end]
+        return [point for point in self.points if point.end.point in wanted]
+
+    @cached_property
+    def breakpoints(self) -> list[Point]:
+        """The point between each region and the next."""
+        return self._among(region.domain.high for region in self.regions[:-1])
+
+    @cached_property
+    def ties(self) -> list[Point]:
+        """The points within a region at which other actions only touch the best."""
+        return self._among(hole for region in self.regions for hole in region.domain.holes)
+
+    @cached_property
+    def ends(self) -> list[Point]:
+        """The ends of the range at which the answer is not that of the region beside them."""
+        return [p for p in self.points if p not in self.breakpoints and p not in self.ties]
+
+    def as_json(self, q: bool = False) -> dict[str, Any]:
+        parts = ("breakpoints", "regions", "ties", "ends")
+        found = {part: [case.as_json(q) for case in getattr(self, part)] for part in parts}
+        return {"parameter": self.name, **found}
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.regions))
+
+    def _repr_latex_(self) -> str:
+        from symbellman.bellman.parameters.by_cases import OptimumByCases
+
+        return OptimumByCases.of(self)._repr_latex_()
+
+
+def with_free(mdp: MDP, keys: Sequence[Any]) -> tuple[MDP, list[str]]:
+    """The model with these parameters as symbols, and their names."""
+    mdp = mdp.varying(keys)
+    names = list(dict.fromkeys(map(mdp.parameter, keys)))
+    return mdp.with_values({name: None for name in names if name in mdp.values}), names
+
+
+def regions(mdp: MDP, over: Any = None) -> Regions:
+    """Which actions are optimal for which values of one parameter, even if it has a value."""
+    mdp, name = freed(mdp, over)
+    if mdp.horizon == 0:
+        raise InputError("with a horizon of 0 no action is taken. Allow at least one step.")
+    if mdp.horizon is None:
+        return regions_by(mdp, name, Endless(mdp.dynamics, name))
+    return regions_by(mdp, name, sweeping(mdp, final_values(mdp), mdp.horizon))
+
+
+def varied(mdp: MDP, over: Any) -> tuple[MDP, str]:
+    """A model with the parameter meant, which needs no naming if there is no choice."""
+    mdp.require_transitions()
+    if over is not None:
+        mdp = mdp.varying([over])
+        return mdp, mdp.parameter(over)
+    if not (names := varying_parameters(mdp) or list(mdp.parameters)):
+        raise InputError(
+            "the model has no parameter. Vary the discount with --over gamma, "
+            "or write a name in place of one of its numbers."
+        )
+    if len(names) > 1:
+        raise InputError(f"name the parameter to vary with --over: {', '.join(names)}.")
+    return mdp, names[0]
+
+
+def freed(mdp: MDP, over: Any) -> tuple[MDP, str]:
+    """The model with `over` as its only free parameter."""
+    mdp, name = varied(mdp, over)
+    mdp = mdp.with_values({name: None}) if name in mdp.values else mdp
+    if others := [other for other in varying_parameters(mdp) if other != name]:
+        raise InputError(
+            f"only {name} may vary, but {' and '.join(others)} can too. Give a value with "
+            f"--set {others[0]}=VALUE, or use solve for the conditions on them all."
+        )
+    return mdp, name
+
+
+def sweeping(
+    mdp: MDP, start: Mapping[str, Exact], count: int, order: Sequence[str] | None = None
+) -> Staged:
+    limits.SWEEPS.check(count, f"{count:,} steps")
+    return Staged(lambda sign: stages_of(islice(sweeps(mdp, None, start, order, sign), count)))
+
+
+def regions_by(mdp: MDP, name: str, solver: Solver) -> Regions:
+    cells = list(partition(mdp.domain, name, solver))
+    if not (found := merged(mdp.dynamics, name, cells)):
+        nowhere = f"the model's conditions leave {name} no value. Loosen one of them."
+        raise InputError(next((cell.refusal for cell in cells if cell.refusal), nowhere))
+    spans = [span for span, _ in found]
+    marks = distinct([e.point for s in spans for e in (s.low, s.high, *s.holes) if e])
+    # An end of the range takes a number only if it needs a name.
+    outer = [x for x in (spans[0].ends[0], spans[-1].ends[1]) if x and x.exact is not None]
+    names = end_names(name, [x for x in marks if x not in outer], mdp.parameters)
+
+    def named(end: End) -> End:
+        return end._replace(name=next((e.name for e in names if e.point == end.point), name))
+
+    listed = [
+        Region(
+            mdp,
+            Span(name, s.low and named(s.low), s.high and named(s.high), [*map(named, s.holes)]),
+            cell.stages,
+        )
+        for s, cell in found
+    ]
+    solved = [cell for cell in cells if is_point(cell[:2])]
+    points = []
+    for mark in marks:
+        cell = next((cell for cell in solved if cell.low == mark), None)
+        inner = mark not in (spans[0].ends[0], spans[-1].ends[1])
+        if inner or (cell and not any(mark in span for span in spans)):
+            cell = cell or Cell(mark, mark, (), f"the model does not allow this value of {name}.")
+            end, stages = named(End(mark, name)), cell.stages
+            beside = next((region for region in listed if mark in region.domain.ends), None)
+            if beside and stages and not cell.afresh:
+                # The policy beside a point is still optimal at it, which saves a case.
+                pairs = zip(stages, beside.stages, strict=True)
+                stages = tuple(own._replace(policy=other.policy) for own, other in pairs)
+            points.append(Point(mdp, Span.at(name, end), stages, end, *cell[3:]))
+    return Regions(mdp, name, listed, points)

@@ -1,0 +1,117 @@
+"""The derivative of each value with respect to one parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.parameters.piecewise import LazyMapping
+from symbellman.bellman.parameters.regions import Regions, regions, varied
+from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
+from symbellman.errors import InputError
+from symbellman.exact.algebraic import Real
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import Exact, derivative, substituted
+from symbellman.exact.logic import PythonLogic, SympyLogic
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.syntax.tree import Quantity
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sensitivity:
+    mdp: MDP
+    """As it was given, so the parameter may have a value."""
+    name: str
+    solutions: Sequence[Solution]
+    """The values as formulas: a policy's, or the optimum of each region."""
+    regions: Regions | None = None
+
+    @cached_property
+    def exact(self) -> list[dict[str, Total]]:
+        """For each solution. An infinite value has no derivative."""
+        return [
+            {
+                s: Divergent.NO_LIMIT if isinstance(v, Divergent) else derivative(v, self.name)
+                for s, v in solution.exact.items()
+            }
+            for solution in self.solutions
+        ]
+
+    @cached_property
+    def sides(self) -> dict[str, int]:
+        """The solutions that give the derivative at the parameter's value.
+
+        The key is `at`, or at a breakpoint `below` and `above`. Where a value jumps there is none.
+        """
+        if (value := self.mdp.values.get(self.name)) is None:
+            return {}
+        if self.regions is None:
+            conditions = self.solutions[0].domain.conditions
+            there = Domain(Condition(substituted(v, {self.name: value}), r) for v, r in conditions)
+            return {} if there.is_empty() else {"at": 0}
+        here = Real.of(value)
+        point = next((p for p in self.regions.points if p.end.point == here), None)
+        found = {}
+        for index, region in enumerate(self.regions.regions):
+            low, high = region.domain.ends
+            if here in region.domain:
+                return {"at": index}
+            if point and point.touches(region) and not point.jumps_from(region):
+                found["above" if low == here else "below" if high == here else "at"] = index
+        return found
+
+    def at_value(self, index: int) -> dict[str, Total]:
+        at: Mapping[str, Exact] = {self.name: self.mdp.values[self.name]}
+        slopes = self.exact[index].items()
+        return {s: d if isinstance(d, Divergent) else substituted(d, at) for s, d in slopes}
+
+    @cached_property
+    def at(self) -> dict[str, Values]:
+        """The derivatives at the parameter's own value, by the keys of `sides`."""
+        return {
+            k: Values(self.mdp, self.at_value(i), Quantity("V'")) for k, i in self.sides.items()
+        }
+
+    @cached_property
+    def derivatives(self) -> Mapping[str, Any]:
+        """By state, as SymPy expressions. A `Piecewise` leaves out the breakpoints."""
+        return self._formulas(SympyLogic(self.mdp.symbols))
+
+    def _formulas(self, logic: PythonLogic) -> Mapping[str, Any]:
+        def entry(state: str) -> Any:
+            slopes = [each[state] for each in self.exact]
+            jumps = self.regions is not None and any(p.afresh for p in self.regions.points)
+            if all(slope == slopes[0] for slope in slopes) and not jumps:
+                return logic.value(slopes[0])
+            places = [logic.domain(each.domain, self.mdp.domain) for each in self.solutions]
+            return logic.piecewise(list(zip(map(logic.value, slopes), places, strict=True)))
+
+        return LazyMapping(self.mdp.states, entry)
+
+    def as_json(self) -> dict[str, Any]:
+        style = self.solutions[0].mdp.style
+        domain = self.regions.mdp.domain if self.regions else self.solutions[0].domain
+        return {
+            "parameter": self.name,
+            "derivatives": dict(self._formulas(PythonLogic(style))),
+            "conditions": conditions_as_json(style, domain.essential()),
+            **{side: values_as_json(style, values.exact) for side, values in self.at.items()},
+        }
+
+    def __repr__(self) -> str:
+        return f"Sensitivity({self.as_json()['derivatives']})"
+
+
+def sensitivity(mdp: MDP, over: Any = None, policy: PolicyLike | None = None) -> Sensitivity:
+    """The derivatives of a policy's values or, without one, of the optimal values."""
+    mdp, name = varied(mdp, over)
+    if followed_policy(mdp, policy) is None:
+        found = regions(mdp, name)
+        if not (wide := [region for region in found.regions if not region.domain.is_point]):
+            raise InputError(f"{name} has no room to vary. Widen its range.")
+        return Sensitivity(mdp, name, [r.optimum for r in wide], replace(found, regions=wide))
+    return Sensitivity(mdp, name, [evaluate(mdp.with_values({name: None}), policy)])

@@ -1,0 +1,1 @@
+"""Episodes, and the backups that learn from them."""

@@ -1,0 +1,1 @@
+"""The optimum: its equations, policy iteration, the linear program and a horizon."""

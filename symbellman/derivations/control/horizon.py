@@ -1,0 +1,112 @@
+"""A finite horizon, by backward induction. V_k is the value with k steps left."""
+
+from __future__ import annotations
+
+from symbellman.bellman.control import Optimum
+from symbellman.derivations.agreement import stages_agreement
+from symbellman.derivations.control.optimality import worked_backup
+from symbellman.derivations.equations import aliases_sentence, typical_states
+from symbellman.derivations.formulas import over_best, over_outcomes, over_policy
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.value_tables import led_by, value_blocks
+from symbellman.derivations.working import fits
+from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
+from symbellman.steps.measured import LaterSweep
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import NEXT_STATE, POLICY, STATE, SWEEP, V, subscripted
+from symbellman.syntax.tree import ONE
+
+_WORKED_STATES = {"brief": 2, "normal": 4, "full": 12}
+_WORKED_STAGES = {"brief": 1, "normal": 3, "full": 10}
+_TABLED_STATES = 12
+_TABLED_STAGES = {"brief": 8, "normal": 16, "full": 100}
+
+
+def best_actions(stage: Solved) -> dict[str, Step]:
+    """`π_k(s) = ...` for each state that has a choice, if the optimum is meant."""
+    solution, transitions = stage.solution, stage.work.mdp.transitions
+    if not isinstance(solution, Optimum) or not stage.steps_left:
+        return {}
+    best = solution.exact_stages[stage.steps_left - 1].greedy
+    return {state: stage.greedy(state, best[state]) for state in transitions}
+
+
+def _recursion(solved: Solved) -> list[Block]:
+    work, mdp = solved.work, solved.work.mdp
+    now = subscripted(V, SWEEP)(STATE)
+    step = over_outcomes(mdp, subscripted(V, SWEEP - ONE)(NEXT_STATE))
+    right = over_policy(mdp, step) if work.scope.policy else over_best(mdp, step)
+    last = solved.stage(0)
+    paid = [last.value(state) for state in mdp.transitions if last.values[state]]
+    return [
+        paragraph(
+            say("horizon.recursion", optimal=work.scope.policy is None), aliases_sentence(work)
+        ),
+        Display([work.step(now, right, by=LaterSweep((now,)))]),
+        paragraph(say("horizon.end", paid=paid[:_TABLED_STATES], more=len(paid) > _TABLED_STATES)),
+    ]
+
+
+def _worked_stage(stage: Solved, states: list[str]) -> list[Block]:
+    actions = best_actions(stage)
+    steps = [step for state in states if (step := worked_backup(stage, state, actions.get(state)))]
+    return [paragraph(say("horizon.stage", left=stage.steps_left)), Display(steps)] if steps else []
+
+
+def _shown_stages(horizon: int, most: int) -> list[int]:
+    if horizon <= most:
+        return list(range(1, horizon + 1))
+    spaced = [m * 10**n for n in range(len(str(horizon))) for m in (1, 2, 5)]
+    return sorted({k for k in (*spaced, 3, horizon - 1, horizon) if k <= horizon})
+
+
+def stage_tables(solved: Solved) -> list[Block]:
+    """The values, and the best actions, with a row for each number of steps left."""
+    work, horizon = solved.work, solved.steps_left or 0
+    states = list(work.mdp.transitions)
+    stages = list(map(solved.stage, _shown_stages(horizon, _TABLED_STAGES[work.options.detail])))
+    if len(states) > _TABLED_STATES or not stages:
+        return []
+    rows: list[list[Inline]] = [
+        [stage.steps_left, *(stage.cell(stage.work.letter(s), stage.values[s]) for s in states)]
+        for stage in stages
+    ]
+    header: list[Inline] = [SWEEP, *map(subscripted(V, SWEEP), states)]
+    blocks: list[Block] = []
+    if all(fits(row, 60 * len(row)) for row in rows):
+        lead = say("horizon.values", complete=len(stages) == horizon)
+        blocks += [paragraph(lead), Table(header, rows, "r" * len(header))]
+    if work.scope.policy is None:
+        header = [SWEEP, *map(subscripted(POLICY, SWEEP), states)]
+        rows = [[stage.steps_left, *map(Shown, best_actions(stage).values())] for stage in stages]
+        blocks += [paragraph(say("horizon.policies")), Table(header, rows, "r" + "l" * len(states))]
+    return blocks
+
+
+def stage_sections(solved: Solved) -> list[Section]:
+    work, horizon = solved.work, solved.steps_left or 0
+    states = typical_states(work, _WORKED_STATES)
+    complete = len(states) == len(work.mdp.transitions)
+    count = min(horizon, _WORKED_STAGES[work.options.detail])
+    induction = _recursion(solved)
+    for left in range(1, count + 1):
+        induction += _worked_stage(solved.stage(left), states if complete else states[:2])
+    if count < horizon or not complete:
+        induction.append(
+            paragraph(say("horizon.left_out", stages=count < horizon, states=not complete))
+        )
+    assert solved.trace is not None
+    measured = stages_agreement(
+        work.mdp, work.scope.policy, solved.trace.values, work.options.precision, work.scope.domain
+    )
+    answer = led_by(
+        [say("horizon.answer", horizon=horizon)], value_blocks(solved, best_actions(solved))
+    )
+    return [
+        Section("induction", say("horizon.heading"), induction),
+        Section(
+            "stages",
+            say("horizon.stages_heading"),
+            [*stage_tables(solved), *answer, paragraph(measured)],
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Sweeps, the contraction, and bounds on the error."""

@@ -1,0 +1,142 @@
+"""The state-transition diagram of a model, and the backup diagram of one state."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symbellman.derivations.drawing.picture_labels import (
+    Chosen,
+    actions_taken,
+    arrow_count,
+    kind_of,
+    number,
+    payment,
+    possible,
+)
+from symbellman.derivations.working import Working
+from symbellman.model.mdp import MDP
+from symbellman.model.records import UNNAMED_ACTION
+from symbellman.render.blocks import Figure, Shown, say
+from symbellman.render.figures.backup_diagram import BackupDiagram, Fan, Leaf
+from symbellman.render.figures.lettering import Coloured, Content
+from symbellman.render.figures.scene import ACCENT
+from symbellman.render.figures.state_diagram import Action, Branch, State, StateDiagram
+from symbellman.syntax.notation import ACTION, NEXT_STATE, REWARD, STATE, chance_of
+from symbellman.syntax.tree import ZERO, Label, Quantity
+
+
+def _is_named(mdp: MDP, state: str) -> bool:
+    return list(mdp.transitions[state]) != [UNNAMED_ACTION]
+
+
+def _state(work: Working, state: str, values: Mapping[str, Shown]) -> State:
+    mdp = work.mdp
+    lines: list[Content] = [Label(state)]
+    if mdp.value_of(bonus := mdp.state_rewards.get(state, ZERO)):
+        lines.append(Coloured((Quantity("R"), " = ", number(work, bonus)), ACCENT))
+    if state in values:
+        lines.append(values[state])
+    elif state in mdp.terminal and any(mdp.dynamics.terminal.values()):
+        lines.append(number(work, mdp.terminal[state]))
+    return State(lines, state in mdp.terminal)
+
+
+def _actions(work: Working, state: str, name: str, bold: bool) -> list[Action]:
+    mdp = work.mdp
+    source, outcomes = mdp.states.index(state), possible(mdp, state, name)
+    named = _is_named(mdp, state)
+    markov_chain = not named and mdp.is_reward_process and arrow_count(mdp) > len(mdp.transitions)
+    shared = named and len({mdp.value_of(outcome.reward) for outcome in outcomes}) == 1
+    rewards = [payment(work, o.reward) if mdp.value_of(o.reward) else None for o in outcomes]
+    branches = [
+        Branch(
+            mdp.states.index(outcome.to),
+            number(work, outcome.probability) if len(outcomes) > 1 or markov_chain else None,
+            None if shared else reward,
+        )
+        for outcome, reward in zip(outcomes, rewards, strict=True)
+    ]
+    if not named:
+        return [Action(source, None, None, [branch]) for branch in branches]
+    return [Action(source, Label(name), rewards[0] if shared else None, branches, bold)]
+
+
+def state_diagram(
+    work: Working,
+    values: Mapping[str, Shown] | None = None,
+    chosen: Chosen | None = None,
+    insist: bool = False,
+) -> Figure | None:
+    """None if it would be a tangle. With values, the actions that earn them are bold."""
+    mdp = work.mdp
+    taken = actions_taken(work, chosen) if values and not mdp.is_reward_process else {}
+    actions = [
+        action
+        for state, offered in mdp.transitions.items()
+        for name in offered
+        for action in _actions(work, state, name, name in taken.get(state, ()))
+    ]
+    states = [_state(work, state, values or {}) for state in mdp.states]
+    picture = StateDiagram(states, actions, insist, proofs=list((chosen or {}).values()))
+    if not picture.is_legible(mdp.notation):
+        return None
+    caption = say(
+        "figures.diagram",
+        costs=mdp.objective == "min",
+        named=any(action.name is not None for action in actions),
+        dots=any(len(action.branches) > 1 for action in actions),
+        bare=any(a.name is None and a.branches[0].chance is not None for a in actions),
+        paid=any(a.reward or any(branch.reward for branch in a.branches) for a in actions),
+        by_state=any(map(mdp.value_of, mdp.state_rewards.values())),
+        ends=bool(mdp.terminal),
+        worth=any(mdp.dynamics.terminal.values()),
+        values=work.letter(STATE) if values else None,
+        bold=bool(taken) and kind_of(work, chosen),
+    )
+    return Figure("diagram", picture, caption)
+
+
+def backup_figure(
+    work: Working,
+    state: str,
+    values: Mapping[str, Shown] | None = None,
+    q: Mapping[str, Shown] | None = None,
+    chosen: Chosen | None = None,
+) -> Figure:
+    """`values` is by state, and `q` by this state's actions."""
+    mdp, policy = work.mdp, work.scope.policy_of(work.letter.sup)
+    named, best = _is_named(mdp, state), actions_taken(work, chosen or {}).get(state, ())
+    weighted = named and policy is not None
+    fans = []
+    for action in mdp.transitions[state]:
+        leaves = [
+            Leaf(
+                Label(target),
+                target in mdp.terminal,
+                [number(work, chance), Coloured(number(work, reward), ACCENT)]
+                + ([values[target]] if values else []),
+            )
+            for target, chance, reward in possible(mdp, state, action)
+        ]
+        weight = [number(work, policy.written[state].get(action, ZERO))] if policy else []
+        entries = weight * weighted + ([q[action]] if q and named else [])
+        fans.append(Fan(Label(action) if named else None, leaves, entries, action in best))
+    given = (STATE, ACTION) if named else (STATE,)
+    picture = BackupDiagram(
+        _state(work, state, values or {}).lines,
+        fans,
+        [chance_of("p", (NEXT_STATE,), given), REWARD] + [work.letter(NEXT_STATE)] * bool(values),
+        [chance_of("pi", (ACTION,), (STATE,))] * weighted
+        + [work.q(STATE, ACTION)] * bool(q and named),
+        None if policy else mdp.objective,
+        proofs=[chosen[state]] if chosen else [],
+    )
+    caption = say(
+        "figures.backup",
+        state=Label(state),
+        choices=len(fans),
+        best=policy is None,
+        costs=mdp.objective == "min",
+        bold=bool(best),
+    )
+    return Figure("backup", picture, caption)

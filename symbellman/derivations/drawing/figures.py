@@ -1,0 +1,242 @@
+"""Any figure by itself. What a document leaves out as too large is drawn here on request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, length_of
+from symbellman.derivations.drawing.pictures import layout_holding, q_cells
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options, Working
+from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.limits import Limit
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.render.blocks import Block, Figure, Shown, visible
+from symbellman.render.figures.illustration import Illustration
+from symbellman.steps.records import Scope
+from symbellman.syntax.notation import V
+
+if TYPE_CHECKING:
+    from symbellman.derivations.convergence.swept import Swept
+    from symbellman.derivations.drawing.grid_pictures import GridPictures
+
+_SWEEPING = ("sweeps", "in_place", "initial")
+_SETTINGS = {
+    "diagram": (),
+    "values": ("policy", *_SWEEPING),
+    "action-values": ("policy",),
+    "backup": ("policy", "state", "values"),
+    "blank": (),
+    "convergence": ("policy", *_SWEEPING),
+    "regions": ("over",),
+}
+KINDS = tuple(_SETTINGS)
+
+FIGURE_ARROWS = Limit("FIGURE_ARROWS", 80, "arrows")
+FIGURE_CELLS = Limit("FIGURE_CELLS", 10_000, "cells")
+FIGURE_LABEL = Limit("FIGURE_LABEL", 120, "characters")
+_USUAL_SWEEPS = 30
+
+
+class _Valued(NamedTuple):
+    work: Working
+    values: Mapping[str, Shown]
+    chosen: Chosen | None
+
+
+def figure(
+    mdp: MDP,
+    kind: str = "diagram",
+    policy: PolicyLike | None = None,
+    *,
+    state: Any = None,
+    values: bool = False,
+    over: Any = None,
+    sweeps: int | None = None,
+    in_place: bool = False,
+    initial: Any = None,
+    digits: int = 2,
+) -> Illustration:
+    """One figure of a model, to `save` as .svg, .tex, .png or .pdf, or to show in a notebook."""
+    if kind not in KINDS:
+        raise InputError(f"there is no figure '{excerpt(kind)}'. {suggestion(kind, KINDS)}")
+    settings = {"policy": policy, "state": state, "sweeps": sweeps, "initial": initial}
+    settings |= {"values": values or None, "over": over or None, "in_place": in_place or None}
+    for name, setting in settings.items():
+        if setting is not None and name not in _SETTINGS[kind]:
+            users = " or ".join(other for other in KINDS if name in _SETTINGS[other])
+            option = name.replace("_", "-")
+            raise InputError(f"--{option} does not apply to '{kind}'. Draw {users}, or drop it.")
+    mdp.require_transitions()
+    options = Options(digits=digits)
+    work = Working(Scope(mdp, mdp.domain), options)
+    if kind == "regions":
+        drawn = _regions(mdp, over, options)
+    elif kind == "convergence":
+        if free := mdp.free_parameters:
+            raise InputError(f"a plot of errors needs numbers. Add --set {free[0]}=VALUE.")
+        count = _USUAL_SWEEPS if sweeps is None else sweeps
+        drawn = _convergence(_swept(work, policy, count, in_place, initial))
+    elif kind == "backup":
+        drawn = _backup(work, policy, state, values)
+    elif kind == "blank":
+        drawn = _grid(work).blank()
+    elif kind == "action-values":
+        _grid(work)
+        solved = _solved(work, policy)
+        q = {state: _short(q_cells(solved, state)) for state in solved.solution.exact_q}
+        drawn = _grid(solved.work).action_values(q, _valued(solved).chosen)
+    elif kind == "diagram":
+        drawn = _model(_Valued(work, {}, None))
+    elif sweeps is None and (in_place or initial is not None):
+        raise InputError("say how many sweeps to make, with --sweeps N.")
+    else:
+        _check_size(mdp)
+        swept = None if sweeps is None else _swept(work, policy, sweeps, in_place, initial)
+        drawn = _model(_last_sweep(swept) if swept else _valued(_solved(work, policy)))
+    return Illustration(drawn, mdp.notation)
+
+
+def _check_size(mdp: MDP) -> None:
+    if layout := layout_holding(mdp):
+        FIGURE_CELLS.check(layout.rows * layout.columns, "the grid")
+    else:
+        count = arrow_count(mdp) + len(mdp.terminal)
+        FIGURE_ARROWS.check(count, "the diagram", "Draw one state's backup instead")
+
+
+def _grid(work: Working) -> GridPictures:
+    from symbellman.derivations.drawing.grid_pictures import GridPictures
+
+    if (layout := layout_holding(work.mdp)) is None:
+        raise InputError(
+            "this figure needs a model whose states all lie on a grid. "
+            "For any other, draw one state's backup with --values."
+        )
+    _check_size(work.mdp)
+    return GridPictures(work, layout)
+
+
+def _short(cells: Mapping[str, Shown]) -> Mapping[str, Shown]:
+    longest = max(map(length_of, cells.values()), default=0)
+    FIGURE_LABEL.check(longest, "a formula in the figure", "Give the parameters values with --set")
+    return cells
+
+
+def _solved(work: Working, policy: PolicyLike | None) -> Solved:
+    from symbellman.bellman.control import decided_optimum
+    from symbellman.bellman.evaluation import evaluate, followed_policy
+
+    followed = followed_policy(work.mdp, policy)
+    solution = evaluate(work.mdp, followed) if followed else decided_optimum(work.mdp)
+    return Solved.of(solution, work.options)
+
+
+def _valued(solved: Solved, states: Iterable[str] | None = None) -> _Valued:
+    from symbellman.bellman.control import Optimum
+    from symbellman.derivations.control.horizon import best_actions
+
+    work, solution = solved.work, solved.solution
+    cells = {s: solved.cell(work.letter(s), solved.values[s]) for s in states or work.mdp.states}
+    chosen = None
+    if isinstance(solution, Optimum) and work.mdp.horizon is not None:
+        chosen = best_actions(solved)
+    elif isinstance(solution, Optimum):
+        chosen = {s: solved.greedy(s, a) for s, a in solution.optimal_actions.items() if s in cells}
+    return _Valued(work, _short(cells), chosen)
+
+
+def _swept(
+    work: Working, policy: PolicyLike | None, sweeps: int, in_place: bool, initial: Any
+) -> Swept:
+    from symbellman.derivations.convergence.iterating import IterationTable, iterate
+    from symbellman.derivations.convergence.swept import Swept
+
+    run = iterate(work.mdp, policy, sweeps=sweeps, in_place=in_place, initial=initial)
+    if not isinstance(run, IterationTable):
+        raise InputError("the best actions depend on a parameter. Give it a value with --set.")
+    return Swept.of(run, work.options)
+
+
+def _last_sweep(swept: Swept) -> _Valued:
+    from symbellman.derivations.convergence.swept import at_sweep
+
+    k = swept.run.count
+    work, (values, greedy) = swept.work.about(at_sweep(V, k)), swept.run.exact[k]
+    cells = {state: swept.cell(work.letter(state), value) for state, value in values.items()}
+    return _Valued(work, _short(cells), {s: swept.greedy(k, s) for s in greedy} or None)
+
+
+def _model(valued: _Valued) -> Figure:
+    from symbellman.derivations.drawing.diagrams import state_diagram
+
+    work, values, chosen = valued
+    _check_size(work.mdp)
+    if layout_holding(work.mdp):
+        return _grid(work).values(values, chosen) if values else _grid(work).map()
+    if drawn := state_diagram(work, values, chosen, insist=True):
+        return drawn
+    raise InputError(
+        "the arrows are too crowded to label clearly. Draw one state's backup instead, "
+        "or give a gridworld its layout."
+    )
+
+
+def _backup(work: Working, policy: PolicyLike | None, key: Any, with_values: bool) -> Figure:
+    from symbellman.bellman.evaluation import followed_policy
+    from symbellman.derivations.drawing.diagrams import backup_figure
+
+    mdp = work.mdp
+    state = next(iter(mdp.transitions)) if key is None else mdp.state(key)
+    if state in mdp.terminal:
+        raise InputError(f"'{excerpt(state)}' is terminal and has no backup. Name one that acts.")
+    outcomes = [outcome for row in mdp.transitions[state].values() for outcome in row]
+    FIGURE_ARROWS.check(len(outcomes), f"the backup of '{excerpt(state)}'")
+    if not with_values:
+        followed = followed_policy(mdp, policy)
+        scope = Scope(mdp, followed.domain if followed else mdp.domain, followed)
+        return backup_figure(Working(scope, work.options), state)
+    if mdp.horizon is not None:
+        raise InputError("with a horizon, values differ from stage to stage. Leave out --values.")
+    solved = _solved(work, policy)
+    _, values, chosen = _valued(solved, [state, *(outcome.to for outcome in outcomes)])
+    return backup_figure(solved.work, state, values, _short(q_cells(solved, state)), chosen)
+
+
+def _only_figure(blocks: Sequence[Block], name: str, otherwise: str) -> Figure:
+    for block in visible(blocks, "full"):
+        if isinstance(block, Figure) and block.name == name:
+            return block
+    raise InputError(otherwise)
+
+
+def _convergence(swept: Swept) -> Figure:
+    from symbellman.derivations.convergence.sweep_tables import convergence_plot
+
+    problem = (
+        "there is no curve to plot. That needs a value for every parameter, a finite solution, "
+        "and several sweeps whose error is not yet 0."
+    )
+    return _only_figure(convergence_plot(swept), "convergence", problem)
+
+
+def _regions(mdp: MDP, over: Any, options: Options) -> Figure:
+    from symbellman.bellman.control import varying_parameters
+    from symbellman.bellman.parameters.regions import regions, with_free
+    from symbellman.derivations.drawing.region_pictures import value_plot
+    from symbellman.derivations.parameters.by_cases import derive_by_cases
+    from symbellman.derivations.parameters.case_working import RegionWork
+
+    keys = over if isinstance(over, list | tuple) else [over] if over else []
+    mdp, names = with_free(mdp, keys)
+    free = varying_parameters(mdp)
+    if len(free) > 2:
+        listed = ", ".join(free)
+        raise InputError(f"a figure can vary one or two of {listed}. Give the rest with --set.")
+    if len(names or free) < 2:
+        plot = value_plot(RegionWork(regions(mdp, *names), options))
+        return _only_figure(plot, "regions", "there are too many regions, or none, to plot.")
+    blocks = [b for section in derive_by_cases(mdp, options).sections for b in section.blocks]
+    problem = "there is no map to draw: one policy is optimal throughout, or too many are."
+    return _only_figure(blocks, "policy-map", problem)

@@ -1,0 +1,186 @@
+"""Figures of a model that lies on a grid: its map, its values and its action values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from symbellman.derivations.drawing.grid_survey import Survey, commonest
+from symbellman.derivations.drawing.picture_labels import (
+    Chosen,
+    actions_taken,
+    kind_of,
+    number,
+    payment,
+)
+from symbellman.derivations.working import Working
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.numbers import approximate
+from symbellman.model.layout import STAY, Cell
+from symbellman.model.records import Layout, Outcome
+from symbellman.render.blocks import Figure, Shown, say
+from symbellman.render.figures.grids import QUARTERS, Grid, Square, ValueGrid, arrow_for
+from symbellman.render.figures.lettering import Coloured, Content
+from symbellman.render.figures.scene import ACCENT
+from symbellman.syntax.notation import ACTION, POLICY, STAR, STATE
+from symbellman.syntax.tree import ZERO, Expr, Label, Negation, Number, Quantity
+
+_ROOM_TO_WRITE = 46
+_DEEPEST_SHADE = 0.9
+
+
+class GridPictures:
+    def __init__(self, work: Working, layout: Layout) -> None:
+        self.work, self.mdp, self.layout = work, work.mdp, layout
+        self.survey = Survey(work.mdp, layout)
+
+    def map(self) -> Figure:
+        mdp, layout = self.mdp, self.layout
+        entering, moving, staying = self.survey.rewards_of_moves()
+        leaving = {s: mdp.state_rewards.get(s, ZERO) for s in mdp.transitions if s in layout.cells}
+        exits = {state for state, jump in self.survey.jumps.items() if jump.to not in layout.cells}
+        usual = commonest(reward for state, reward in leaving.items() if state not in exits)
+        leaving = {
+            state: reward
+            for state, reward in leaving.items()
+            if mdp.value_of(reward) != mdp.value_of(ZERO if state in exits else usual)
+        }
+        worth = any(mdp.dynamics.terminal.values())
+        squares = {cell: self._jump(jump, hatched=True) for cell, jump in self.survey.traps.items()}
+        for state, cell in layout.cells.items():
+            lines: list[Content] = [say("figures.start")] if state == layout.start else []
+            lines += [self._paid(entering[state])] if state in entering else []
+            lines += (
+                [(say("figures.out"), " ", self._paid(leaving[state]))] if state in leaving else []
+            )
+            lines += (
+                [number(self.work, mdp.terminal[state])] if worth and state in mdp.terminal else []
+            )
+            jump = self._jump(self.survey.jumps[state]) if state in self.survey.jumps else Square()
+            squares[cell] = Square([*lines, *jump.lines], ends=jump.ends or state in mdp.terminal)
+        state, action, chances = self.survey.typical_move()
+        outcomes = {step: number(self.work, chance) for step, chance in chances.items()}
+        caption = say(
+            "figures.map",
+            **self._legend(),
+            costs=mdp.objective == "min",
+            worth=worth,
+            exits=bool(exits),
+            jumps=any(jump.to in layout.cells for jump in self.survey.jumps.values()),
+            entering=bool(entering),
+            leaving=bool(leaving),
+            usual=number(self.work, usual) if mdp.value_of(usual) else None,
+            moving=[number(self.work, reward) for reward in moving],
+            staying=[] if staying == moving else [number(self.work, r) for r in staying],
+            free=not any(map(mdp.value_of, [*moving, *staying])),
+            slip={"state": Label(state), "action": Label(action)} if outcomes else None,
+        )
+        return Figure("map", Grid(layout, squares, outcomes=outcomes), caption)
+
+    def blank(self) -> Figure:
+        """Room to write in each cell. Terminal cells show what they hold."""
+        terminal = self.mdp.terminal
+        squares = {
+            state: Square([number(self.work, terminal[state])] if state in terminal else [])
+            for state in self.layout.cells
+        }
+        picture = Grid(self.layout, self._placed(squares), _ROOM_TO_WRITE)
+        return Figure("blank", picture, say("figures.blank", ends=self._legend()["ends"]))
+
+    def values(self, values: Mapping[str, Shown], chosen: Chosen | None) -> Figure:
+        work, layout = self.work, self.layout
+        taken, shades = actions_taken(work, chosen), _shades(values)
+        squares = {}
+        for state in layout.cells:
+            actions = taken.get(state, [])
+            arrows = [layout.directions[a] for a in actions if a in layout.directions]
+            names = [Label(a) for a in actions if a not in layout.directions]
+            value = values[state] if state in values else self._held(state)
+            squares[state] = Square([value, *names], arrows, shade=shades.get(state, 0))
+        policy = next((step.claim.terms[0] for step in (chosen or {}).values()), None)
+        policy = policy or (POLICY if work.letter.sup in (None, STAR) else work.letter.sup)
+        assert isinstance(policy, Quantity)
+        picture = ValueGrid(
+            layout,
+            self._placed(squares),
+            proofs=list((chosen or {}).values()),
+            quantity=work.letter,
+            policy=replace(policy, args=()),
+        )
+        caption = say(
+            "figures.values",
+            quantity=work.letter(STATE),
+            arrows=bool(taken) and kind_of(work, chosen),
+            ties=any(len(actions) > 1 for actions in taken.values()),
+            stays=any(STAY in square.arrows for square in squares.values()),
+        )
+        return Figure("values", picture, caption)
+
+    def action_values(
+        self, q: Mapping[str, Mapping[str, Shown]], chosen: Chosen | None = None
+    ) -> Figure:
+        """Triangles for the four straight moves. A cell with other actions lists them."""
+        directions, taken = self.layout.directions, actions_taken(self.work, chosen)
+        squares = {}
+        for state in self.layout.cells:
+            row, best = q.get(state, {}), taken.get(state, [])
+            if not row:
+                squares[state] = Square([self._held(state)])
+            elif all(directions.get(action) in QUARTERS for action in row):
+                quarters = {directions[action]: value for action, value in row.items()}
+                squares[state] = Square((), [directions[action] for action in best], quarters)
+            else:
+                marked = best if len(row) > 1 else ()
+                squares[state] = Square([self._entry(a, v, a in marked) for a, v in row.items()])
+        caption = say(
+            "figures.action_values",
+            quantity=self.work.q(STATE, ACTION),
+            triangles=any(square.quarters for square in squares.values()),
+            listed=any(len(square.lines) > 1 for square in squares.values()),
+            marked=bool(taken) and kind_of(self.work, chosen),
+            ends=self._legend()["ends"],
+        )
+        picture = Grid(self.layout, self._placed(squares), proofs=list((chosen or {}).values()))
+        return Figure("action-values", picture, caption)
+
+    def _entry(self, action: str, value: Shown, best: bool) -> Content:
+        step = self.layout.directions.get(action, STAY)
+        line = (arrow_for(step) if step in QUARTERS else Label(action), " ", value)
+        return Coloured(("[", line, "]"), ACCENT) if best else line
+
+    def _held(self, state: str) -> Content:
+        return number(self.work, self.mdp.terminal[state]) if state in self.mdp.terminal else None
+
+    def _placed(self, squares: Mapping[str, Square]) -> dict[Cell, Square]:
+        return dict.fromkeys(self.survey.traps, Square(hatched=True)) | {
+            self.layout.cells[state]: square._replace(ends=state in self.mdp.terminal)
+            for state, square in squares.items()
+        }
+
+    def _legend(self) -> dict[str, bool]:
+        layout = self.layout
+        return {
+            "walls": len(layout.cells) + len(self.survey.traps) < layout.rows * layout.columns,
+            "traps": bool(self.survey.traps),
+            "ends": any(state in layout.cells for state in self.mdp.terminal),
+        }
+
+    def _paid(self, reward: Expr) -> Content:
+        return Coloured(payment(self.work, reward), ACCENT)
+
+    def _jump(self, jump: Outcome, hatched: bool = False) -> Square:
+        if jump.to in self.layout.cells:
+            return Square([self._paid(jump.reward), ("→ ", Label(jump.to))], hatched=hatched)
+        return Square([(say("figures.exit"), " ", self._paid(jump.reward))], ends=True)
+
+
+def _shades(values: Mapping[str, Shown]) -> dict[str, float]:
+    """Deeper for larger values, by rank, so that one outlier does not flatten the rest."""
+    terms = {state: shown.term for state, shown in values.items()}
+    sizes = {
+        state: approximate(value_of(term))
+        for state, term in terms.items()
+        if isinstance(term.operand if isinstance(term, Negation) else term, Number)
+    }
+    ranks = {size: rank for rank, size in enumerate(sorted(set(sizes.values())))}
+    return {s: _DEEPEST_SHADE * ranks[size] / max(len(ranks) - 1, 1) for s, size in sizes.items()}

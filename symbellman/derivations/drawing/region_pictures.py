@@ -1,0 +1,150 @@
+"""The data for pictures of the optimum against its parameters. Floats here prove nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf, nan
+
+from symbellman.bellman.control import varying_parameters
+from symbellman.bellman.parameters.by_cases import OptimumByCases
+from symbellman.bellman.parameters.cases import Candidate
+from symbellman.derivations.parameters.case_working import RegionWork
+from symbellman.derivations.parameters.region_tables import changing
+from symbellman.exact.algebraic import parts_of
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import (
+    Exact,
+    Rational,
+    coefficients,
+    denominator,
+    numerator,
+    parameters_of,
+)
+from symbellman.exact.numbers import approximate
+from symbellman.render.blocks import Block, Figure, Shown, say
+from symbellman.render.figures.lettering import Content
+from symbellman.render.figures.plots import Band, Curve, Mark, ParameterPlot
+from symbellman.render.figures.policy_map import PolicyMap
+from symbellman.syntax.notation import STATE
+from symbellman.syntax.tree import Name
+
+_CURVES, _POINTS, _MOST_REGIONS, _MOST_POLICIES = 4, 90, 30, 10
+_LABELLED, _IN_A_CAPTION = 2, 12
+_NEAR_END = 1e-6
+
+
+def _window(low: float, high: float, marks: Sequence[float]) -> tuple[float, float]:
+    """A finite range, with some room beyond the outermost marks where it has no end."""
+    known = [x for x in (low, *marks, high) if abs(x) != inf] or [0.0]
+    margin = (max(known) - min(known)) / 2 or max(abs(known[0]), 1)
+    return (
+        min(known) - margin if low == -inf else low,
+        max(known) + margin if high == inf else high,
+    )
+
+
+def _graph(value: Total, low: float, high: float, count: int) -> list[tuple[float, float]]:
+    if isinstance(value, Divergent):
+        return [(low, nan)]
+    top, bottom = parts_of(value)
+    shares = [_NEAR_END, *(k / count for k in range(1, count)), 1 - _NEAR_END]
+    xs = [Rational(*(low + (high - low) * share).as_integer_ratio()) for share in shares]
+    # Exact arithmetic, since long polynomials cancel badly in floats.
+    return [(float(x), approximate(top(x) / bottom(x))) for x in xs if bottom(x)]
+
+
+def _band_labels(all_work: RegionWork) -> list[Content]:
+    """The choices that differ between regions or, if those are many, the nearest changes."""
+    regions = all_work.found.regions
+    varying = changing(regions, all_work.slots)
+    labels: list[Content] = []
+    for index, region in enumerate(regions):
+        before = max(index - 1, 0)
+        new = changing(regions[before : before + 2], varying)
+        slots = varying if len(varying) <= _LABELLED else new
+        steps = [all_work[region].best(slot) for slot in slots[:_LABELLED]]
+        key = "regions.commas" if slots is varying else "regions.changes"
+        many = {} if slots is varying else {"more": len(slots) > _LABELLED, "first": not index}
+        labels.append(say(key, items=steps, **many) if varying else None)
+    return labels
+
+
+def value_plot(all_work: RegionWork) -> list[Block]:
+    found = all_work.found
+    regions, spans = found.regions, [region.domain for region in found.regions]
+    if (
+        len(regions) > _MOST_REGIONS
+        or any(span.is_point for span in spans)
+        or not regions[0].stages
+    ):
+        return []
+    ends = [
+        [side * inf if x is None else float(x) for x, side in zip(s.ends, (-1, 1), strict=True)]
+        for s in spans
+    ]
+    left, right = _window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
+    labels = _band_labels(all_work)
+    bands = [Band(max(a, left), min(b, right), x) for (a, b), x in zip(ends, labels, strict=True)]
+    varying = changing(regions, all_work.slots)
+    switching = [slot.state for slot in varying]
+    letter = all_work[regions[0]].work.letter
+    curves = []
+    for state in list(dict.fromkeys([*switching, *found.mdp.transitions]))[:_CURVES]:
+        points = []
+        for region, (low, high, _) in zip(regions, bands, strict=True):
+            count = 2 + int(_POINTS * (high - low) / (right - left or 1))
+            points += _graph(region.stages[-1].values[state], low, high, count)
+        curves.append(Curve(letter(state), points))
+    marks = [Mark(float(p), Shown(all_work.where(p.domain)[0])) for p in found.breakpoints]
+    plot = ParameterPlot(Name(found.name), letter(STATE), curves, bands, marks)
+    abridged = len(varying) > _LABELLED
+    first = all_work.slots if abridged and len(all_work.slots) <= _IN_A_CAPTION else []
+    caption = say(
+        "regions.plot",
+        name=Name(found.name),
+        some=len(found.mdp.transitions) > _CURVES,
+        abridged=abridged,
+        first=[all_work[regions[0]].best(slot) for slot in first],
+    )
+    return [Figure("regions", plot, caption)]
+
+
+def _in_floats(value: Exact, x: str, y: str) -> Callable[[float, float], float]:
+    """A function with the sign of the value."""
+    rows = coefficients(numerator(value) * denominator(value), x)
+    table = [[approximate(c) for c in coefficients(row, y)] if row else [] for row in rows]
+    return lambda a, b: sum(
+        c * a**i * b**j for i, row in enumerate(table) for j, c in enumerate(row)
+    )
+
+
+def policy_map(result: OptimumByCases, labels: Sequence[Content]) -> list[Block]:
+    names = varying_parameters(result.mdp)
+    if len(names) != 2 or not 1 < len(result.cases) <= _MOST_POLICIES:
+        return []
+    examples = [
+        case.example for case in result.cases if isinstance(case, Candidate) and case.example
+    ]
+
+    def window(name: str) -> tuple[float, float]:
+        bounds = zip(result.domain.interval(name), (-inf, inf), strict=True)
+        low, high = (approximate(bound.value) if bound else far for bound, far in bounds)
+        return _window(low, high, [approximate(at[name]) for at in examples if name in at])
+
+    def tests(domain: Domain) -> list[Callable[[float, float], float]]:
+        drawn = [
+            c
+            for c in domain.conditions
+            if c.relation != "≠" and {*parameters_of(c.value)} <= {*names}
+        ]
+        return [_in_floats(condition.value, *names) for condition in drawn]
+
+    each = [tests(case.domain) for case in result.cases]
+
+    def region_at(x: float, y: float) -> int | None:
+        return next((i for i, own in enumerate(each) if all(f(x, y) >= 0 for f in own)), None)
+
+    x, y = names
+    picture = PolicyMap(Name(x), Name(y), window(x), window(y), region_at, labels)
+    return [Figure("policy-map", picture, say("by_cases.map", names=[Name(x), Name(y)]))]

@@ -1,0 +1,1 @@
+"""How the optimum depends on the parameters."""

@@ -1,0 +1,190 @@
+"""Steps about one case of an answer, proved for the values of the parameters that it covers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from symbellman.bellman.parameters.cases import Candidate, Case, Point
+from symbellman.bellman.parameters.regions import Regions
+from symbellman.bellman.results import Solution
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options, Working, action_set, is_printable
+from symbellman.exact import radicals
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.field import Exact, Rational, digits_in, factored
+from symbellman.exact.numbers import sign
+from symbellman.exact.spans import Span
+from symbellman.exact.writing import Style, fixed
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, paragraph, say
+from symbellman.steps.certified import Greedy
+from symbellman.steps.measured import Trace
+from symbellman.steps.records import Scope, Step
+from symbellman.steps.thresholds import OnSpan
+from symbellman.syntax.notation import POLICY, STAR, V_STAR, subscripted
+from symbellman.syntax.tree import ZERO, Chain, Expr, Name, Quantity, integer
+
+_SHORT_NUMBER, _SHORT_FORMULA = 7, 150
+
+
+class Slot(NamedTuple):
+    """Where an action is chosen: a state, and with a horizon the number of steps left."""
+
+    state: str
+    left: int | None = None
+
+    @property
+    def choice(self) -> Quantity:
+        """π*(s), or π_k(s)."""
+        if self.left is None:
+            return replace(POLICY, sup=STAR)(self.state)
+        return subscripted(POLICY, integer(self.left))(self.state)
+
+
+def slots_of(mdp: MDP, count: int | None) -> list[Slot]:
+    deciding = [state for state, actions in mdp.transitions.items() if len(actions) > 1]
+    stages: Sequence[int | None] = [None] if count is None else range(1, count + 1)
+    return [Slot(state, left) for left in stages for state in deciding]
+
+
+def best_in(case: Case, slot: Slot) -> list[str]:
+    return case.stages[(slot.left or 1) - 1].greedy[slot.state]
+
+
+def optimal_work(mdp: MDP, domain: Domain, options: Options) -> Working:
+    """For what holds in every case."""
+    return Working(Scope(mdp, domain), options, V_STAR)
+
+
+def written_condition(condition: Condition, style: Style) -> Chain:
+    """A product stays factored. Anything else has its negative terms moved across."""
+    scale, factors = factored(condition.value)
+    if sum(abs(power) for _, power in factors) < 2:
+        return style.condition(condition)
+    size = condition.value / (scale * sign(scale))
+    return Chain((replace(style, decimals=False).factored(size), ZERO), (condition.relation,))
+
+
+class Sweeping(NamedTuple):
+    """How sweeps start and go, when they are not those of the model's horizon."""
+
+    start: Mapping[str, Exact]
+    order: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class CaseWork:
+    case: Case
+    options: Options
+    sweeping: Sweeping | None = None
+
+    @cached_property
+    def solved(self) -> Solved:
+        if self.sweeping is None:
+            return Solved.of(self.case.optimum, self.options)
+        mdp, domain, (start, order) = self.case.mdp, self.case.domain, self.sweeping
+        scope = Scope(mdp, domain, start=start, order=order)
+        values: list[Any] = [start, *(stage.values for stage in self.case.stages)]
+        first = Solved(
+            Working(scope, self.options), Solution(mdp, start, domain, None), Trace(scope, values)
+        )
+        return first.stage(len(self.case.stages))
+
+    @property
+    def work(self) -> Working:
+        return self.solved.work
+
+    def at(self, left: int | None) -> Solved:
+        """With so many steps left, if the run is not endless."""
+        return self.solved if left is None else self.solved.stage(left)
+
+    def best(self, slot: Slot) -> Step:
+        """`π*(s) = fast`. With several parameters, other actions may tie on the border."""
+        rule = Greedy(self.at(slot.left).work.q, self.solved.rule, isinstance(self.case, Candidate))
+        return self.work.step(slot.choice, *action_set(best_in(self.case, slot)), by=rule)
+
+    def value(self, slot: Slot) -> Step:
+        """A state's value, with the best actions beside it if there is a choice."""
+        solved, state = self.at(slot.left), slot.state
+        remark = self.best(slot) if len(self.case.mdp.transitions.get(state, ())) > 1 else None
+        return solved.statement(solved.work.letter(state), solved.values[state], remark)
+
+
+@dataclass(frozen=True)
+class RegionWork:
+    found: Regions
+    options: Options
+    sweeping: Sweeping | None = None
+    always_named: bool = False
+
+    @cached_property
+    def work(self) -> Working:
+        return optimal_work(self.found.mdp, self.found.mdp.domain, self.options)
+
+    @cached_property
+    def _cases(self) -> dict[Case, CaseWork]:
+        every = (*self.found.regions, *self.found.points)
+        return {case: CaseWork(case, self.options, self.sweeping) for case in every}
+
+    def __getitem__(self, case: Case) -> CaseWork:
+        return self._cases[case]
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return slots_of(self.found.mdp, self.found.mdp.horizon)
+
+    @cached_property
+    def by_name(self) -> bool:
+        """Whether points go by names such as r_1, as they must if one is long or irrational."""
+        exact = [point.end.point.exact for point in self.found.points]
+        return self.always_named or any(x is None or digits_in(x) > _SHORT_NUMBER for x in exact)
+
+    @cached_property
+    def places(self) -> int:
+        """Enough decimal places to tell the points apart, and from 0."""
+        points, places = [p.end.point for p in self.found.points], self.options.digits
+        while any(a.rounded(places) == b.rounded(places) for a, b in pairwise(points)) or any(
+            x.exact != 0 and not x.rounded(places) for x in points
+        ):
+            places += 1
+        return places
+
+    def on(self, span: Span, first: Expr, *rest: Expr | str) -> Step:
+        return replace(self.work, scope=Scope(self.found.mdp, span)).step(first, *rest, by=OnSpan())
+
+    def where(self, span: Span) -> list[Step]:
+        """`0 ≤ γ < 5/8`, and a `≠` for each tie."""
+        return [
+            self.on(span, c) for c in radicals.written_span(span, self.work.style, self.by_name)
+        ]
+
+    def definitions(self) -> list[Block]:
+        """What the names of the points stand for."""
+        named = [p for p in self.found.points if self.by_name and p.end.name != self.found.name]
+        steps = [step for point in named for step in self.definition(point)]
+        return [paragraph(say("by_cases.definitions")), Display(steps)] if steps else []
+
+    def definition(self, point: Point) -> list[Step]:
+        """`γ = 5/8 = 0.625`. With no closed form, the polynomial comes first."""
+        span, real, style = point.domain, point.end.point, self.work.style
+        name = Name(point.end.name if self.by_name else span.name)
+        shown = fixed(real.rounded(self.places), self.places)
+        if real.exact is not None and is_printable(real.exact):
+            work = replace(self.work, options=replace(self.options, digits=min(self.places, 40)))
+            simple = isinstance(real.exact, Rational) and real.exact.q < 100 and 10 % real.exact.q
+            fraction = [Style()(real.exact)] if simple else []
+            return [self.on(span, name, *fraction, *work.result(real.exact))]
+        if real.exact is None and (radical := radicals.closed_form(real, style)):
+            return [self.on(span, name, radical, "≈", shown)]
+        relation = "=" if real.exact == real.rounded(self.places) else "≈"
+        near, polynomial = (
+            self.on(span, name, relation, shown),
+            radicals.polynomial_of(real, name.text),
+        )
+        if real.exact is not None or digits_in(polynomial) > _SHORT_FORMULA:
+            return [near]
+        return [self.on(span, style.polynomial(polynomial), ZERO), near]

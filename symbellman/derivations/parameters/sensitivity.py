@@ -1,0 +1,74 @@
+"""The document of `sensitivity`: each value's derivative with respect to a parameter."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from symbellman.bellman.parameters.sensitivity import Sensitivity
+from symbellman.derivations.conventions import title_of
+from symbellman.derivations.parameters.case_working import RegionWork
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options, Working, fits
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import digits_in
+from symbellman.render.blocks import Block, Display, Section, paragraph, say
+from symbellman.render.document import Document
+from symbellman.steps.calculus import Differentiated, written_derivative
+from symbellman.steps.records import Scope, Step
+from symbellman.syntax.tree import Name
+
+_STATES = {"brief": 4, "normal": 12, "full": 500}
+_LONGEST = {"brief": 200, "normal": 400, "full": 5000}
+
+
+def derive_sensitivity(found: Sensitivity, **options: Any) -> Document:
+    """The result of `sensitivity`, worked out. `options`: digits, detail."""
+    chosen, name = Options(**options), found.name
+    each = [Solved.of(solution, chosen) for solution in found.solutions]
+    states, longest = list(found.mdp.transitions)[: _STATES[chosen.detail]], _LONGEST[chosen.detail]
+    all_work = RegionWork(found.regions, chosen) if found.regions else None
+    given = Working(Scope(found.mdp, found.mdp.domain), chosen)
+
+    def slope(index: int, state: str, at_value: bool) -> list[Step]:
+        general, rule = each[index].work, each[index].rule
+        value = (found.at_value(index) if at_value else found.exact[index])[state]
+        if isinstance(value, Divergent) or (not at_value and digits_in(value) > longest):
+            return []
+        quantity, work = (
+            general.letter(state),
+            replace(general, scope=given.scope) if at_value else general,
+        )
+        by = Differentiated(quantity, name, rule, general.scope)
+        step = work.step(written_derivative(quantity, name), *work.result(value), by=by)
+        return [step] if fits(step, longest) else []
+
+    blocks: list[Block] = []
+    complete = len(states) == len(found.mdp.transitions)
+    for index, solved in enumerate(each):
+        steps = []
+        for state in states:
+            complete &= bool(own := slope(index, state, at_value=False))
+            steps += [solved.value(state), *own] if own else []
+        span = found.regions.regions[index].domain if found.regions else None
+        where = all_work.where(span) if all_work and span else solved.work.conditions()
+        if steps:
+            blocks += [paragraph(say("regions.values_in", number=0, where=where)), Display(steps)]
+    blocks += all_work.definitions() if all_work and blocks else []
+    blocks.append(paragraph(None if complete else say("sensitivity.left_out")))
+    if (setting := found.mdp.parameters[name].value) is not None:
+        at = given.step(Name(name), setting)
+        blocks.append(paragraph(None if found.sides else say("sensitivity.out_of_reach", at=at)))
+        for side, index in found.sides.items():
+            if steps := [step for state in states for step in slope(index, state, at_value=True)]:
+                blocks += [paragraph(say("sensitivity.at", at=at, side=side)), Display(steps)]
+    heading = say("sensitivity.heading", name=Name(name), optimal=all_work is not None)
+    others = [
+        given.step(Name(n), p.value)
+        for n, p in found.mdp.parameters.items()
+        if p.value and n != name
+    ]
+    lead = paragraph(say("sensitivity.fixed", given=others))
+    return given.document(
+        title_of(given, "sensitivity.title"), [Section("derivatives", heading, [lead, *blocks])]
+    )

@@ -1,0 +1,156 @@
+"""The sections that solve a policy's equations: with symbols first, then with the numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from symbellman.bellman.evaluation import evaluate
+from symbellman.bellman.results import Solution
+from symbellman.derivations.equations import is_summarised
+from symbellman.derivations.loops import loop_blocks, settled_states
+from symbellman.derivations.policy.by_hand import ByHand
+from symbellman.derivations.policy.matrix_form import MatrixWorking
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.value_tables import closed_forms, led_by, value_blocks
+from symbellman.derivations.working import Fact, fits
+from symbellman.errors import InputError
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import digits_in, parameters_of
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Display, Section, paragraph, say
+from symbellman.syntax.tree import Expr, Name, Quantity, names_in, substitute
+
+METHODS = ("matrix", "substitution", "elimination")
+_INVERTED_BY_DEFAULT = 3
+_SUBSTITUTED_BY_DEFAULT = 3
+_WORKED_BY_DEFAULT = 12
+_WORKED_ON_REQUEST = 30
+_CHARACTERS_BY_DEFAULT, _CHARACTERS_ON_REQUEST = 4500, 60_000
+
+
+def _freer_models(mdp: MDP) -> Iterator[MDP]:
+    """The model with its parameters as symbols again, as far as its size allows."""
+    size = len(mdp.transitions)
+    if size <= 4 or (size <= _WORKED_BY_DEFAULT and len(mdp.parameters) <= 3):
+        yield mdp.symbolic()
+    if size <= _WORKED_BY_DEFAULT:
+        yield mdp.with_values(dict.fromkeys(names_in(mdp.discount)))
+
+
+def in_symbols(solved: Solved) -> Solved | None:
+    """The same policy's values before the parameters were given values."""
+    work, policy = solved.work, solved.work.scope.policy
+    assert policy is not None
+    try:
+        for freer in _freer_models(work.mdp):
+            general = evaluate(freer, policy.name or policy.written)
+            if freer.values != work.mdp.values and _size(general) <= 400 * len(general.exact):
+                used = {name for value in general.exact.values() for name in parameters_of(value)}
+                return Solved.of(general, work.options) if used & work.mdp.values.keys() else None
+    except InputError:
+        pass  # With symbols, the sign of a loop can be open. The numbers still settle it.
+    return None
+
+
+def _size(solution: Solution) -> int:
+    return sum(digits_in(v) for v in solution.exact.values() if not isinstance(v, Divergent))
+
+
+def hand_working(solved: Solved, method: str | None) -> list[Block] | None:
+    """The working on paper, or None if it would be too long to read."""
+    work, settled = solved.work, set(settled_states(solved))
+    states = [state for state in work.mdp.transitions if state not in settled]
+    asked = method is not None or work.options.detail == "full"
+    if len(states) > (_WORKED_ON_REQUEST if asked else _WORKED_BY_DEFAULT):
+        return None
+    if _size(solved.solution) > 2000 * len(solved.values):
+        return None
+    hand = ByHand(work, solved.known(settled), states)
+    largest = max(map(len, hand.parts), default=0)
+    method = method or ("substitution" if largest <= _SUBSTITUTED_BY_DEFAULT else "elimination")
+    blocks = hand.solve(method)
+    room = _CHARACTERS_BY_DEFAULT // (3 if work.options.detail == "brief" else 1)
+    return blocks if fits(blocks, _CHARACTERS_ON_REQUEST if asked else room) else None
+
+
+def _matrix_section(solved: Solved, invert: bool) -> tuple[Section, Mapping[Quantity, Fact]]:
+    if settled_states(solved):
+        return Section("matrix", say("matrix.heading"), [paragraph(say("matrix.singular"))]), {}
+    matrices = MatrixWorking(solved.work)
+    blocks = matrices.statement()
+    if invert:
+        size = len(matrices.form.states)
+        small = size <= _WORKED_BY_DEFAULT and _size(solved.solution) <= 1000 * size
+        working = matrices.solution() if small else []
+        if working and fits(working, _CHARACTERS_ON_REQUEST):
+            return Section("matrix", say("matrix.heading"), blocks + working), matrices.known
+        blocks.append(paragraph(say("matrix.too_long")))
+    return Section("matrix", say("matrix.heading"), blocks), {}
+
+
+def _numbers_from(
+    formulas: Mapping[Quantity, Fact], general: Solved, solved: Solved
+) -> list[Block]:
+    """The given values put into the closed forms, if those hold for them."""
+    work, mdp = solved.work, solved.work.mdp
+    conditions = general.work.scope.domain.conditions
+    if (
+        not formulas
+        or mdp.free_parameters
+        or not all(c.holds_at(dict(mdp.values)) for c in conditions)
+    ):
+        return []
+
+    def value(node: Expr) -> Expr | None:
+        return mdp.parameters[node.text].value if isinstance(node, Name) else None
+
+    steps = [
+        work.step(
+            unknown,
+            substitute(general.work.style(fact.value), value),
+            *work.result(solved.values[state]),
+            given=[fact.step],
+        )
+        for state, (unknown, fact) in zip(mdp.transitions, formulas.items(), strict=True)
+    ]
+    return [paragraph(say("values.put_in")), Display(steps)]
+
+
+def solving_sections(solved: Solved, method: str | None) -> list[Section]:
+    size, general = len(solved.work.mdp.transitions), in_symbols(solved)
+    sections = [Section("loops", say("loops.heading"), loop_blocks(solved))]
+    formulas: Mapping[Quantity, Fact] = {}
+    if method == "matrix" and settled_states(solved):
+        method = "substitution"
+        sections.append(_matrix_section(solved, invert=True)[0])
+    elif (method == "matrix" or (method is None and size > 1)) and not is_summarised(solved.work):
+        invert = method == "matrix" or size <= _INVERTED_BY_DEFAULT
+        section, formulas = _matrix_section(general or solved, invert)
+        if general and not settled_states(general):
+            freed = [
+                Name(name) for name in solved.work.mdp.values if name not in general.work.mdp.values
+            ]
+            blocks = led_by([say("matrix.in_symbols", names=freed)], list(section.blocks))
+            section = replace(section, blocks=blocks)
+        sections.append(section)
+    if general and not formulas:
+        by_hand = method in ("substitution", "elimination") or (method is None and size == 1)
+        working = hand_working(general, method) if by_hand else None
+        blocks = [paragraph(say("values.in_symbols", conditions=general.work.conditions()))]
+        blocks = [*blocks, *working] if working else closed_forms(general)
+        sections.append(Section("closed-form", say("values.closed_form_heading"), blocks))
+    put_in = _numbers_from(formulas, general, solved) if general and method == "matrix" else []
+    if put_in or (method == "matrix" and formulas and not general):
+        sections.append(Section("numbers", say("values.numbers_heading"), put_in))
+        stated = True
+    else:
+        numbers = hand_working(solved, None if method == "matrix" else method)
+        sections.append(Section("by-hand", say("by_hand.heading"), numbers or []))
+        stated = numbers is not None
+    if not stated or size > _INVERTED_BY_DEFAULT:
+        lead = [] if stated else [say("values.left_out", size=size)]
+        sections.append(
+            Section("values", say("values.heading"), led_by(lead, value_blocks(solved)))
+        )
+    return sections
