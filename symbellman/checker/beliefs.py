@@ -68,7 +68,6 @@ class Beliefs:
         self.recalled: dict[Expr, Value] = {}
         """Mistaken matrices and determinants, by the expression that they were said to equal."""
         self.equations: list[Equation] = []
-        self.any_tainted = False
         self._earliest: dict[str | None, int] = {}
 
     def _modelled(self, ref: Ref) -> Value:
@@ -89,13 +88,11 @@ class Beliefs:
 
     def state(self, ref: Ref, value: Value, tainted: bool) -> None:
         self.stated[ref] = Stated(value, tainted)
-        self.any_tainted |= tainted
         sweep = -1 if ref.sweep is None else ref.sweep
         self._earliest[ref.whose] = min(sweep, self._earliest.get(ref.whose, sweep))
 
     def add(self, equation: Equation) -> None:
         self.equations = [*self.equations[-4 * _RECALLED :], equation]
-        self.any_tainted |= equation.tainted
 
     def leads_to(self, ref: Ref) -> bool:
         """Whether a quantity that was never stated is worked out afresh from those that were."""

@@ -199,4 +199,5 @@ def blend(start: Colour, end: Colour, share: float) -> Colour:
 
 def short(length: float) -> str:
     """A length as both back ends write it."""
-    return f"{round(length, 2) + 0.0:g}"
+    # Python versions sum floats differently in the last bit, which must not decide a tie.
+    return f"{round(round(length, 6), 2) + 0.0:g}"
