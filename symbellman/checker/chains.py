@@ -9,7 +9,7 @@ from symbellman.checker.equations import Equation
 from symbellman.checker.figures import Trust, bare, key_of, numbers_in, size_of
 from symbellman.checker.givens import is_parameter
 from symbellman.checker.intervals import Interval
-from symbellman.checker.links import EQUALITIES, Match, Side, Work, relates
+from symbellman.checker.links import EQUALITIES, Match, Side, Work, chooses, relates
 from symbellman.checker.meaning import exactly, is_whole
 from symbellman.checker.readings import Fault, Reading, Term
 from symbellman.checker.references import OWN, Ref
@@ -77,7 +77,9 @@ def _is_given(work: Work, failed: Match, first: bool, continued: bool) -> bool:
 
     modelled = len(names) < len(failed.left.refs + failed.right.refs)
     variant = 1 if unknowns and unknowns != names and not modelled else 2
-    return not all(givens.is_settled(ref) for ref in names) and gap(0) != gap(variant)
+    # A maximum can hide, at both arbitrary points, that it depends on a name that is still open.
+    hidden = chooses(failed.left.expr) or chooses(failed.right.expr)
+    return not all(map(givens.is_settled, names)) and (hidden or gap(0) != gap(variant))
 
 
 def _judged(

@@ -148,7 +148,7 @@ class Work:
         def taken(side: Side, other: Side, trust: Trust, given: bool) -> Side:
             number = bare(side.expr)
             if number and trust != Trust.EXACT and not (ordered and all(lone)):
-                computes = not (other.refs or bare(other.expr) or _chooses(other.expr))
+                computes = not (other.refs or bare(other.expr) or chooses(other.expr))
                 result = self.figures.result(
                     number, relation, other.expr, computes and not names_in(other.expr)
                 )
@@ -305,7 +305,7 @@ def _is_vague(value: Value) -> bool:
     return isinstance(value, Interval) and 2 * value.radius > 1 + abs(value.mid) / 4
 
 
-def _chooses(expr: Expr) -> bool:
+def chooses(expr: Expr) -> bool:
     return any(
         isinstance(node, Call) and node.function in ("max", "min") for node in nodes_of(expr)
     )

@@ -56,8 +56,8 @@ def _ruled(row: Row) -> list[Row] | None:
     if CELL in text:
         return _cut(row, [match.span() for match in re.finditer(CELL, text)])
     cuts, depth, maths = [], 0, False
-    for match in re.finditer(rf"[|│()\[\]{EDGE}]", text) if _BARS.search(text) else ():
-        depth = max(depth + (match[0] in "([") - (match[0] in ")]"), 0)
+    for match in re.finditer(rf"[{{}}|│()\[\]{EDGE}]", text) if _BARS.search(text) else ():
+        depth = max(depth + (match[0] in "([{") - (match[0] in ")]}"), 0)
         maths ^= match[0] == EDGE
         # Bars that hug a value are its absolute value.
         hugging = re.match(
@@ -73,9 +73,7 @@ def _ruled(row: Row) -> list[Row] | None:
 
 def _spaced(row: Row, size: int = 0) -> list[Row] | None:
     """The cells of a row parted by spaces or commas, `size` of them if that is given."""
-    inner = re.fullmatch(
-        r"(?:\s*(?:np\.)?array)?[\s\[(]*(?<=[\[(])([-+−0-9.,\se#]*)[\]),;\s]*", row.text[:2000]
-    )
+    inner = _BRACKETED.fullmatch(row.text[:2000])
     row = row.part(*inner.span(1)) if inner else row
     ways = [
         _cut(row, [match.span() for match in _WIDE.finditer(row.text)]),

@@ -118,7 +118,9 @@ def _numbers_from(
 
 
 def solving_sections(solved: Solved, method: str | None) -> list[Section]:
-    size, general = len(solved.work.mdp.transitions), in_symbols(solved)
+    size = len(solved.work.mdp.transitions)
+    # A formula for a discount below 1 says nothing of a loop that is never left.
+    general = None if settled_states(solved) else in_symbols(solved)
     sections = [Section("loops", say("loops.heading"), loop_blocks(solved))]
     formulas: Mapping[Quantity, Fact] = {}
     if method == "matrix" and settled_states(solved):
