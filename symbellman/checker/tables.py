@@ -56,12 +56,12 @@ def _ruled(row: Row) -> list[Row] | None:
     if CELL in text:
         return _cut(row, [match.span() for match in re.finditer(CELL, text)])
     cuts, depth, maths = [], 0, False
-    for match in re.finditer(rf"[{{}}|│()\[\]{EDGE}]", text) if _BARS.search(text) else ():
-        depth = max(depth + (match[0] in "([{") - (match[0] in ")]}"), 0)
+    for match in re.finditer(rf"[|│()\[\]{EDGE}]", text) if _BARS.search(text) else ():
+        depth = max(depth + (match[0] in "([") - (match[0] in ")]"), 0)
         maths ^= match[0] == EDGE
         # Bars that hug a value are its absolute value.
         hugging = re.match(
-            r" \|[^\s|]|[^\s|]\| ", text[max(match.start() - 1, 0) : match.end() + 1]
+            r"[ {]\|[^\s|]|[^\s|]\|[ ,}]", text[max(match.start() - 1, 0) : match.end() + 1]
         )
         if match[0] in "|│" and not depth and not maths and not hugging:
             cuts.append(match.span())

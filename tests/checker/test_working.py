@@ -94,6 +94,8 @@ def test_each_line_gets_its_verdict(options, lines):
 def test_rows_that_open_with_an_absolute_value_are_not_a_table():
     rows = [
         "|(T* X)(s1) - (T* Y)(s1)| ≤ (1/2) max{|0.5D(s1)|, 0} ≤ (1/2) max{0.5, 0} ‖D‖ = 0.25 ‖D‖",
-        "|(T* X)(s2) - (T* Y)(s2)| ≤ (1/2) max{|0.5D(s2) + 0.5D(s1)|, 0}",
+        "|(T* X)(s2) - (T* Y)(s2)| ≤ (1/2) max{|0.5D(s2) + 0.5D(s1)|,",
+        "    |0.2D(s1)|,",
+        "    |0.3D(s2)|}",
     ]
     assert sb.check(model("chain"), "\n".join(rows)).ok
