@@ -22,15 +22,20 @@ from symbellman.syntax.tree import (
 )
 
 
-def with_values(mdp: MDP, expr: Expr) -> Expr:
-    """Put in the parameters' values. `1 - p` becomes `0.2`, as the author would have typed it."""
-    if not mdp.values:
-        return expr
+def filled_in(mdp: MDP, expr: Expr) -> Expr:
+    """Put in the parameters' values as typed, and work nothing out."""
 
     def value(node: Expr) -> Expr | None:
         return mdp.parameters[node.text].value if isinstance(node, Name) else None
 
-    if (filled := substitute(expr, value)) == ungrouped(expr) or isinstance(expr, Name):
+    return substitute(expr, value)
+
+
+def with_values(mdp: MDP, expr: Expr) -> Expr:
+    """Put in the parameters' values. `1 - p` becomes `0.2`, as the author would have typed it."""
+    if not mdp.values:
+        return expr
+    if (filled := filled_in(mdp, expr)) == ungrouped(expr) or isinstance(expr, Name):
         return filled
     return mdp.style(mdp.value_of(expr))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from symbellman.checker.lexemes import Lexeme, Lexer
+from symbellman.checker.lexemes import Lexeme, Lexer, without_edges
 from symbellman.checker.markup import Row
 from symbellman.checker.readings import read_term
 from symbellman.checker.references import (
@@ -51,7 +51,7 @@ class _Keys(NamedTuple):
 
 
 def _expression(cell: Row, lexer: Lexer) -> Expr | None:
-    pieces = list(pieces_of([x for x in lexer(cell) if x.kind != "EDGE"]))
+    pieces = list(pieces_of(without_edges(lexer(cell))))
     if len(pieces) != 1 or isinstance(pieces[0], Statement):
         return None
     return read_term(pieces[0], {}, 0).expr

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from symbellman.checker.lexemes import Lexeme
+from symbellman.checker.lexemes import Lexeme, without_edges
 from symbellman.checker.references import OWN, Ref
 from symbellman.checker.vocabulary import Vocabulary
 
@@ -101,16 +101,12 @@ class Cues:
         refs = [x.value for x in lexemes if isinstance(x.value, Ref)]
         if symbol := next((r.whose for r in refs if r.letter == "pi" and not r.names), None):
             self.described.append((symbol, typed))
-        for name, verb, value in zip(*(_solid(lexemes)[i:] for i in range(3)), strict=False):
+        for name, verb, value in zip(*(without_edges(lexemes)[i:] for i in range(3)), strict=False):
             named_own = isinstance(name.value, Ref) and name.value.letter == OWN
             if (named_own and verb.text in ("be", "for", "denote", "denotes")) and (
                 isinstance(value.value, Ref) and value.value.letter == "V" and value.value.names
             ):
                 self.aliases[name.text] = value.value
-
-
-def _solid(lexemes: list[Lexeme]) -> list[Lexeme]:
-    return [lexeme for lexeme in lexemes if lexeme.kind != "EDGE"]
 
 
 def _count(word: str) -> int:

@@ -298,3 +298,7 @@ class Lexer:
 
 def _atom(value: Expr | str, end: int) -> Read:
     return "BAD" if isinstance(value, str) else "ATOM", value, end
+
+
+def without_edges(lexemes: list[Lexeme]) -> list[Lexeme]:
+    return [lexeme for lexeme in lexemes if lexeme.kind != "EDGE"]

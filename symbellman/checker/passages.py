@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from symbellman.checker.brackets import JOINS, OPERATIONS
-from symbellman.checker.lexemes import Lexeme, Lexer
+from symbellman.checker.lexemes import Lexeme, Lexer, without_edges
 from symbellman.checker.markup import Row, rows_of
 from symbellman.checker.phrases import Phrases
 from symbellman.checker.references import Ref
@@ -24,10 +24,6 @@ class Break(NamedTuple):
 Passage: TypeAlias = Statement | Prose | Table | Break
 
 _CONTINUED_LINES = 2_000
-
-
-def _core(lexemes: list[Lexeme]) -> list[Lexeme]:
-    return [lexeme for lexeme in lexemes if lexeme.kind != "EDGE"]
 
 
 def _has_head(lexemes: list[Lexeme]) -> bool:
@@ -125,7 +121,7 @@ def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
             table = None
         index += table.size if table else 1
         lexemes = [] if table else lexer(row)
-        core = _core(lexemes)
+        core = without_edges(lexemes)
         if core and run.takes(row, core):
             run.add(lexemes, core)
             continue
@@ -139,7 +135,7 @@ def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
             yield Break("too long" if row.too_long else "heading" if row.heading else "blank", row)
         if core:
             run.bulleted = _without_bullet(row, lexemes)
-            if core := _core(lexemes):
+            if core := without_edges(lexemes):
                 run.add(lexemes, core)
     yield from pieces_of(spelt_out(run.lexemes))
 

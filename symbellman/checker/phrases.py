@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from symbellman.checker.cues import text_of
-from symbellman.checker.lexemes import Lexeme, Lexer
+from symbellman.checker.lexemes import Lexeme, Lexer, without_edges
 from symbellman.checker.references import ANY_STATE, INDICES, OPTIMAL, Ref, as_whole
 from symbellman.syntax.tree import Number
 
@@ -52,7 +52,7 @@ class _Line:
 
     def opens_clause(self, index: int) -> bool:
         """Not so in `the error in V(s1)`, or in `the gap between V(s1) and V(s2)`."""
-        earlier = [x for x in self.lexemes[max(index - 5, 0) : index] if x.kind != "EDGE"]
+        earlier = without_edges(self.lexemes[max(index - 5, 0) : index])
         *_, second, before = self.nothing, self.nothing, *earlier
         if before.text == "and":
             return isinstance(second.value, Number) or second.kind == "COMMA"

@@ -7,7 +7,7 @@ from symbellman.checker.cells import caption_of, cells_of
 from symbellman.checker.choices import choose, define_chance, judge_actions, judge_winner
 from symbellman.checker.conditions import without_conditions
 from symbellman.checker.cues import text_of
-from symbellman.checker.lexemes import Lexeme, Lexer
+from symbellman.checker.lexemes import Lexeme, Lexer, without_edges
 from symbellman.checker.marker import Marker
 from symbellman.checker.markup import LINE_LENGTH
 from symbellman.checker.openings import (
@@ -184,7 +184,7 @@ class Walker:
                 if actions := actions_in(typed, marker.words, whole=True):
                     choose(marker, subject, actions, span)
                 continue
-            lexemes = [x for x in self.lexer(cell) if x.kind != "EDGE"]
+            lexemes = without_edges(self.lexer(cell))
             head = [
                 Lexeme("ATOM", subject, span[0], span[0], 0, ""),
                 Lexeme("RELATION", "=", span[0], span[0], 0, "="),

@@ -14,6 +14,7 @@ from symbellman.derivations.conventions import discount_sentence, terminal_sente
 from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.working import Fact, Options, Working, fits
 from symbellman.exact.field import Exact, Rational
+from symbellman.model.entries import has_decimals
 from symbellman.model.records import Sample
 from symbellman.render.blocks import Block, Display, Inline, Section, Table, paragraph, say
 from symbellman.render.document import Document
@@ -26,14 +27,12 @@ from symbellman.syntax.tree import (
     Expr,
     Group,
     Label,
-    Number,
     Product,
     Quantity,
     Quotient,
     add,
     bracketed,
     integer,
-    walk,
 )
 
 _WORKED_STEPS = {"brief": 12, "normal": 40, "full": 400}
@@ -56,8 +55,7 @@ class LearningWorking:
     def __init__(self, run: Learning, options: Options) -> None:
         self.run, self.mdp = run, run.mdp
         numbers = [run.written_alpha or integer(0), *(s.reward for e in run.episodes for s in e)]
-        decimals = any(isinstance(n, Number) and n.places > 0 for e in numbers for n in walk(e))
-        self.work = Working(Scope(run.mdp, run.domain), options, decimals=decimals)
+        self.work = Working(Scope(run.mdp, run.domain), options, decimals=has_decimals(numbers))
         self.replay = Replay(self.work.scope, run.method, run.episodes, run.alpha, run.start)
 
     @cached_property

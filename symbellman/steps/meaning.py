@@ -229,6 +229,8 @@ class Meaning(Evaluator):
         return kept[0] if len(kept) == 1 else unknown(Extreme(function, frozenset(kept)))
 
     def at_least(self, left: Any, right: Any) -> bool:
+        if isinstance(left, Rational) and isinstance(right, Rational):
+            return bool(left >= right)  # Subtracting long fractions would cost a gcd.
         gap = left - right
         return not isinstance(gap, Linear) and -1 not in self.scope.domain.signs(gap)
 

@@ -80,16 +80,10 @@ class Trace:
             else:
                 actions[state] = next((action for action, q in worth.items() if q == new), "")
                 ranked = ((new, q)[::sense] for q in worth.values())
-                holds = actions[state] in moves and all(_at_least(meaning, *two) for two in ranked)
+                holds = actions[state] in moves and all(meaning.at_least(*two) for two in ranked)
             require(holds, f"sweep {k} gives {state} another value")
             if order:
                 seen[state] = after[state] * ratio
-
-
-def _at_least(meaning: Meaning, left: Any, right: Any) -> bool:
-    if isinstance(left, Rational) and isinstance(right, Rational):
-        return bool(left >= right)
-    return Meaning.at_least(meaning, left, right)
 
 
 class MeasuredMeaning(CertifiedMeaning):
@@ -157,9 +151,6 @@ class MeasuredMeaning(CertifiedMeaning):
             return self.lookahead(self.move(state, action), lambda t: self.value(vector, t))
 
         return self.combine(None, state, worth)
-
-    def at_least(self, left: Any, right: Any) -> bool:
-        return _at_least(self, left, right)
 
     def extreme(self, function: str, options: list[Any]) -> Any:
         if all(isinstance(option, Rational) for option in options):

@@ -16,10 +16,10 @@ from symbellman.errors import InputError, LimitError, excerpt
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import approximate, magnitude, sign
+from symbellman.model.entries import has_decimals
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.readers.candidates import by_state
 from symbellman.syntax.from_python import expression
-from symbellman.syntax.tree import Number, walk
 
 _SHARE_OF_LIMIT_BEFORE_FORECAST = 50
 
@@ -75,11 +75,7 @@ def scheme_of(
     given = by_state(mdp, initial)
     start = start_values(endless, given)
     scalars = given.values() if isinstance(given, Mapping) else [given or 0]
-    decimals = any(
-        isinstance(node, Number) and node.places > 0
-        for scalar in scalars
-        for node in walk(expression(scalar))
-    )
+    decimals = has_decimals(map(expression, scalars))
     steps = None if order is None else _order_of(endless, order)
     return Scheme(endless, followed, start, steps, on_q, period, decimals=decimals)
 

@@ -84,6 +84,6 @@ def optimality_check(solved: Solved, optimum: Optimum) -> Section:
         states = sorted(states, key=lambda state: len(work.mdp.transitions[state]) == 1)[:1]
     found = (best_backup(solved, state, optimum.optimal_actions[state]) for state in states)
     steps = [step for step in found if step is not None]
-    lead = say("optimality.check", complete=complete, discounted=work.mdp.dynamics.discount != 1)
+    lead = say("optimality.check", complete=complete)
     blocks: list[Block] = [paragraph(lead), Display(steps)] if steps else []
     return Section("check", say("values.check_heading"), blocks)

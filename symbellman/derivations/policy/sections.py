@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
+from symbellman.bellman.written import filled_in
 from symbellman.derivations.equations import is_summarised
 from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.policy.by_hand import ByHand
@@ -19,7 +20,7 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in, parameters_of
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Section, paragraph, say
-from symbellman.syntax.tree import Expr, Name, Quantity, names_in, substitute
+from symbellman.syntax.tree import Name, Quantity, names_in
 
 METHODS = ("matrix", "substitution", "elimination")
 _INVERTED_BY_DEFAULT = 3
@@ -102,13 +103,10 @@ def _numbers_from(
     ):
         return []
 
-    def value(node: Expr) -> Expr | None:
-        return mdp.parameters[node.text].value if isinstance(node, Name) else None
-
     steps = [
         work.step(
             unknown,
-            substitute(general.work.style(fact.value), value),
+            filled_in(mdp, general.work.style(fact.value)),
             *work.result(solved.values[state]),
             given=[fact.step],
         )
