@@ -1,15 +1,26 @@
-"""The one grammar, for model expressions, typed working and our own output. It executes nothing."""
+"""The one grammar, for model expressions, typed working and our own output. It executes nothing.
+
+    chain    sum (RELATION sum)*
+    sum      term ((PLUS | MINUS) term)*
+    term     (PLUS | MINUS)* product
+    product  power (power | (TIMES | SLASH) operand)*
+    operand  (PLUS | MINUS)* power
+    power    atom (CARET operand)?
+    atom     ATOM | group | FUNCTION atom | FRACTION group group
+    group    OPEN sum ((COMMA | SEMICOLON) sum)* CLOSE
+
+Each rule is a method of `_Parser`. A parser generator takes longer to start than a lesson's model
+takes to load and solve.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
 from symbellman import limits
-from symbellman.syntax.tokens import ParseError, Token, literal, tokenize
+from symbellman.syntax.tokens import SHORT_DECIMAL, ParseError, Token, tokenize
 from symbellman.syntax.tree import (
     BigOperator,
     Call,
@@ -28,102 +39,120 @@ from symbellman.syntax.tree import (
     ungrouped,
 )
 
-GRAMMAR = """
-?start: sum (RELATION sum)*                 -> chain
-?sum: term ((PLUS | MINUS) term)*           -> sum
-?term: product | (PLUS | MINUS) term        -> signed
-?product: power (power | (TIMES | SLASH) operand)* -> product
-?operand: power | (PLUS | MINUS) operand    -> signed
-?power: atom | atom CARET operand           -> power
-?atom: ATOM                                 -> atom
-     | group
-     | FUNCTION atom                        -> call
-     | FRACTION group group                 -> fraction
-group: OPEN sum ((COMMA | SEMICOLON) sum)* CLOSE
-%declare ATOM RELATION PLUS MINUS TIMES SLASH CARET OPEN CLOSE COMMA SEMICOLON FUNCTION FRACTION
-"""
-
 NEAR_SLASH, FAR_SLASH = "/near", "/far"
 """Values of a SLASH that settle `a/b c`: it divides by b alone, or by b and c."""
 OPERAND = Special("operand")
 """The body of a BigOperator that arrives as an ATOM. The rest of its product takes this place."""
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_PLAIN_NUMBER = re.compile(r"(-?)([0-9]+(?:\.[0-9]+)?)")
+_OPENS_ATOM = {"ATOM", "OPEN", "FUNCTION", "FRACTION"}
+_SHALLOW = 30
+"""So few tokens cannot nest deeply enough to do harm."""
 
 
-def _token(wrapped: Any) -> Token:
-    token: Token = wrapped.value
-    return token
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        end = tokens[-1].end
+        self._rest = iter([*tokens, Token("END", "", end, end)])
+        self.next = next(self._rest)
 
+    def _take(self) -> Token:
+        token, self.next = self.next, next(self._rest)
+        return token
 
-class _Builder:
-    """Lark calls these as it reduces, so no parse tree is built and nothing recurses."""
+    def _unexpected(self) -> ParseError:
+        kind, value, start, _ = self.next
+        if kind == "END":
+            return ParseError("the expression stops too soon", start + 1)
+        shown = f"'{value}'" if isinstance(value, str) else "this value"
+        return ParseError(f"{shown} is out of place", start + 1)
 
-    def chain(self, items: list[Any]) -> Expr:
-        relations = tuple(str(_token(item).value) for item in items[1::2])
-        first: Expr = items[0]
-        return Chain(tuple(items[::2]), relations) if relations else first
+    def chain(self) -> Expr:
+        terms, relations = [self.sum()], []
+        while self.next.kind == "RELATION":
+            relations.append(str(self._take().value))
+            terms.append(self.sum())
+        if self.next.kind != "END":
+            raise self._unexpected()
+        return Chain(tuple(terms), tuple(relations)) if relations else terms[0]
 
-    def sum(self, items: list[Any]) -> Expr:
-        terms: list[Expr] = [items[0]]
-        terms += [self.signed(items[i : i + 2]) for i in range(1, len(items), 2)]
+    def sum(self) -> Expr:
+        terms = [self.term()]
+        while self.next.kind in ("PLUS", "MINUS"):
+            terms.append(self.term())
         return Sum(tuple(terms)) if len(terms) > 1 else terms[0]
 
-    def signed(self, items: list[Any]) -> Expr:
-        operand: Expr = items[1]
-        return Negation(operand) if _token(items[0]).kind == "MINUS" else operand
+    def term(self) -> Expr:
+        if self.next.kind in ("PLUS", "MINUS"):
+            return Negation(self.term()) if self._take().kind == "MINUS" else self.term()
+        return self.product()
 
-    def product(self, items: list[Any]) -> Expr:
-        factors: list[Expr] = [items[0]]
-        operator = slash = None
-        for item in items[1:]:
-            if not isinstance(item, Expr):
-                operator = _token(item)
-                continue
-            last = factors[-1]
-            if operator and operator.kind == "SLASH":
-                factors = [Quotient(ungrouped(_product(factors)), ungrouped(item))]
-                slash = operator
-            elif slash and not operator and slash.value == FAR_SLASH:
-                assert isinstance(last, Quotient)
-                factors = [Quotient(last.numerator, Product((last.denominator, item)))]
-            elif slash and not operator and slash.value != NEAR_SLASH and not _is_fraction(last):
-                raise ParseError(
-                    "this could divide by one factor or by both: add brackets or a *",
-                    slash.start + 1,
-                )
-            else:
-                factors.append(item)
+    def product(self) -> Expr:
+        factors = [self.power()]
+        slash = None  # The one before the last factor.
+        while True:
+            last, kind = factors[-1], self.next.kind
+            if kind == "SLASH":
+                slash = self._take()
+                factors = [Quotient(ungrouped(_product(factors)), ungrouped(self.operand()))]
+            elif kind == "TIMES":
+                self._take()
+                factors.append(self.operand())
                 slash = None
-            operator = None
-        return _product(factors)
+            elif kind not in _OPENS_ATOM:
+                return _product(factors)
+            elif slash and slash.value == FAR_SLASH:
+                assert isinstance(last, Quotient)
+                factors = [Quotient(last.numerator, Product((last.denominator, self.power())))]
+            elif slash and slash.value != NEAR_SLASH and not _is_fraction(last):
+                problem = "this could divide by one factor or by both: add brackets or a *"
+                raise ParseError(problem, slash.start + 1)
+            else:
+                factors.append(self.power())
+                slash = None
 
-    def power(self, items: list[Any]) -> Expr:
-        return Power(items[0], ungrouped(items[2]))
+    def operand(self) -> Expr:
+        if self.next.kind in ("PLUS", "MINUS"):
+            return Negation(self.operand()) if self._take().kind == "MINUS" else self.operand()
+        return self.power()
 
-    def atom(self, items: list[Any]) -> Expr | str:
-        return _token(items[0]).value
+    def power(self) -> Expr:
+        base = self.atom()
+        if self.next.kind != "CARET":
+            return base
+        self._take()
+        return Power(base, ungrouped(self.operand()))
 
-    def call(self, items: list[Any]) -> Expr:
-        inner = ungrouped(items[1])
-        several = isinstance(inner, Call) and inner.function == "tuple"
-        several |= isinstance(inner, Matrix) and len(inner.rows[0]) == 1
-        return Call(str(_token(items[0]).value), tuple(children(inner)) if several else (inner,))
+    def atom(self) -> Expr:
+        if self.next.kind == "ATOM":
+            value = self._take().value
+            assert isinstance(value, Expr)
+            return value
+        if self.next.kind == "FUNCTION":
+            function, inner = str(self._take().value), ungrouped(self.atom())
+            several = isinstance(inner, Call) and inner.function == "tuple"
+            several |= isinstance(inner, Matrix) and len(inner.rows[0]) == 1
+            return Call(function, tuple(children(inner)) if several else (inner,))
+        if self.next.kind == "FRACTION":
+            self._take()
+            return Quotient(ungrouped(self.group()), ungrouped(self.group()))
+        return self.group()
 
-    def fraction(self, items: list[Any]) -> Expr:
-        return Quotient(ungrouped(items[1]), ungrouped(items[2]))
-
-    def group(self, items: list[Any]) -> Expr:
-        rows: list[list[Expr]] = [[items[1]]]
-        for separator, entry in zip(items[2:-1:2], items[3::2], strict=True):
-            if _token(separator).kind == "SEMICOLON":
+    def group(self) -> Expr:
+        if self.next.kind != "OPEN":
+            raise self._unexpected()
+        opening, rows = self._take(), [[self.sum()]]
+        while self.next.kind in ("COMMA", "SEMICOLON"):
+            if self._take().kind == "SEMICOLON":
                 rows.append([])
-            rows[-1].append(entry)
+            rows[-1].append(self.sum())
+        if self.next.kind != "CLOSE":
+            raise self._unexpected()
+        self._take()
         if len(rows) == 1:
             return Group(rows[0][0]) if len(rows[0]) == 1 else Call("tuple", tuple(rows[0]))
         if len(set(map(len, rows))) > 1:
-            raise ParseError("the rows of this matrix differ in length", _token(items[0]).start + 1)
+            raise ParseError("the rows of this matrix differ in length", opening.start + 1)
         return Matrix(tuple(map(tuple, rows)))
 
 
@@ -140,40 +169,22 @@ def _is_fraction(expr: Expr) -> bool:
     return isinstance(expr, Quotient) and all(isinstance(c, Number) for c in children(expr))
 
 
-def _is_numeral(value: Expr | str) -> bool:
+def _is_numeral(token: Token) -> bool:
+    value = token.value
     return isinstance(value, Expr) and (isinstance(value, Number) or _is_fraction(value))
-
-
-@cache
-def _parser() -> Any:
-    from lark import Lark
-    from lark import Token as LarkToken
-    from lark.lexer import Lexer
-
-    class ReadyTokens(Lexer):
-        def __init__(self, _configuration: object) -> None:
-            pass
-
-        def lex(self, tokens: Any) -> Any:  # type: ignore[override]
-            for token in tokens:
-                wrapped = LarkToken(token.kind, "")
-                wrapped.value = token
-                yield wrapped
-
-    return Lark(GRAMMAR, parser="lalr", lexer=ReadyTokens, transformer=_Builder())
 
 
 def _check_neighbours(tokens: list[Token]) -> None:
     """Find what a bare 'unexpected token' would explain badly."""
     opened: list[Token] = []
-    previous = None
+    previous = Token("START", "", 0, 0)
     for token in tokens:
         if token.kind == "OPEN":
             opened.append(token)
         elif token.kind == "CLOSE":
             if not opened or _CLOSERS[str(opened.pop().value)] != token.value:
                 raise ParseError(f"'{token.value}' has no matching bracket", token.start + 1)
-        elif previous and _is_numeral(previous.value) and _is_numeral(token.value):
+        elif token.kind == previous.kind and _is_numeral(previous) and _is_numeral(token):
             raise ParseError("two numbers have no sign between them", token.start + 1)
         previous = token
     if opened:
@@ -190,27 +201,21 @@ def _check_depth(expr: Expr) -> None:
 
 def parse_tokens(stream: Iterable[Token]) -> Expr:
     """The tree of an expression, or of a chain of relations."""
-    from lark import UnexpectedToken
-
     tokens = list(stream)
     if not tokens:
         raise ParseError("a value is missing", 1)
     _check_neighbours(tokens)
     try:
-        expr: Expr = _parser().parse(tokens)
-    except UnexpectedToken as error:
-        if error.token.type == "$END":
-            raise ParseError("the expression stops too soon", tokens[-1].end + 1) from None
-        token = _token(error.token)
-        shown = f"'{token.value}'" if isinstance(token.value, str) else "this value"
-        raise ParseError(f"{shown} is out of place", token.start + 1) from None
-    _check_depth(expr)
+        expr = _Parser(tokens).chain()
+    except RecursionError:
+        raise limits.NESTING.refusal("the expression") from None
+    if len(tokens) > _SHALLOW:
+        _check_depth(expr)
     return expr
 
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Expr:
-    # Most scalars are plain numbers, and a model made of them need not load the parser.
-    if plain := _PLAIN_NUMBER.fullmatch(text):
-        return Negation(literal(plain[2])) if plain[1] else literal(plain[2])
+    if SHORT_DECIMAL.fullmatch(digits := text.removeprefix("-")):  # as most scalars are
+        return Number(digits) if digits == text else Negation(Number(digits))
     return parse_tokens(tokenize(text))

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from symbellman import limits
@@ -61,6 +62,9 @@ OPERATORS = {
     for spelling in spellings.split()
 }
 
+SHORT_DECIMAL = re.compile(r"(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
+"""Digits that a `Number` holds just as they are written."""
+
 _GREEK = "".join(greek.NAMES)
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _VULGAR = "¼-¾⅐-⅞"
@@ -78,6 +82,8 @@ _TOKEN = re.compile(
 
 def literal(text: str, shift: int = 0) -> Number:
     """The number written as `text`, times 10^shift. Short ones lose their exponent."""
+    if not shift and SHORT_DECIMAL.fullmatch(text):
+        return Number(text)
     mantissa, _, exponent = text.lower().replace("−", "-").partition("e")
     size = len(mantissa) + abs(float(exponent or 0))
     limits.EXPRESSION_DIGITS.check(size, f"the number {excerpt(text)}")
@@ -88,6 +94,8 @@ def literal(text: str, shift: int = 0) -> Number:
 
 def canonical_name(word: str) -> str:
     """`γ`, `\\gamma` and `gamma` are one name, and so are `p_{1}` and `p_1`."""
+    if word.isascii() and word.isalnum():
+        return word
     word = unicodedata.normalize("NFKC", word).removeprefix("\\var").removeprefix("\\")
     return "".join(greek.NAMES.get(c, c) for c in word if c not in "{}")
 
@@ -96,31 +104,37 @@ def tokens_at(text: str, position: int) -> tuple[list[Token], int]:
     """The tokens of the one lexeme that starts at `position`, and where it ends."""
     match = _TOKEN.match(text, position)
     assert match is not None
-    lexeme, end = match[0], match.end()
+    end = match.end()
+    if (meaning := _meaning(match[0])) is None:
+        raise ParseError(f"'{excerpt(match[0])}' has no meaning here", position + 1)
+    return [Token(kind, value, position, end) for kind, value in meaning], end
 
-    def token(kind: str, value: Expr | str) -> Token:
-        return Token(kind, value, position, end)
 
+@lru_cache(maxsize=4096)
+def _meaning(lexeme: str) -> list[tuple[str, Expr | str]] | None:
+    """The kind and the value of each token of a lexeme."""
+    match = _TOKEN.match(lexeme)
+    assert match is not None
     if match["space"]:
-        return [], end
+        return []
     if lexeme in OPERATORS:
-        return [token(*OPERATORS[lexeme])], end
+        return [OPERATORS[lexeme]]
     if match["number"]:
-        return [token("ATOM", literal(match["number"], -2 if match["percent"] else 0))], end
+        return [("ATOM", literal(match["number"], -2 if match["percent"] else 0))]
     if match["raised"]:
-        sign = [token("MINUS", "-")] if lexeme[0] == "⁻" else []
+        sign = [("MINUS", "-")] if lexeme[0] == "⁻" else []
         digits = unicodedata.normalize("NFKC", lexeme.lstrip("⁻"))
-        return [token("CARET", "^"), *sign, token("ATOM", literal(digits))], end
+        return [("CARET", "^"), *sign, ("ATOM", literal(digits))]
     if match["vulgar"]:
         top, bottom = unicodedata.normalize("NFKC", lexeme).split("⁄")
-        return [token("ATOM", Number(top) / Number(bottom))], end
+        return [("ATOM", Number(top) / Number(bottom))]
     if match["word"]:
         name = canonical_name(lexeme)
         if name in FUNCTIONS:
-            return [token("FUNCTION", FUNCTIONS[name])], end
+            return [("FUNCTION", FUNCTIONS[name])]
         if lexeme[0] != "\\" or name.split("_")[0].rstrip("0123456789") in greek.LETTERS:
-            return [token("ATOM", Name(name))], end
-    raise ParseError(f"'{excerpt(lexeme)}' has no meaning here", position + 1)
+            return [("ATOM", Name(name))]
+    return None
 
 
 def tokenize(text: str) -> Iterator[Token]:
