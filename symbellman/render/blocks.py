@@ -5,13 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symbellman.errors import ProofError
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Chain, Expr
+
+if TYPE_CHECKING:
+    from symbellman.render.prose import Prose
 
 DETAILS = ("brief", "normal", "full")
 
@@ -79,11 +82,11 @@ class Picture(ABC):
         return ()
 
     @abstractmethod
-    def tikz(self, notation: Notation) -> str:
-        """A whole tikzpicture environment."""
+    def tikz(self, notation: Notation, prose: Prose | None = None) -> str:
+        """A whole tikzpicture environment. Its words are the shipped ones, or those of `prose`."""
 
     @abstractmethod
-    def svg(self, notation: Notation) -> str:
+    def svg(self, notation: Notation, prose: Prose | None = None) -> str:
         """A whole svg element."""
 
     def text(self, notation: Notation) -> str | None:

@@ -24,7 +24,6 @@ from symbellman.render.blocks import (
     visible,
 )
 from symbellman.render.prose import Prose, Run
-from symbellman.render.templates import environment
 from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, joined
@@ -81,8 +80,7 @@ class Format(ABC):
 
     def __init__(self, notation: Notation, detail: str, settings: Settings) -> None:
         self.notation, self.detail, self.settings = notation, detail, settings
-        self.templates = environment(settings.templates)
-        self.prose = Prose(self.templates)
+        self.prose = Prose(settings.templates)
         self._uses: Counter[str] = Counter()
 
     @cached_property
@@ -99,7 +97,7 @@ class Format(ABC):
 
     def fill(self, template: str, **variables: Any) -> str:
         shared = {"prefix": self.settings.prefix, "fragment": self.settings.fragment}
-        return self.templates.get_template(template).render(shared | variables)
+        return self.prose.templates.get_template(template).render(shared | variables)
 
     def template_name(self) -> str:
         return self.template

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment
-
+from symbellman.files import PathLike
 from symbellman.render.blocks import Inline, Sentence, Shown
+from symbellman.render.templates import environment
 from symbellman.steps.records import Step
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.notation import STAR, STATE
@@ -18,6 +19,7 @@ Run = str | Expr
 _MARK = "\x00"
 
 
+@cache
 def theory(text: str) -> Expr:
     """Fixed mathematics for a sentence: `I - gamma P`, `V_k`, `V_star` for V*.
 
@@ -38,9 +40,12 @@ def theory(text: str) -> Expr:
 
 
 class Prose:
-    def __init__(self, templates: Environment) -> None:
-        self._templates = templates
-        self._topics: dict[str, Any] = {}
+    """The macros in a user's folder lie over the shipped ones, so a copy outlives an upgrade."""
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.templates = environment(folder)
+        self._layers = [self.templates] if folder is None else [environment(), self.templates]
+        self._topics: dict[str, dict[str, Any]] = {}
         self._mathematics: list[Expr] = []
 
     def runs(self, item: Inline) -> list[Run]:
@@ -55,8 +60,11 @@ class Prose:
             case str():
                 return fact.replace(_MARK, "")
             case Sentence(key, facts):
-                topic, _, macro = key.partition(".")
-                return str(getattr(self._topic(topic), macro)(**self._fact(facts))).strip()
+                topic, _, name = key.partition(".")
+                macro = self._topic(topic)[name]
+                if len(self._layers) > 1 and not macro.catch_kwargs:
+                    facts = {fact: facts[fact] for fact in macro.arguments if fact in facts}
+                return str(macro(**self._fact(facts))).strip()
             case Step():
                 return self._fact(fact.claim)
             case Shown():
@@ -70,13 +78,12 @@ class Prose:
                 return [self._fact(item) for item in fact]
         return fact
 
-    def _topic(self, name: str) -> Any:
+    def _topic(self, name: str) -> dict[str, Any]:
         if name not in self._topics:
-            shared = {"math": lambda text: self._fact(theory(text))}
-            if name != "words":
-                words = self._topic("words")
-                shared |= {key: value for key, value in vars(words).items() if key[0] != "_"}
-            self._topics[name] = self._templates.get_template(f"prose/{name}.j2").make_module(
-                shared
-            )
+            found: dict[str, Any] = {"math": lambda text: self._fact(theory(text))}
+            found |= {} if name == "words" else self._topic("words")
+            for layer in self._layers:
+                module = layer.get_template(f"prose/{name}.j2").make_module(found)
+                found |= {key: value for key, value in vars(module).items() if key[0] != "_"}
+            self._topics[name] = found
         return self._topics[name]

@@ -1,4 +1,4 @@
-"""Word, and PDF with no TeX: Markdown through pandoc, from the `publish` extra."""
+"""The engines of the optional `publish` extra: pandoc for Word, and Typst for PDF with no TeX."""
 
 from __future__ import annotations
 
@@ -6,23 +6,26 @@ import os
 import re
 import subprocess
 import tempfile
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from symbellman.errors import InputError
 from symbellman.files import PathLike
-from symbellman.render.blocks import Figure
-from symbellman.render.extras import publishing_library
-from symbellman.render.layout import View
-from symbellman.render.markdown import Markdown
 from symbellman.render.pdf import REPRODUCIBLE
 from symbellman.render.templates import blaming, environment
-from symbellman.render.web import data_address
-from symbellman.syntax.latex_web import PandocPrinter, WordPrinter
 
+INSTALL_EXTRA = 'In the symbellman folder, run: pip install ".[publish]"'
 _LEADS_IN = re.compile(r"(?<=\n\n)[A-Z].*:(?=\n\n)")
-_DOTS = 300
-_PNG_WIDTH = slice(16, 20)
 _READER = "commonmark+pipe_tables+tex_math_dollars+implicit_figures+attributes"
+
+
+def publishing_library(module: str, purpose: str) -> Any:
+    """`purpose` starts the refusal, as in 'a Word file'."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f"{purpose} needs the publish extra. {INSTALL_EXTRA}") from None
 
 
 def _pandoc(markdown: str, purpose: str, *options: str, folder: str | None = None) -> bytes:
@@ -43,41 +46,6 @@ def _pandoc(markdown: str, purpose: str, *options: str, folder: str | None = Non
 def word_file(markdown: str) -> bytes:
     """A .docx with native equations, from what the format `word` renders."""
     return _pandoc(markdown, "a Word file", "--to=docx")
-
-
-class Word(Markdown):
-    flavour = "pandoc"
-    dialect = WordPrinter
-    default_width = 32
-    most_rows = 12
-    widest_table = 38
-
-    def aligned(self, rows: list[tuple[str, str]]) -> str:
-        """A matrix, which LibreOffice can show too, provided that no cell starts with a sign.
-
-        Without the third column, pandoc would write alignment marks that only Word can read.
-        """
-        unseen = "\\text{\u200b}"
-        body = " \\\\\n".join(
-            f"{left or unseen} & {unseen}{right.replace(' {}', ' ' + unseen)} & {unseen}"
-            for left, right in rows
-        )
-        return f"\\begin{{array}}{{rll}}\n{body}\n\\end{{array}}"
-
-    def figure(self, figure: Figure) -> View:
-        from symbellman.render.figures.export import png
-
-        image = png(figure.picture.svg(self.notation), _DOTS)
-        # Pandoc takes an image with no stated resolution for 72 dots an inch.
-        inches = int.from_bytes(image[_PNG_WIDTH], "big") / _DOTS
-        return {"address": data_address("png", image), "inches": f"{inches:.2f}"}
-
-
-class Typst(Markdown):
-    flavour = "pandoc"
-    dialect = PandocPrinter
-    default_width = 38
-    widest_table = 42
 
 
 def typst_pdf(markdown: str, templates: PathLike | None = None) -> bytes:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from symbellman.errors import InputError
 from symbellman.files import PathLike, write_file
 from symbellman.render.blocks import Figure
-from symbellman.render.extras import INSTALL_EXTRA
+from symbellman.render.prose import Prose
 from symbellman.render.suffixes import format_for
 from symbellman.render.templates import make_folder
 from symbellman.syntax.notation import Notation
@@ -44,6 +44,8 @@ def _pdf(document: Document, format: str | None, settings: dict[str, Any]) -> by
         raise InputError("a fragment cannot be compiled alone. Write it to a .tex file.")
     if format is None and not pdf.tex_engine():
         if not find_spec("typst"):
+            from symbellman.render.publish import INSTALL_EXTRA
+
             raise pdf.no_engine(f" Or do without TeX. {INSTALL_EXTRA}")
         format = "typst"
     source = document.render(format or "latex", **settings)
@@ -64,7 +66,7 @@ def _markdown(document: Document, path: Path, format: str, settings: dict[str, A
 
     def image(figure: Figure, notation: Notation) -> str:
         name = f"{len(drawings) + 1}-{quote(figure.name, safe='')}.svg"
-        drawings[name] = figure.picture.svg(notation)
+        drawings[name] = figure.picture.svg(notation, Prose(settings.get("templates")))
         return quote(f"{folder.name}/{name}")
 
     source = document.render(format, **{"image": image, **settings})

@@ -6,7 +6,6 @@ import pytest
 import symbellman as sb
 from symbellman.render import pdf
 from symbellman.render.blocks import Display, Section, Table, paragraph
-from symbellman.render.formats import Writer
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.records import Scope, Step
 from symbellman.syntax.tree import Chain, Label, Matrix, Number, Sum, chain
@@ -162,16 +161,6 @@ def test_shell_escape_is_off():
     guard = r"\ifnum\pdfshellescape=0 \errmessage{escape is off}\fi"
     with pytest.raises(sb.InputError, match="escape is off"):
         pdf.compile_latex(inside("{article}", guard + "x"))
-
-
-def test_a_writer_proves_what_it_sets(chain):
-    false = Step(Chain((Number("1"), Number("2")), ("=",)), Algebra(), Scope(chain, chain.domain))
-    writer = Writer("latex", chain.notation)
-    assert writer.inline("50%") == r"50\%"
-    with pytest.raises(sb.ProofError):
-        writer.body([Display([false])])
-    with pytest.raises(sb.ProofError):
-        writer.inline(false)
 
 
 def test_a_title_may_hold_a_character_that_the_font_lacks(typeset):

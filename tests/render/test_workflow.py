@@ -149,3 +149,21 @@ def test_the_tutorial_runs(tmp_path):
     assert "10550" in shown  # V*(s1) = 10550/1681.
     assert 'class="slider"' in shown
     assert {"chain.tex", "chain.html"} <= set(os.listdir(tmp_path))
+
+
+def test_a_copy_needs_only_the_macros_and_arguments_that_it_uses(run):
+    Path("mine/prose").mkdir(parents=True)
+    Path("mine/prose/figures.j2").write_text(
+        "<% macro start() %>Anfang<% endmacro %>"
+        "<% macro map(costs) %>Die Karte: << payoff(costs) >>.<% endmacro %>"
+    )
+    world = sb.load(sb.example_path("four-by-three"))
+    document = sb.derive(world, "book").only("model")
+    document.save("notes.md", templates="mine")
+    assert "Anfang" in next(Path("notes-figures").iterdir()).read_text("utf-8")
+    for format in ("latex", "html"):
+        text = document.render(format, templates="mine")
+        assert "Anfang" in text
+        assert "Die Karte: reward." in text
+    assert "Anfang" in sb.figure(world, templates="mine").svg()
+    assert "in each cell" in sb.figure(world, "values", templates="mine").caption

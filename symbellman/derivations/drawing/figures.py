@@ -10,6 +10,7 @@ from symbellman.derivations.drawing.pictures import layout_holding, q_cells
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working
 from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.files import PathLike
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.render.blocks import Block, Figure, Shown, visible
@@ -57,6 +58,7 @@ def figure(
     in_place: bool = False,
     initial: Any = None,
     digits: int = 2,
+    templates: PathLike | None = None,
 ) -> Illustration:
     """One figure of a model, to `save` as .svg, .tex, .png or .pdf, or to show in a notebook."""
     if kind not in KINDS:
@@ -95,7 +97,7 @@ def figure(
         _check_size(mdp)
         swept = None if sweeps is None else _swept(work, policy, sweeps, in_place, initial)
         drawn = _model(_last_sweep(swept) if swept else _valued(_solved(work, policy)))
-    return Illustration(drawn, mdp.notation)
+    return Illustration(drawn, mdp.notation, templates)
 
 
 def _check_size(mdp: MDP) -> None:

@@ -11,6 +11,7 @@ from symbellman.render.figures.lettering import Lettering
 from symbellman.render.figures.scene import Scene, extent
 from symbellman.render.figures.svg import svg
 from symbellman.render.figures.tikz import tikz
+from symbellman.render.prose import Prose
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import Notation
 
@@ -39,11 +40,11 @@ class Drawing(Picture):
     def fits_a_page(self, notation: Notation) -> bool:
         return fits(self.scene(Lettering(notation)))
 
-    def tikz(self, notation: Notation) -> str:
-        scene = self.scene(Lettering(notation))
+    def tikz(self, notation: Notation, prose: Prose | None = None) -> str:
+        scene = self.scene(Lettering(notation, prose))
         return tikz(scene, extent(scene).grown(_MARGIN), notation)
 
-    def svg(self, notation: Notation) -> str:
-        letter = Lettering(notation)
+    def svg(self, notation: Notation, prose: Prose | None = None) -> str:
+        letter = Lettering(notation, prose)
         scene = self.scene(letter)
         return svg(scene, extent(scene).grown(_MARGIN), letter)

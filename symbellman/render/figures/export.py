@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbellman.render.extras import publishing_library
+from symbellman.render.publish import publishing_library
 
 DPI = 200
 _PAGE = (

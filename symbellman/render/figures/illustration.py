@@ -14,7 +14,7 @@ from symbellman.render.figures.lettering import Lettering
 from symbellman.render.figures.scene import extent
 from symbellman.render.pdf import compile_latex, tex_engine
 from symbellman.render.prose import Prose
-from symbellman.render.templates import environment
+from symbellman.render.templates import blaming
 from symbellman.steps.verifier import verify
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.text import TextPrinter
@@ -30,24 +30,32 @@ def suffix_of(path: PathLike) -> str:
 
 
 class Illustration:
-    def __init__(self, figure: Figure, notation: Notation) -> None:
+    def __init__(
+        self, figure: Figure, notation: Notation, templates: PathLike | None = None
+    ) -> None:
         assert isinstance(figure.picture, Drawing)
         self.figure, self.picture, self.notation = figure, figure.picture, notation
+        self._folder, self._prose = templates, Prose(templates)
         verify(steps_in(figure))
 
     @property
     def caption(self) -> str:
         """How to read the figure, as plain text."""
-        printer, runs = TextPrinter(self.notation), Prose(environment()).runs(self.figure.caption)
+        with blaming(self._folder):
+            runs = self._prose.runs(self.figure.caption)
+        printer = TextPrinter(self.notation)
         return "".join(run if isinstance(run, str) else printer(run) for run in runs)
 
     def svg(self) -> str:
-        return self.picture.svg(self.notation) + "\n"
+        with blaming(self._folder):
+            return self.picture.svg(self.notation, self._prose) + "\n"
 
     def latex(self, fragment: bool = False) -> str:
         """A document that is the size of the figure, or only the tikzpicture."""
-        template = environment().get_template("latex/figure.tex.j2")
-        return template.render(tikz=self.picture.tikz(self.notation), fragment=fragment)
+        with blaming(self._folder):
+            tikz = self.picture.tikz(self.notation, self._prose)
+            template = self._prose.templates.get_template("latex/figure.tex.j2")
+            return template.render(tikz=tikz, fragment=fragment)
 
     def png(self, dpi: float = export.DPI) -> bytes:
         if not dpi >= 1:

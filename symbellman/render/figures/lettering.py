@@ -6,16 +6,17 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from symbellman.render.blocks import Inline, Sentence, Shown
 from symbellman.render.figures.scene import BLACK, Colour, Run, Words
 from symbellman.render.prose import Prose
-from symbellman.render.templates import environment
 from symbellman.steps.records import Step
 from symbellman.syntax import greek
 from symbellman.syntax.latex import is_symbolic_label
 from symbellman.syntax.latex_labels import label_text
+from symbellman.syntax.latex_text import printable
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.printer import Piece, Pieces
 from symbellman.syntax.text import TextPrinter
@@ -67,10 +68,7 @@ _WIDTHS = {
 }
 
 
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
-
-
+@cache
 def _width(character: str) -> float:
     base = unicodedata.normalize("NFD", character)[0]
     if base in _WIDTHS:
@@ -136,8 +134,8 @@ class _SpanPrinter(TextPrinter):
 
 
 class Lettering:
-    def __init__(self, notation: Notation) -> None:
-        self.notation = notation
+    def __init__(self, notation: Notation, prose: Prose | None = None) -> None:
+        self.notation, self._prose = notation, prose or Prose()
         self._printer = _SpanPrinter(notation)
 
     def __call__(self, content: Content, size: float = NORMAL, colour: Colour = BLACK) -> Words:
@@ -167,7 +165,7 @@ class Lettering:
             case Coloured():
                 yield from self._runs(content.content, content.colour)
             case Sentence():
-                yield from self._runs(tuple(Prose(environment()).runs(content)), colour)
+                yield from self._runs(tuple(self._prose.runs(content)), colour)
             case Step():
                 yield Run(content.claim, colour)
             case Shown():

@@ -7,7 +7,7 @@ from base64 import b64encode
 from functools import cached_property
 
 from symbellman.render.blocks import Display, Figure, Inline, Table
-from symbellman.render.equations import lay_out, side_by_side
+from symbellman.render.formats.equations import lay_out, side_by_side
 from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import text_width
@@ -68,7 +68,11 @@ class Web(Format):
     def figure(self, figure: Figure) -> View:
         if self.settings.image:
             return {"address": self.settings.image(figure, self.notation)}
-        return {"address": data_address("svg+xml", figure.picture.svg(self.notation).encode())}
+        return {
+            "address": data_address(
+                "svg+xml", figure.picture.svg(self.notation, self.prose).encode()
+            )
+        }
 
     @abstractmethod
     def escape(self, text: str) -> str: ...

@@ -9,16 +9,16 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from symbellman.render.blocks import Block, Display, Figure, Inline, Substeps, is_shown
-from symbellman.render.equations import links_of
+from symbellman.render.formats.equations import links_of
+from symbellman.render.formats.web import Web
 from symbellman.render.layout import View
-from symbellman.render.web import Web
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.lines import break_lines
 from symbellman.syntax.printer import Pieces, joined
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
-    from symbellman.render.mathml import MathMLPrinter
+    from symbellman.render.formats.mathml import MathMLPrinter
 
 _CHUNK = 13
 """In ems. A browser cannot break a formula, so it gets parts that fit a phone."""
@@ -56,7 +56,7 @@ class Html(MathJaxHtml):
 
     @cached_property
     def printer(self) -> MathMLPrinter:
-        from symbellman.render.mathml import MathMLPrinter
+        from symbellman.render.formats.mathml import MathMLPrinter
 
         return MathMLPrinter(self.notation, self.width * 0.55)
 
@@ -107,4 +107,4 @@ class Html(MathJaxHtml):
     def figure(self, figure: Figure) -> View:
         if self.settings.image:
             return super().figure(figure)
-        return {"svg": figure.picture.svg(self.notation)}
+        return {"svg": figure.picture.svg(self.notation, self.prose)}

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Shown, Table
-from symbellman.render.equations import Row, lay_out, side_by_side
+from symbellman.render.formats.equations import Row, lay_out, side_by_side
 from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import LatexPrinter, text_width
@@ -152,7 +152,7 @@ class Latex(Format):
         return {"parts": parts}
 
     def figure(self, figure: Figure) -> View:
-        return {"tikz": figure.picture.tikz(self.notation)}
+        return {"tikz": figure.picture.tikz(self.notation, self.prose)}
 
 
 def _allow_page_breaks(rows: list[View]) -> None:

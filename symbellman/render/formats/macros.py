@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from symbellman.errors import InputError
-from symbellman.render.latex import Latex
+from symbellman.render.formats.latex import Latex
 from symbellman.steps.records import Step
 from symbellman.steps.verifier import verify
 from symbellman.syntax.printer import joined

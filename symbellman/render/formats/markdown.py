@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from symbellman.render.blocks import Inline
-from symbellman.render.web import Web
+from symbellman.render.formats.web import Web
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.printer import Pieces, joined
 

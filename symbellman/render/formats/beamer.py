@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 
 from symbellman.render.blocks import Block, Paragraph, Section
-from symbellman.render.latex import LINES_ON_A_SLIDE, Latex
+from symbellman.render.formats.latex import LINES_ON_A_SLIDE, Latex
 from symbellman.render.layout import View
 
 # In ems: our own 16:9 slides, and the 4:3 ones that a fragment may find itself in.

@@ -1,0 +1,100 @@
+"""Plain text, which `check` reads back, and the same with bold headings for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from functools import cached_property
+
+from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
+from symbellman.render.formats.equations import Row, lay_out
+from symbellman.render.layout import Format, View
+from symbellman.render.prose import Run
+from symbellman.steps.records import Step
+from symbellman.syntax.printer import Piece
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Label, Matrix
+
+_INDENT = 4
+_UNBREAKABLE_SPACE = "\x1e"
+_JUSTIFY = {"l": str.ljust, "c": str.center, "r": str.rjust}
+
+
+class Text(Format):
+    template = "text/document.txt.j2"
+    body_template = template
+    default_width = 100
+
+    @cached_property
+    def printer(self) -> TextPrinter:
+        return TextPrinter(self.notation)
+
+    def run(self, run: Run) -> Piece:
+        if isinstance(run, str):
+            return Piece(run, len(run))
+        if isinstance(run, Label) and len(run.text) > 1 and not any(map(str.isdigit, run.text)):
+            return Piece(f"“{run.text}”", len(run.text) + 2)
+        piece = self.printer.whole(run)
+        return piece._replace(text=piece.text.replace(" ", _UNBREAKABLE_SPACE))
+
+    def heading(self, item: Inline) -> str:
+        return super().heading(item).replace(_UNBREAKABLE_SPACE, " ")
+
+    def paragraph(self, sentences: Sequence[Inline]) -> str:
+        text = super().paragraph(sentences)
+        lines = textwrap.wrap(text, int(self.width), break_long_words=False, break_on_hyphens=False)
+        return "\n".join(lines).replace(_UNBREAKABLE_SPACE, " ")
+
+    def cell(self, item: Inline) -> Piece:
+        item = item.term if isinstance(item, Shown) else item
+        text = item.text if isinstance(item, Label) else self.heading(item)
+        return Piece(text, len(text))
+
+    def display(self, display: Display) -> View:
+        room = self.width - _INDENT
+        rows = lay_out(display.steps, self.printer, room, _INDENT)
+        margin = max(len(row.left) for row in rows)
+        lines: list[str] = []
+        steps = iter(display.steps)
+        for row in rows:
+            if row.opens:
+                grid = self._grid(next(steps), row, margin, room)
+                lines += grid
+            if not grid:
+                right = " " * _INDENT * row.depth + row.right.lstrip() if row.depth else row.right
+                lines.append((row.left.rjust(margin) + right).rstrip())
+        return {"lines": lines}
+
+    def _grid(self, step: Step, row: Row, margin: int, room: float) -> list[str]:
+        """A matrix that is a whole right side, with its rows under one another."""
+        _, matrix, *more = step.claim.terms
+        if more or not row.left or not isinstance(matrix, Matrix) or len(matrix.rows[0]) == 1:
+            return []
+        cells = [[self.printer(entry) for entry in entries] for entries in matrix.rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lead = f"{row.left.rjust(margin)} {step.claim.relations[0]} ["
+        body = [", ".join(map(str.rjust, entries, widths)) for entries in cells]
+        lines = (lead + (";\n" + " " * len(lead)).join(body) + "]").split("\n")
+        return lines if len(lines[0]) <= room else []
+
+    def table(self, table: Table) -> View:
+        parts = self.parts_of(table, self.width, padding=3)
+        for part in parts:
+            columns = list(zip(part["align"], map(int, part["widths"]), strict=True))
+            part["header"], *part["rows"] = (
+                [
+                    _JUSTIFY[side](cell, width)
+                    for cell, (side, width) in zip(row, columns, strict=True)
+                ]
+                for row in (part["header"], *part["rows"])
+            )
+            part["rules"] = ["-" * width for _, width in columns]
+        return {"parts": parts}
+
+    def figure(self, figure: Figure) -> View | None:
+        drawn = figure.picture.text(self.notation)
+        return {"lines": drawn.splitlines()} if drawn else None
+
+
+class Terminal(Text):
+    template = "text/terminal.txt.j2"
