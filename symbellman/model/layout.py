@@ -78,24 +78,31 @@ def layout_of(data: Any, transitions: Transitions, terminal: Collection[str]) ->
         return None
     path = ("layout",)
     fields = entries.mapping(data, path, "{rows: 3, columns: 4}")
-    entries.check_keys(fields, ("rows", "columns", "naming", "start"), path)
+    entries.check_keys(fields, ("rows", "columns", "naming", "start", "cliffs"), path)
     rows, columns = (
         entries.whole_number(fields.get(key, ""), (*path, key)) for key in ("rows", "columns")
     )
     with at(path):
         GRID_CELLS.check(max(rows, 1) * max(columns, 1), "the layout")
     naming = entries.choice(fields.get("naming", NAMINGS[0]), NAMINGS, (*path, "naming"))
-    named = ((cell_name(naming, rows, cell), cell) for cell in product(range(rows), range(columns)))
-    cells = {state: cell for state, cell in named if state in transitions or state in terminal}
+    places = {cell_name(naming, rows, cell): cell for cell in product(range(rows), range(columns))}
+    cells = {s: cell for s, cell in places.items() if s in transitions or s in terminal}
     if not cells:
         example = cell_name(naming, rows, (0, 0))
         raise ModelError(path, f"no state has the name of a cell, such as '{example}'.")
-    start = entries.name(fields["start"], (*path, "start")) if "start" in fields else None
-    if start is not None and start not in cells:
-        problem = f"'{excerpt(start)}' is not a cell. {suggestion(start, cells)}"
-        raise ModelError((*path, "start"), problem)
+
+    def state(data: Any, path: Path) -> str:
+        if (name := entries.name(data, path)) not in cells:
+            raise ModelError(path, f"'{excerpt(name)}' is not a cell. {suggestion(name, cells)}")
+        return name
+
+    start = state(fields["start"], (*path, "start")) if "start" in fields else None
+    sent = entries.named(fields.get("cliffs"), (*path, "cliffs"), "{r3c1: r3c0}", state)
+    entries.check_keys(sent, places.keys() - cells.keys(), (*path, "cliffs"))
+    cliffs = MappingProxyType({places[name]: target for name, target in sent.items()})
     actions = dict.fromkeys(action for offered in transitions.values() for action in offered)
-    return Layout(rows, columns, MappingProxyType(cells), directions_of(actions), naming, start)
+    directions = directions_of(actions)
+    return Layout(rows, columns, MappingProxyType(cells), directions, naming, start, cliffs)
 
 
 def drawn_policy(data: Any, path: Path, layout: Layout, transitions: Transitions) -> Any:

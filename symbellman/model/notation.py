@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from symbellman.errors import excerpt, suggestion
 from symbellman.model.places import ModelError, at
+from symbellman.model.written import WrittenModel
 from symbellman.syntax import greek
 from symbellman.syntax.latex_labels import check_label, label_text
 from symbellman.syntax.notation import Notation
@@ -17,9 +17,6 @@ from symbellman.syntax.presets import CHOICES, LETTERS, PRESETS
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tokens import canonical_name
 from symbellman.syntax.tree import Name
-
-if TYPE_CHECKING:
-    from symbellman.model.mdp import MDP
 
 _ARRAYS = ("value", "reward", "matrix", "identity")
 _GIVING_WAY = {"probability": ("P", "Pr"), "reward": ("R",), "policy": ("mu", "d", "sigma")}
@@ -31,17 +28,7 @@ _SYNONYMS = {"true": "yes", "false": "no", "cdot": "dot", "·": "dot", "×": "ti
 _SYNONYMS |= {"\\cdot": "dot", "\\times": "times", ",": "comma", ".": "point"}
 
 
-def check_aliases(aliases: Mapping[str, str], parameters: Mapping[str, object]) -> None:
-    uses = Counter(aliases.values())
-    for state, alias in aliases.items():
-        if alias in parameters or uses[alias] > 1:
-            other = "a parameter" if alias in parameters else "another state"
-            raise ModelError(
-                ("aliases", state), f"'{alias}' already names {other}. Choose another."
-            )
-
-
-def notation_of(mdp: MDP, changes: Any = None) -> Notation:
+def notation_of(mdp: WrittenModel, changes: Any = None) -> Notation:
     """The model's notation. `changes` is laid over its own, and takes the same shapes."""
     settings, preset = _settings(overriding(mdp.notation_entry, changes))
     actions = {action for offered in mdp.transitions.values() for action in offered}
@@ -108,7 +95,7 @@ def _settings(entry: Any) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _letters(
-    mdp: MDP, settings: Mapping[str, Any], preset: Mapping[str, str], actions: set[str]
+    mdp: WrittenModel, settings: Mapping[str, Any], preset: Mapping[str, str], actions: set[str]
 ) -> dict[str, str]:
     """Each role's letter. A preset gives way to the model's own names, and an override may not."""
     own = mdp.discount.text if isinstance(mdp.discount, Name) else None
@@ -166,7 +153,11 @@ def _exchanges(letters: Mapping[str, str], taken: set[str]) -> dict[str, str]:
 
 
 def _labelled(
-    notation: Notation, mdp: MDP, labels: Any, actions: set[str], letters: Mapping[str, str]
+    notation: Notation,
+    mdp: WrittenModel,
+    labels: Any,
+    actions: set[str],
+    letters: Mapping[str, str],
 ) -> Notation:
     if not isinstance(labels, Mapping):
         raise ModelError(("notation", "labels"), "write labels as {name: LaTeX}.")

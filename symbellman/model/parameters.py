@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from itertools import pairwise
@@ -60,7 +61,7 @@ def check_functions(applied: Mapping[str, Path], declared: Collection[str]) -> N
 
 
 def check_declared(used: Mapping[str, Path], declared: Iterable[str]) -> None:
-    known = list(declared)
+    known = dict.fromkeys(declared)
     for name, path in used.items():
         if name not in known:
             problem = f"'{name}' is not declared under 'parameters'. {suggestion(name, known)}"
@@ -80,6 +81,16 @@ def all_parameters(
     found = {name: Parameter() for name in implied} | dict(declared)
     check_declared(used, found)
     return found
+
+
+def check_aliases(aliases: Mapping[str, str], parameters: Mapping[str, object]) -> None:
+    uses = Counter(aliases.values())
+    for state, alias in aliases.items():
+        if alias in parameters or uses[alias] > 1:
+            other = "a parameter" if alias in parameters else "another state"
+            raise ModelError(
+                ("aliases", state), f"'{alias}' already names {other}. Choose another."
+            )
 
 
 def facts_of(symbols: Mapping[str, Any], declared: Mapping[str, Parameter]) -> list[Chain]:

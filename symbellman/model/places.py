@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from symbellman.errors import InputError, LimitError, excerpt
+from symbellman.syntax.text import TextPrinter
+from symbellman.syntax.tree import Expr
 
 Path = tuple[str | int, ...]
 """Keys and list positions, from the top of a model file down to one entry."""
@@ -46,13 +48,14 @@ class ModelLimitError(ModelError, LimitError):
 
 
 @contextmanager
-def at(path: Path, subject: str = "") -> Iterator[None]:
+def at(path: Path, subject: str | Expr = "") -> Iterator[None]:
     """Give a place to a refusal that has none yet."""
     try:
         yield
     except ModelError:
         raise
     except InputError as error:
+        subject = subject if isinstance(subject, str) else TextPrinter()(subject)
         lead = f"cannot use '{excerpt(subject)}': " if subject else ""
         problem = f"{lead}{error}" + ("" if str(error).endswith((".", "?")) else ".")
         if "',' is out of place" in problem and re.search("[0-9],[0-9]", subject):

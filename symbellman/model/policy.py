@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from symbellman.exact.domain import Domain
+from symbellman.model import sections
 from symbellman.model.dynamics import Policy
 from symbellman.model.entries import Entries, choice
 from symbellman.model.layout import drawn_policy
@@ -32,4 +33,4 @@ def written_policy(
         policy = drawn_policy(policy, path, layout, transitions)
     elif isinstance(policy, str) and policy:
         choice(policy, dict.fromkeys(a for offered in transitions.values() for a in offered), path)
-    return read.policy(policy, path)
+    return sections.policy(read, policy, path)

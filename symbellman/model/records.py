@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from symbellman.syntax.tree import Expr
@@ -38,11 +39,13 @@ class Layout(NamedTuple):
     rows: int
     columns: int
     cells: Mapping[str, tuple[int, int]]
-    """A position that holds no state is a wall."""
+    """A position that holds no state is a wall, unless it is among the cliffs."""
     directions: Mapping[str, tuple[int, int]]
     """The actions that can be drawn as arrows, each with its step in rows and columns."""
     naming: str
     start: str | None = None
+    cliffs: Mapping[tuple[int, int], str] = MappingProxyType({})
+    """Positions that hold no state and are no walls, each with the state that it sends to."""
 
 
 Transitions = Mapping[str, Mapping[str, tuple[Outcome, ...]]]

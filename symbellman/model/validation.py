@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import excerpt, suggestion
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.evaluation import NeedsValueError, value_of
 from symbellman.exact.field import (
@@ -17,16 +17,15 @@ from symbellman.exact.field import (
     parameters_of,
     symbol,
 )
+from symbellman.exact.inequalities import ALLOWED
 from symbellman.exact.numbers import absolute, sign
 from symbellman.exact.writing import Style
 from symbellman.model.dynamics import Dynamics, Move, Policy
 from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Outcome, WrittenPolicy
+from symbellman.model.written import WrittenModel
 from symbellman.syntax.text import TextPrinter
-from symbellman.syntax.tree import Chain, Expr, Name, names_in
-
-if TYPE_CHECKING:
-    from symbellman.model.mdp import MDP
+from symbellman.syntax.tree import Chain, Expr, Name, Number, names_in
 
 _show = TextPrinter()
 
@@ -34,42 +33,51 @@ _show = TextPrinter()
 class Validator:
     """Each distinct expression and row is examined once, however often the model repeats it."""
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: WrittenModel) -> None:
         self.mdp = mdp
         self.symbols = {name: symbol(name, mdp.parameters) for name in mdp.parameters}
         self.given: dict[str, Exact] = {}
         self.pinned: dict[str, Exact] = {}
         """Parameters that only make sense as numbers, as in exp(-rate)."""
         self.conditions: dict[Condition, Path] = {}
+        self._states = frozenset(mdp.states)
         self._cache: dict[int, tuple[Expr, Exact, Exact]] = {}
         self._rows: dict[tuple[int, ...], list[Exact]] = {}
         self._rewards: dict[tuple[int, ...], Exact] = {}
         for name, parameter in mdp.parameters.items():
             if parameter.value is not None:
                 self.given[name] = self._given_value(name, parameter.value)
+        self.meanings = self.symbols | self.given
+        """What each parameter stands for."""
 
     def _given_value(self, name: str, written: Expr) -> Exact:
         path = ("parameters", name, "value")
         if names := names_in(written):
             raise ModelError(path, f"its value must be a number, but mentions '{names[0]}'.")
-        with at(path, _show(written)):
+        with at(path, written):
             return value_of(written)
 
     def _both(self, expr: Expr, path: Path) -> tuple[Expr, Exact, Exact]:
         """The tree, its value with the parameters as symbols, and its value with those given."""
-        if (known := self._cache.get(id(expr))) is None:
-            with at(path, _show(expr)):
-                general = self._general(expr)
-                names = names_in(expr)
-                value = value_of(expr, self.symbols | self.given) if names else general
+        if known := self._cache.get(id(expr)):
+            return known
+        value: Exact
+        general: Exact
+        if isinstance(expr, Number):
+            general = value = Rational(*expr.ratio)
+        else:
+            with at(path, expr):
+                general = value = self._general(expr)
+                if not self.given.keys().isdisjoint(names_in(expr)):
+                    value = value_of(expr, self.meanings)
             if parameters_of(bottom := denominator(value)):
                 self.conditions.setdefault(Condition(bottom, "≠"), path)
-            known = self._cache[id(expr)] = (expr, general, value)
+        known = self._cache[id(expr)] = (expr, general, value)
         return known
 
     def _general(self, expr: Expr) -> Exact:
         try:
-            return value_of(expr, self.symbols | self.pinned)
+            return value_of(expr, ChainMap(self.pinned, self.symbols))
         except NeedsValueError as error:
             if missing := [name for name in error.names if name not in self.given]:
                 raise NeedsValueError(missing) from None
@@ -90,24 +98,27 @@ class Validator:
         shown = [f"{name} = {_show(value)}" for name, value in written.items() if value]
         return f" with {' and '.join(shown)}" if shown else ""
 
-    def require(self, value: Exact, relation: str, path: Path, problem: str) -> None:
-        condition = Condition(value, relation)
+    def _admits(self, value: Exact, relation: str, path: Path) -> bool:
+        """Whether the relation to 0 can hold. One with parameters becomes a condition."""
         if parameters_of(value):
-            self.conditions.setdefault(condition, path)
-        elif not condition.holds_at({}):
-            raise ModelError(path, problem)
+            self.conditions.setdefault(Condition(value, relation), path)
+            return True
+        return sign(value) in ALLOWED[relation]
 
-    def row(self, chances: list[Expr], path: Path) -> list[Exact]:
+    def _row(self, chances: Sequence[Expr], path: Path) -> list[Exact]:
         """The values of probabilities that must sum to 1 whatever the parameters are."""
         key = tuple(map(id, chances))
         if key not in self._rows:
             found = [self._both(chance, path) for chance in chances]
             for chance, _, value in found:
-                text = f"{excerpt(_show(chance))} is negative{self._setting(chance)}"
-                self.require(value, "≥", path, f"the probability {text}. It must be 0 to 1.")
-            total = sum((general for _, general, _ in found), ZERO)
+                # A bare number has no sign.
+                if not isinstance(chance, Number) and not self._admits(value, "≥", path):
+                    text = f"{excerpt(_show(chance))} is negative{self._setting(chance)}"
+                    raise ModelError(path, f"the probability {text}. It must be 0 to 1.")
+            generals = [general for _, general, _ in found]
+            total = sum(generals, ZERO)
             if total != 1 and sum(map(self._general, chances), ZERO) != 1:
-                raise ModelError(path, _bad_sum(total, [general for _, general, _ in found]))
+                raise ModelError(path, _bad_sum(total, generals))
             self._rows[key] = [value for _, _, value in found]
         return self._rows[key]
 
@@ -121,14 +132,14 @@ class Validator:
             raise ModelError(("transitions", state), problem)
         for state, reward in mdp.state_rewards.items():
             path = ("state_rewards", state)
-            self.known_state(state, path)
+            self._known_state(state, path)
             if state in terminal and self.value(reward, path):
                 problem = (
                     f"it is never left. Give it a value: terminal: {{{state}: {_show(reward)}}}."
                 )
                 raise ModelError(path, problem)
         for state, payoff in mdp.end_payoffs.items():
-            self.known_state(state, path := ("end_payoffs", state))
+            self._known_state(state, path := ("end_payoffs", state))
             if self.value(payoff, path) != terminal.get(state) and state in terminal:
                 raise ModelError(path, "a terminal state holds its own value. Remove this entry.")
         for number, episode in enumerate(mdp.episodes):
@@ -141,10 +152,12 @@ class Validator:
             }
             for state, actions in mdp.transitions.items()
         }
+        for state in mdp.aliases if mdp.transitions else ():
+            self._known_state(state, ("aliases", state))
         return Dynamics(discount, terminal, moves, 1 if mdp.objective == "max" else -1)
 
-    def known_state(self, state: str, path: Path) -> None:
-        if state not in self.mdp.transitions and state not in self.mdp.terminal:
+    def _known_state(self, state: str, path: Path) -> None:
+        if state not in self._states:
             advice = suggestion(state, self.mdp.states)
             hint = "A state needs an entry under 'transitions' or 'terminal'."
             raise ModelError(path, f"unknown state '{excerpt(state)}'. {advice} {hint}")
@@ -153,10 +166,10 @@ class Validator:
         if not outcomes:
             raise ModelError(path, "it leads nowhere. Name a next state with 'to'.")
         targets, written, rewards = zip(*outcomes, strict=True)
-        for index, target in enumerate(targets):
-            if target not in self.mdp.transitions:
-                self.known_state(target, (*path, index))
-        chances = self.row(list(written), path)
+        if not self._states.issuperset(targets):
+            for index, target in enumerate(targets):
+                self._known_state(target, (*path, index))
+        chances = self._row(written, path)
         key = (id(chances), *map(id, rewards))
         if key not in self._rewards:
             paid = (p * self.value(r, path) for p, r in zip(chances, rewards, strict=True))
@@ -173,11 +186,10 @@ class Validator:
     def _discount(self) -> Exact:
         written, path = self.mdp.discount, ("discount",)
         value = self.value(written, path)
-        problem = (
-            f"it must be from 0 to 1, and is not{self._setting(written) or ': ' + _show(written)}."
-        )
-        self.require(value, "≥", path, problem)
-        self.require(ONE - value, ">" if parameters_of(value) else "≥", path, problem)
+        below_one = ">" if parameters_of(value) else "≥"
+        if not (self._admits(value, "≥", path) and self._admits(ONE - value, below_one, path)):
+            blamed = self._setting(written) or f": {excerpt(_show(written))}"
+            raise ModelError(path, f"it must be from 0 to 1, and is not{blamed}.")
         return value
 
     def _check_ranges(self) -> None:
@@ -190,17 +202,18 @@ class Validator:
             self._assume(stated, ("assume", index), "the assumption")
 
     def _assume(self, stated: Chain, path: Path, source: str) -> None:
-        problem = f"{source} {_show(stated)} fails{self._setting(stated)}. Change one of them."
         for left, relation, right in stated.links():
             gap = self.value(left, path) - self.value(right, path)
             flipped = {"<": ">", "≤": "≥"}.get(relation)
-            self.require(-gap if flipped else gap, flipped or relation, path, problem)
+            if not self._admits(-gap if flipped else gap, flipped or relation, path):
+                problem = f"{source} {_show(stated)} fails{self._setting(stated)}."
+                raise ModelError(path, f"{problem} Change one of them.")
 
     def policy(self, written: WrittenPolicy, path: Path) -> tuple[Policy, list[Condition]]:
         """A policy's exact chances, and the conditions that they add to the model's."""
         transitions = self.mdp.transitions
         for state, choice in written.items():
-            self.known_state(state, (*path, state))
+            self._known_state(state, (*path, state))
             if state not in transitions:
                 raise ModelError((*path, state), "a terminal state takes no action. Remove it.")
             for action in choice.keys() - transitions[state].keys():
@@ -212,7 +225,7 @@ class Validator:
                 raise ModelError(path, f"it has no action for state '{state}'. {advice}")
         chances: dict[str, Mapping[str, Exact]] = {}
         for state in transitions:
-            row = self.row(list(written[state].values()), (*path, state))
+            row = self._row(list(written[state].values()), (*path, state))
             chances[state] = {a: p for a, p in zip(written[state], row, strict=True) if p}
         symbolic = {p: None for row in chances.values() for p in row.values() if parameters_of(p)}
         return chances, [Condition(chance, "≥") for chance in symbolic]
@@ -242,7 +255,3 @@ def _bad_sum(total: Exact, chances: list[Exact]) -> str:
     else:
         advice = "Correct one of them" + (", or write rounded ones as fractions." if near else ".")
     return f"the probabilities sum to {shown}, not 1. {advice}"
-
-
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    return InputError(f"the model has no {kind} '{excerpt(name)}'. {suggestion(name, known)}")

@@ -15,7 +15,7 @@ from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, Exact, Rational, denominator, parameters_of, symbol
 from symbellman.exact.numbers import largest, sign
 from symbellman.exact.writing import Style, decimal_places
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.parameters import check_functions, unsupported_functions
 from symbellman.model.places import ModelError, Path, at
@@ -169,7 +169,7 @@ def _objective(found: Mapping[str, Choices], rest: Mapping[str, Any]) -> Any:
 def equations_form(data: Any, rest: Mapping[str, Any]) -> Form:
     read = entries.Entries()
     equations, values = _sort_out(read_equations(data, read.symbols))
-    declared = read.parameters(rest.get("parameters"))
+    declared = sections.parameters(read, rest.get("parameters"))
     for equation in equations:
         check_functions(
             dict.fromkeys(unsupported_functions(equation.right), equation.path), declared
@@ -177,7 +177,7 @@ def equations_form(data: Any, rest: Mapping[str, Any]) -> Form:
     _check_near_misses(equations, {*declared, *values})
     _check_names(equations, declared)
     style = Style(entries.has_decimals(equation.right for equation in equations))
-    assumptions, found = list(read.assumptions(rest.get("assume"))), {}
+    assumptions, found = list(sections.assumptions(read, rest.get("assume"))), {}
     for equation in equations:
         for name in names_in(equation.right):
             read.scalar(Name(name), equation.path)
@@ -215,7 +215,7 @@ def equations_form(data: Any, rest: Mapping[str, Any]) -> Form:
     arguments = {
         "transitions": built(moves, read),
         "discount": style(discount) if written is None else written,
-        "terminal": joined(terminal, read.terminal(rest.get("terminal")), "terminal"),
+        "terminal": joined(terminal, sections.terminal(read, rest.get("terminal")), "terminal"),
         "aliases": aliases | dict(entries.mapping(rest.get("aliases"), ("aliases",), "{s1: x}")),
         "objective": _objective(found, rest),
         "assume": assumptions,

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from symbellman.exact.evaluation import NeedsValueError, value_of
 from symbellman.exact.writing import Style
-from symbellman.model.entries import Built, Entries, has_decimals
+from symbellman.model.entries import Entries, has_decimals
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Origin, Path, at
 from symbellman.model.records import Outcome
+from symbellman.model.sections import Built
 from symbellman.syntax.tree import ZERO, Expr, Product, Quotient, add, multiply, rewrite
 
 Moves = dict[str, dict[str, list[Outcome]]]

@@ -8,7 +8,7 @@ from typing import Any
 
 from symbellman.errors import InputError, excerpt
 from symbellman.limits import Limit
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path
 from symbellman.model.records import UNNAMED_ACTION, Outcome
@@ -77,7 +77,7 @@ class _Walk:
             _arity(reward) if callable(reward) and not hasattr(reward, "free_symbols") else 0
         )
         self.is_terminal = terminal if callable(terminal) else None
-        self.terminal = {} if self.is_terminal else dict(self.read.terminal(terminal))
+        self.terminal = {} if self.is_terminal else dict(sections.terminal(self.read, terminal))
         self.states: dict[str, Any] = {}
         self.moves: Moves = {}
         self.state_rewards: dict[str, Any] = {}

@@ -9,7 +9,7 @@ from typing import Any
 from symbellman.errors import excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.numbers import sign
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.layout import DIRECTIONS, STAY, Cell
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
@@ -43,15 +43,17 @@ def grid_form(data: Any, rest: Mapping[str, Any]) -> Form:
     fields = entries.mapping(data, ("grid",), "{map: [S.., .#G]}")
     entries.check_keys(fields, GRID_KEYS, ("grid",))
     grid = _Grid(fields)
-    read, stated = grid.read, grid.read.assumptions(rest.get("assume"))
-    by_state = entries.named(rest.get("state_rewards"), ("state_rewards",), "{s: 2}", read.scalar)
+    read, stated = grid.read, sections.assumptions(grid.read, rest.get("assume"))
+    by_state = sections.state_rewards(read, rest.get("state_rewards"))
     if rest.get("layout"):
         raise ModelError(("layout",), "a grid has its own layout. Remove this one.")
     if not grid.transitions:
         raise ModelError(("grid", "map"), "it has no cell to move from. Add one, such as '.'.")
     arguments = {
-        "transitions": entries.Built(MappingProxyType(grid.transitions), read),
-        "terminal": joined(grid.terminal, read.terminal(rest.get("terminal")), "terminal"),
+        "transitions": sections.Built(MappingProxyType(grid.transitions), read),
+        "terminal": joined(
+            grid.terminal, sections.terminal(read, rest.get("terminal")), "terminal"
+        ),
         "state_rewards": joined(grid.state_rewards, by_state, "state_rewards"),
         "assume": [*stated, *grid.assumptions],
         "layout": grid.map.layout(list(grid.actions)),

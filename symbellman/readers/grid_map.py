@@ -113,4 +113,6 @@ class Map:
             problem = f"both {starts[0]} and {starts[1]} are marked as the start. Keep one."
             raise ModelError(("grid", "map"), problem)
         cells = MappingProxyType({name: cell for cell, name in self.names.items()})
-        return Layout(self.rows, self.columns, cells, directions_of(actions), self.naming, *starts)
+        cliffs = {cell: self.destination(cell) for cell in self.kinds if cell not in self.names}
+        shape = (self.rows, self.columns, cells, directions_of(actions), self.naming)
+        return Layout(*shape, next(iter(starts), None), MappingProxyType(cliffs))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from symbellman.errors import InputError
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError
 from symbellman.model.records import Outcome
@@ -51,7 +51,7 @@ class _Import:
         ]
 
     def model(self, ended: Mapping[str, Any] | None = None) -> MDP:
-        stated = self.read.terminal(self.keys.get("terminal"))
+        stated = sections.terminal(self.read, self.keys.get("terminal"))
         drop_absorbing(self.moves, stated, tuple)
         for state, actions in self.moves.items():
             if not actions:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from symbellman.errors import excerpt
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path
 from symbellman.model.records import UNNAMED_ACTION, Outcome
@@ -132,7 +132,7 @@ def _form(
             return path
         return (*paths[str(path[2])], rows[str(path[1])]) if path[2:] else ("matrices",)
 
-    terminal = read.terminal(rest.get("terminal"))
+    terminal = sections.terminal(read, rest.get("terminal"))
     for state in terminal:
         entries.choice(state, rows, ("terminal", state))
     drop_absorbing(moves, terminal, place)

@@ -13,6 +13,7 @@ import yaml
 
 from symbellman.errors import InputError
 from symbellman.files import PathLike, write_file
+from symbellman.model.layout import cell_name
 from symbellman.model.mdp import MDP
 from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter
 from symbellman.syntax.text import PythonPrinter
@@ -87,14 +88,19 @@ def to_data(mdp: MDP) -> dict[str, Any]:
         },
         "episodes": [[[s, a, text(r), to] for s, a, r, to in steps] for steps in mdp.episodes],
     }
-    return {key: entry for key, entry in data.items() if entry}
+    return _filled(data)
 
 
-def _layout(mdp: MDP) -> dict[str, str]:
+def _layout(mdp: MDP) -> dict[str, Any]:
     if (layout := mdp.layout) is None:
         return {}
     found = {"rows": str(layout.rows), "columns": str(layout.columns), "naming": layout.naming}
-    return found | ({"start": layout.start} if layout.start else {})
+    cliffs = {cell_name(layout.naming, layout.rows, c): to for c, to in layout.cliffs.items()}
+    return _filled({**found, "start": layout.start, "cliffs": cliffs})
+
+
+def _filled(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: entry for key, entry in data.items() if entry}
 
 
 def _node(data: Any, depth: int) -> yaml.Node:

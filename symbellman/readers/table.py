@@ -9,7 +9,7 @@ from typing import Any
 
 from symbellman.errors import excerpt
 from symbellman.files import PathLike
-from symbellman.model import entries
+from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, located
 from symbellman.model.records import UNNAMED_ACTION, Outcome
@@ -45,7 +45,7 @@ def from_table(path: PathLike, **keys: Any) -> MDP:
 
 def table_form(file: PathLike, rest: Mapping[str, Any]) -> Form:
     table = _Table(sheet := read_sheet(file, COLUMNS))
-    stated = table.read.terminal(rest.get("terminal"))
+    stated = sections.terminal(table.read, rest.get("terminal"))
     with located(lambda path: str(table.place(path))):
         for record in table.records:
             table.take(record)

@@ -1,0 +1,188 @@
+"""Each key of a model file, from plain data into its records. Only the shape is checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from symbellman.errors import excerpt
+from symbellman.model.entries import (
+    Entries,
+    check_keys,
+    is_blank,
+    mapping,
+    name,
+    named,
+    sequence,
+    whole_number,
+)
+from symbellman.model.places import COMMA_ADVICE, ModelError, Path
+from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter, Sample, Transitions
+from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, integer
+
+_UNBOUNDED = {"", "oo", "inf", "infinity", ".inf", "∞", "null", "none", "~"}
+
+
+class Built(NamedTuple):
+    """Transitions that a reader has put in their final shape. `read` has seen every scalar."""
+
+    transitions: Transitions
+    read: Entries
+
+
+def transitions(read: Entries, data: Any) -> Transitions:
+    if isinstance(data, Built):
+        return data.transitions
+    return named(data, ("transitions",), "{s1: {to: s2}}", partial(_actions, read))
+
+
+def _is_unnamed(data: Any) -> bool:
+    """Whether a state's entry is `{to: ..., reward: ...}`, with no action names."""
+    if not isinstance(data, Mapping) or "to" not in data:
+        return False
+    target = data["to"]
+    return not isinstance(target, list) and not (isinstance(target, Mapping) and "to" in target)
+
+
+def _actions(read: Entries, data: Any, path: Path) -> Mapping[str, tuple[Outcome, ...]]:
+    if isinstance(data, list | tuple) or _is_unnamed(data):
+        return MappingProxyType({UNNAMED_ACTION: _outcomes(read, data, path)})
+    found = named(data, path, "{go: {to: s2, reward: 1}}", partial(_outcomes, read))
+    if not found:
+        raise ModelError(path, "it has no actions. Give it one, or list it under 'terminal'.")
+    return found
+
+
+def _outcomes(read: Entries, data: Any, path: Path) -> tuple[Outcome, ...]:
+    if isinstance(data, list | tuple):
+        return tuple([_outcome(read, entry, (*path, i)) for i, entry in enumerate(data)])
+    fields = _fields(data, ("to", "reward"), path, "{to: s2, reward: 1}")
+    reward = read.scalar(fields.get("reward", ZERO), (*path, "reward"))
+    if not isinstance(fields["to"], Mapping):
+        return (Outcome(name(fields["to"], (*path, "to")), ONE, reward),)
+    for target, chance in fields["to"].items():
+        if is_blank(chance) and str(target).isdecimal():
+            raise ModelError((*path, "to"), f"a comma splits a number. {COMMA_ADVICE}")
+    chances = named(fields["to"], (*path, "to"), "", read.scalar)
+    return tuple(Outcome(target, chance, reward) for target, chance in chances.items())
+
+
+def _outcome(read: Entries, data: Any, path: Path) -> Outcome:
+    if type(data) is dict and len(data) == 3:
+        # Large models spend their time here, on the same few scalars.
+        try:
+            chance, reward = read.expressions[data["p"]], read.expressions[data["reward"]]
+            if type(data["p"]) is type(data["reward"]) is str:
+                return Outcome(name(data["to"], path), chance, reward)
+        except (KeyError, TypeError):
+            pass
+    fields = _fields(data, ("to", "p", "reward"), path, "{to: s2, p: 0.5, reward: 1}")
+    return Outcome(
+        name(fields["to"], (*path, "to")),
+        read.scalar(fields.get("p", ONE), (*path, "p")),
+        read.scalar(fields.get("reward", ZERO), (*path, "reward")),
+    )
+
+
+def _fields(data: Any, known: tuple[str, ...], path: Path, example: str) -> Any:
+    fields = mapping(data, path, example)
+    check_keys(fields, known, path)
+    if "to" not in fields:
+        raise ModelError(path, f"'to' is missing. Name the next state, as in {example}.")
+    return fields
+
+
+def horizon(data: Any) -> int | None:
+    return None if data is None else whole_number(data, ("horizon",))
+
+
+def state_rewards(read: Entries, data: Any) -> Mapping[str, Expr]:
+    return named(data, ("state_rewards",), "{s1: 2}", read.scalar)
+
+
+def terminal(read: Entries, data: Any) -> Mapping[str, Expr]:
+    path = ("terminal",)
+    if not isinstance(data, Mapping) and not is_blank(data):
+        listed = data if isinstance(data, list | tuple | set | frozenset | range) else [data]
+        names = [name(entry, (*path, i)) for i, entry in enumerate(listed)]
+        data = dict.fromkeys(sorted(names) if isinstance(data, set | frozenset) else names)
+    return named(data, path, "", lambda v, place: ZERO if is_blank(v) else read.scalar(v, place))
+
+
+def end_payoffs(read: Entries, data: Any, states: Iterable[str]) -> Mapping[str, Expr]:
+    if not isinstance(data, Mapping) and not is_blank(data):
+        return MappingProxyType(dict.fromkeys(states, read.scalar(data, ("end_payoffs",))))
+    return named(data, ("end_payoffs",), "", read.scalar)
+
+
+def parameters(read: Entries, data: Any) -> dict[str, Parameter]:
+    if isinstance(data, list | tuple):
+        data = {read.parameter_name(entry, ("parameters",)): None for entry in data}
+    found = {}
+    for key, entry in mapping(data, ("parameters",), "{gamma: {value: 0.9}}").items():
+        path = ("parameters", str(key))
+        if (text := read.parameter_name(key, path)) in found:
+            raise ModelError(path, f"'{text}' is declared twice. Remove one.")
+        found[text] = _parameter(read, entry, path)
+    return found
+
+
+def _parameter(read: Entries, data: Any, path: Path) -> Parameter:
+    if is_blank(data):
+        return Parameter()
+    fields = data if isinstance(data, Mapping) else {"value": data}
+    check_keys(fields, ("value", "range"), path)
+    ends = sequence(fields.get("range", [None, None]), (*path, "range"), "[0, 1]")
+    if len(ends) != 2:
+        raise ModelError((*path, "range"), "a range has two ends, such as [0, 1] or [0, inf].")
+    low, high = (
+        None if str(end).lower().lstrip("+-") in _UNBOUNDED else read.scalar(end, path)
+        for end in ends
+    )
+    value = fields.get("value")
+    return Parameter(None if value is None else read.scalar(value, (*path, "value")), low, high)
+
+
+def assumptions(read: Entries, data: Any) -> tuple[Chain, ...]:
+    found = []
+    listed = data if isinstance(data, list | tuple) else [] if is_blank(data) else [data]
+    for index, entry in enumerate(listed):
+        expr = read.written(entry, ("assume", index))
+        if not isinstance(expr, Chain) or set(expr.relations) - set("<≤>≥≠"):
+            problem = f"'{excerpt(str(entry))}' is not an inequality such as p > 0."
+            raise ModelError(("assume", index), problem)
+        found.append(expr)
+    return tuple(found)
+
+
+def policy(read: Entries, data: Any, path: Path) -> Mapping[str, Mapping[str, Expr]]:
+    return named(data, path, "{s1: fast, s2: {fast: 0.5, slow: 0.5}}", partial(_choice, read))
+
+
+def _choice(read: Entries, data: Any, path: Path) -> Mapping[str, Expr]:
+    if isinstance(data, Mapping):
+        return named(data, path, "", read.scalar)
+    if isinstance(data, str):
+        return MappingProxyType({name(data, path): ONE})
+    actions = [name(entry, path) for entry in (data if isinstance(data, list) else [data])]
+    return MappingProxyType(dict.fromkeys(actions, ONE / integer(len(actions))))
+
+
+def episodes(read: Entries, data: Any) -> tuple[tuple[Sample, ...], ...]:
+    example = "[state, action, reward, next state]"
+
+    def sample(entry: Any, path: Path) -> Sample:
+        if len(parts := sequence(entry, path, example)) != 4:
+            raise ModelError(path, f"each step of an episode is {example}.")
+        state, action, target = (name(parts[i], path) for i in (0, 1, 3))
+        return Sample(state, action, read.scalar(parts[2], path), target)
+
+    return tuple(
+        tuple(
+            sample(entry, ("episodes", i, j))
+            for j, entry in enumerate(sequence(episode, ("episodes", i), f"[{example}]"))
+        )
+        for i, episode in enumerate(sequence(data, ("episodes",), f"[[{example}]]"))
+    )

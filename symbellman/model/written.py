@@ -1,0 +1,136 @@
+"""A model as its author wrote it: every key read, and nothing computed."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from typing import Any, NoReturn
+
+from symbellman.model import entries, sections
+from symbellman.model.layout import layout_of
+from symbellman.model.parameters import all_parameters, check_aliases, check_functions, facts_of
+from symbellman.model.places import ModelError, Origin, located
+from symbellman.model.policy import written_policy
+from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
+from symbellman.syntax.tree import Chain, Expr
+
+
+class WrittenModel(ABC):
+    """The half of an `MDP` that validation starts from, and that a copy takes over."""
+
+    title: str
+    discount: Expr
+    parameters: Mapping[str, Parameter]
+    assumptions: tuple[Chain, ...]
+    objective: str
+    horizon: int | None
+    terminal: Mapping[str, Expr]
+    state_rewards: Mapping[str, Expr]
+    end_payoffs: Mapping[str, Expr]
+    """What a non-terminal state pays when the horizon runs out. One that is absent pays 0."""
+    aliases: Mapping[str, str]
+    transitions: Transitions
+    policies: Mapping[str, WrittenPolicy]
+    episodes: tuple[tuple[Sample, ...], ...]
+    notation_entry: Any
+    """The `notation` key as plain read-only data: text, tuples and mappings. None if absent."""
+    layout: Layout | None
+    equations: tuple[Chain, ...]
+    """The author's own equations in V, if the model was given as nothing else."""
+    notes: tuple[str, ...]
+    """What a reader assumed or changed, for the user to see."""
+    origin: Origin | None
+    symbols: Mapping[str, Any]
+    """The caller's own SymPy symbols, by name."""
+    writes_decimals: bool
+
+    def __init__(
+        self,
+        transitions: Any = None,
+        *,
+        discount: Any,
+        terminal: Any = None,
+        state_rewards: Any = None,
+        parameters: Any = None,
+        assume: Any = None,
+        objective: Any = "max",
+        horizon: Any = None,
+        end_payoffs: Any = None,
+        aliases: Any = None,
+        policies: Any = None,
+        episodes: Any = None,
+        title: Any = "",
+        notation: Any = None,
+        layout: Any = None,
+        equations: Iterable[Chain] = (),
+        notes: Iterable[str] = (),
+        values: Mapping[Any, Any] | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        read = transitions.read if isinstance(transitions, sections.Built) else entries.Entries()
+        with located(origin):
+            if objective not in ("max", "min"):
+                raise ModelError(("objective",), "write max for rewards, or min for costs.")
+            if isinstance(title, Mapping | list):
+                raise ModelError(("title",), "expected text. Put the title in quotes.")
+            self._set(
+                title=" ".join(str(title or "").split()),
+                discount=read.scalar(discount, ("discount",)),
+                objective=objective,
+                horizon=sections.horizon(horizon),
+                terminal=sections.terminal(read, terminal),
+                state_rewards=sections.state_rewards(read, state_rewards),
+                transitions=sections.transitions(read, transitions),
+            )
+            self._set(layout=layout_of(layout, self.transitions, self.terminal))
+            policy = partial(written_policy, read, self.transitions, self.layout)
+            self._set(
+                policies=entries.named(policies, ("policies",), "{safe: {s1: slow}}", policy),
+                end_payoffs=sections.end_payoffs(read, end_payoffs, self.transitions),
+                assumptions=sections.assumptions(read, assume),
+                episodes=sections.episodes(read, episodes),
+                aliases=entries.named(aliases, ("aliases",), "{s1: x}", read.parameter_name),
+                notation_entry=entries.frozen(notation),
+                equations=tuple(equations),
+                notes=tuple(notes),
+                origin=origin,
+            )
+            if not self.transitions and not self.episodes:
+                raise ModelError(("transitions",), "the model needs at least one state that acts.")
+            declared = sections.parameters(read, parameters)
+            check_functions(read.applied, declared)
+            declared = all_parameters(declared, self.discount, read.first_use)
+            check_aliases(self.aliases, declared)
+            self._set(
+                parameters=declared,
+                symbols=read.symbols,
+                assumptions=(*self.assumptions, *facts_of(read.symbols, declared)),
+                writes_decimals=entries.has_decimals([*read.expressions.values(), *equations]),
+            )
+        self._settle(values or {})
+
+    @abstractmethod
+    def _settle(self, values: Mapping[Any, Any]) -> None:
+        """Give the parameters these values, and validate the model."""
+
+    def _set(self, **parts: Any) -> None:
+        vars(self).update(parts)
+
+    def _parts(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in WrittenModel.__annotations__}
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        self.__delattr__(name)
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("an MDP cannot be changed; with_values() makes a changed copy")
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """Those that act, in the author's order, and then the terminal ones."""
+        return (*self.transitions, *self.terminal)
+
+    @cached_property
+    def is_reward_process(self) -> bool:
+        return all(len(actions) == 1 for actions in self.transitions.values())
