@@ -29,7 +29,7 @@ def command(
     Example:
       symbellman mark midterm midterm/responses.csv -o marks.csv
     """
-    from symbellman.exams.marking import mark
+    from symbellman.exams.marking.marker import mark
 
     marking = mark(papers, responses, tolerance=tolerance)
     if path is not None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from symbellman import progress
-from symbellman.exams import fairness
-from symbellman.exams.blanks import Form
 from symbellman.exams.chance import Chance
-from symbellman.exams.exam_file import is_exam_file, load_exam
-from symbellman.exams.spec import Exam
+from symbellman.exams.reading.exam_file import is_exam_file, load_exam
+from symbellman.exams.spec.records import Exam
 from symbellman.exams.starter import starter_exam
-from symbellman.exams.variants import Posed, Supply
+from symbellman.exams.tasks.blanks import Form
+from symbellman.exams.variants import fairness
+from symbellman.exams.variants.supply import Posed, Supply
 from symbellman.files import PathLike
 from symbellman.syntax.text import TextPrinter
 

@@ -9,14 +9,15 @@ from itertools import islice
 from pathlib import Path
 
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.exams import manifest, tables
-from symbellman.exams.exam_file import load_exam
 from symbellman.exams.folder import RESPONSES, check_free, staging
-from symbellman.exams.papers import key_document, latex_pair, latex_pens, paper_document
-from symbellman.exams.parallel import Prepare, collecting_rarely, for_each
-from symbellman.exams.pen import Pen
-from symbellman.exams.spec import Exam
-from symbellman.exams.variants import Variant, drawing
+from symbellman.exams.manifest import entries as manifest
+from symbellman.exams.manifest import tables
+from symbellman.exams.papers.documents import key_document, latex_pair, latex_pens, paper_document
+from symbellman.exams.papers.pen import Pen
+from symbellman.exams.reading.exam_file import load_exam
+from symbellman.exams.spec.records import Exam
+from symbellman.exams.variants.parallel import Prepare, collecting_rarely, for_each
+from symbellman.exams.variants.supply import Variant, drawing
 from symbellman.files import PathLike, write_file
 
 DOCUMENTS = ("tex", "pdf", "docx", "html", "md", "txt")
@@ -49,15 +50,15 @@ def write_exam(
 
     with staging(Path(folder), overwrite) as draft:
         if "canvas" in wanted:
-            from symbellman.exams.canvas import canvas_qti
+            from symbellman.exams.banks.canvas import canvas_qti
 
             write_file(draft / "canvas.zip", canvas_qti(drawn, templates))
         if "moodle" in wanted:
-            from symbellman.exams.moodle import moodle_xml
+            from symbellman.exams.banks.moodle import moodle_xml
 
             write_file(draft / "moodle.xml", moodle_xml(drawn, templates))
         if "practice" in wanted:
-            from symbellman.exams.practice import practice_page
+            from symbellman.exams.banks.practice import practice_page
 
             page = practice_page(exam, variants, seed, avoid=drawn, templates=templates)
             write_file(draft / "practice.html", page)

@@ -4,8 +4,8 @@ import pytest
 
 import symbellman as sb
 from symbellman.errors import InputError
-from symbellman.exams.exam_file import loads_exam
-from symbellman.exams.papers import latex_pair
+from symbellman.exams.papers.documents import latex_pair
+from symbellman.exams.reading.exam_file import loads_exam
 
 SWEEP = "{ask: sweeps, sweeps: 1, marks: 2}"
 

@@ -4,9 +4,9 @@ from click.testing import CliRunner
 from symbellman.cli import main
 from symbellman.errors import InputError
 from symbellman.examples import example_path
-from symbellman.exams.exam_file import loads_exam
-from symbellman.exams.papers import paper_document
-from symbellman.exams.variants import make_variants
+from symbellman.exams.papers.documents import paper_document
+from symbellman.exams.reading.exam_file import loads_exam
+from symbellman.exams.variants.supply import make_variants
 
 GOOD = """\
 title: Quiz

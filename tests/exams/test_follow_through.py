@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
-from symbellman.exams.exam_file import loads_exam
-from symbellman.exams.marking import mark
+from symbellman.exams.marking.marker import mark
+from symbellman.exams.reading.exam_file import loads_exam
 from symbellman.exams.writing import write_exam
 
 SPEC = """

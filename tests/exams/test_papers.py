@@ -8,11 +8,12 @@ from exams.oracle import EVERY_KIND, printed
 
 from symbellman.errors import InputError, ProofError
 from symbellman.examples import example_path
-from symbellman.exams import content, folder, writing
-from symbellman.exams.blanks import Form
-from symbellman.exams.exam_file import load_exam, loads_exam
-from symbellman.exams.papers import latex_pair
-from symbellman.exams.variants import make_variants
+from symbellman.exams import folder, writing
+from symbellman.exams.papers import content
+from symbellman.exams.papers.documents import latex_pair
+from symbellman.exams.reading.exam_file import load_exam, loads_exam
+from symbellman.exams.tasks.blanks import Form
+from symbellman.exams.variants.supply import make_variants
 from symbellman.exams.writing import write_exam
 from symbellman.render.blocks import steps_in
 from symbellman.render.pdf import compile_latex

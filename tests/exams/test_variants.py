@@ -7,9 +7,9 @@ from exams.oracle import EVERY_KIND, chain_q, chain_values, numbers, printed
 
 from symbellman.errors import InputError
 from symbellman.exams.chance import Chance
-from symbellman.exams.exam_file import load_exam, loads_exam
+from symbellman.exams.reading.exam_file import load_exam, loads_exam
 from symbellman.exams.search import search_exam
-from symbellman.exams.variants import make_variants
+from symbellman.exams.variants.supply import make_variants
 
 CHAIN = EVERY_KIND.read_text().split("    model: &chain\n")[1].split("    draw:")[0]
 USUAL = "{gamma: [0.5, 0.8, 0.9], p: [0.5, 0.6, 0.75, 0.8], c: 1..4, r: 2..20}"

@@ -8,10 +8,10 @@ from symbellman.exams.kinds.equations import Equations
 from symbellman.exams.kinds.find_error import FindError
 from symbellman.exams.kinds.learning import Learn
 from symbellman.exams.kinds.sweeps import Sweeps
-from symbellman.exams.kinds.task import Task
 from symbellman.exams.kinds.text import FreeText
 from symbellman.exams.kinds.threshold import Threshold
 from symbellman.exams.kinds.values import ActionValues, ClosedForm, StateValues
+from symbellman.exams.tasks.task import Task
 
 KINDS: dict[str, type[Task]] = {
     "equations": Equations,

@@ -13,11 +13,11 @@ from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in
 from symbellman.exact.numbers import absolute, largest, sign
 from symbellman.exact.powers import least_power
-from symbellman.exams.blanks import Blank, Form, Route, UnfairError
-from symbellman.exams.kinds.phrases import opening, start_phrase
 from symbellman.exams.kinds.sweeps import Sweeping
-from symbellman.exams.kinds.task import Earlier, require_endless
-from symbellman.exams.spec import Part
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError
+from symbellman.exams.tasks.phrases import opening, start_phrase
+from symbellman.exams.tasks.task import Earlier, require_endless
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, paragraph, say
 from symbellman.steps.distances import Distances, Guarantee

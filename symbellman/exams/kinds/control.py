@@ -14,18 +14,18 @@ from symbellman.derivations.control.horizon import best_actions
 from symbellman.derivations.control.improvement import Rounds, policy_symbol
 from symbellman.derivations.control.optimality import best_backup, worked_backup
 from symbellman.errors import InputError
-from symbellman.exams.blanks import Blank, Form, Route, UnfairError
-from symbellman.exams.kinds.phrases import blank_grids, changes, opening, policy_phrase, quantities
 from symbellman.exams.kinds.solving import Solving, recalled
-from symbellman.exams.kinds.task import (
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError
+from symbellman.exams.tasks.phrases import blank_grids, changes, opening, policy_phrase, quantities
+from symbellman.exams.tasks.setting import Setting, finite
+from symbellman.exams.tasks.task import (
     Earlier,
     blank_for,
     lookahead,
     require_choice,
     require_endless,
 )
-from symbellman.exams.setting import Setting, finite
-from symbellman.exams.spec import Part
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, paragraph, say
 from symbellman.syntax.notation import POLICY, STATE

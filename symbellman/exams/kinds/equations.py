@@ -11,11 +11,11 @@ from symbellman.checker.mistakes import usual_mistake
 from symbellman.derivations import equations
 from symbellman.derivations.working import Working
 from symbellman.exact.field import Exact
-from symbellman.exams.blanks import Blank, Equation, Form, Wrong
-from symbellman.exams.kinds.phrases import opening, states_phrase
-from symbellman.exams.kinds.task import Earlier, Task, blank_for, require_endless, slipped
-from symbellman.exams.spec import Part
-from symbellman.exams.unknowns import branches_of, unknowns_of
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Equation, Form, Wrong
+from symbellman.exams.tasks.phrases import opening, states_phrase
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, require_endless, slipped
+from symbellman.exams.tasks.unknowns import branches_of, unknowns_of
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, paragraph, say
 from symbellman.steps.records import Scope

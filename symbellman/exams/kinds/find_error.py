@@ -13,10 +13,10 @@ from symbellman.checker.mistakes import MISTAKES, usual_mistake
 from symbellman.derivations.working import Working
 from symbellman.errors import InputError
 from symbellman.exact.field import Exact
-from symbellman.exams.blanks import Blank, Form, UnfairError
-from symbellman.exams.kinds.phrases import opening, start_phrase
-from symbellman.exams.kinds.task import Earlier, Task
-from symbellman.exams.spec import Part
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Form, UnfairError
+from symbellman.exams.tasks.phrases import opening, start_phrase
+from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, Table, paragraph, say
 from symbellman.steps.algebra import Algebra

@@ -21,12 +21,12 @@ from symbellman.derivations.learning import LearningWorking, estimate_of
 from symbellman.derivations.working import labels
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import Exact, Rational
-from symbellman.exams.blanks import Blank, Route, UnfairError
 from symbellman.exams.kinds.learning_routes import estimate_routes, return_at, return_routes
-from symbellman.exams.kinds.phrases import changes, quantities, start_phrase
-from symbellman.exams.kinds.task import Earlier, Task, blank_for
-from symbellman.exams.setting import Setting, discounted
-from symbellman.exams.spec import Part
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
+from symbellman.exams.tasks.phrases import changes, quantities, start_phrase
+from symbellman.exams.tasks.setting import Setting, discounted
+from symbellman.exams.tasks.task import Earlier, Task, blank_for
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE, Q, V

@@ -9,8 +9,8 @@ from symbellman.bellman.sampling.learned import MONTE_CARLO, STEPWISE, Key, Lear
 from symbellman.bellman.written import best_of
 from symbellman.derivations.learning import estimate_of
 from symbellman.exact.field import ONE, Exact
-from symbellman.exams.blanks import Route
-from symbellman.exams.kinds.task import lookahead
+from symbellman.exams.tasks.blanks import Route
+from symbellman.exams.tasks.task import lookahead
 from symbellman.model.dynamics import Move
 from symbellman.model.records import Sample
 from symbellman.syntax.tree import Expr, Group, Quantity, integer

@@ -17,13 +17,13 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.exact.field import ONE, Exact
 from symbellman.exact.graphs import reaching, sources_of
-from symbellman.exams.blanks import Blank, Route
-from symbellman.exams.kinds.task import (
+from symbellman.exams.tasks.blanks import Blank, Route
+from symbellman.exams.tasks.setting import finite
+from symbellman.exams.tasks.task import (
     Earlier,
     Task,
     lookahead,
 )
-from symbellman.exams.setting import finite
 from symbellman.model.dynamics import Move
 from symbellman.model.mdp import PolicyLike
 from symbellman.render.blocks import Block, Inline, Section, paragraph, say

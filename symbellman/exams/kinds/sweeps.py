@@ -17,9 +17,9 @@ from symbellman.derivations.convergence.sweep_working import sweep_blocks
 from symbellman.derivations.convergence.swept import START, Swept, at_sweep
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact
-from symbellman.exams.blanks import Blank, Grid, Route, Wrong
-from symbellman.exams.kinds.phrases import blank_grids, opening, start_phrase
-from symbellman.exams.kinds.task import Earlier, Task, blank_for, lookahead, slips_in
+from symbellman.exams.tasks.blanks import Blank, Grid, Route, Wrong
+from symbellman.exams.tasks.phrases import blank_grids, opening, start_phrase
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, lookahead, slips_in
 from symbellman.render.blocks import Block, Inline, Sentence, say
 from symbellman.syntax.notation import STATE, V
 from symbellman.syntax.tree import Expr, Label

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symbellman.exams.blanks import Blank
-from symbellman.exams.kinds.task import Earlier, Task
-from symbellman.exams.spec import Part
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank
+from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 

@@ -15,11 +15,11 @@ from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, parts_of, roots_between
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, parameters_of
-from symbellman.exams.blanks import Blank, Route, UnfairError
-from symbellman.exams.kinds.phrases import changes
-from symbellman.exams.kinds.task import Earlier, Task, blank_for, lookahead, require_choice
-from symbellman.exams.setting import finite, freed
-from symbellman.exams.spec import Part
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
+from symbellman.exams.tasks.phrases import changes
+from symbellman.exams.tasks.setting import finite, freed
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, lookahead, require_choice
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.notation import V

@@ -12,18 +12,18 @@ from symbellman.derivations.action_values import q_step
 from symbellman.derivations.value_tables import value_blocks
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import Exact, parameters_of
-from symbellman.exams.blanks import Blank, Form, Route, UnfairError, Wrong
-from symbellman.exams.kinds.phrases import blank_grids, opening, quantities
 from symbellman.exams.kinds.solving import Solving
-from symbellman.exams.kinds.task import (
+from symbellman.exams.spec.records import Part
+from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError, Wrong
+from symbellman.exams.tasks.phrases import blank_grids, opening, quantities
+from symbellman.exams.tasks.setting import Setting, finite, freed
+from symbellman.exams.tasks.task import (
     Earlier,
     blank_for,
     lookahead,
     require_endless,
     slips_in,
 )
-from symbellman.exams.setting import Setting, finite, freed
-from symbellman.exams.spec import Part
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE

@@ -1,0 +1,1 @@
+"""Questions that a computer grades: Moodle, Canvas and the practice page."""

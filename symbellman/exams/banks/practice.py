@@ -1,0 +1,79 @@
+"""One HTML page that needs nothing else: it checks an answer, and then reveals the solution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count, islice
+from typing import Any
+
+from symbellman import progress
+from symbellman.errors import InputError
+from symbellman.exams.banks.gaps import Gap, answer_area, gaps_of, solution
+from symbellman.exams.chance import Chance
+from symbellman.exams.papers import content
+from symbellman.exams.papers.introduction import introduction
+from symbellman.exams.papers.pen import Pen, writing
+from symbellman.exams.spec.records import Exam
+from symbellman.exams.tasks.task import Earlier
+from symbellman.exams.variants.supply import Posed, Supply, Variant
+from symbellman.files import PathLike
+
+MOST_DRAWS = 20
+
+
+def practice_page(
+    exam: Exam,
+    draws: int = 5,
+    seed: int | str = 0,
+    *,
+    avoid: Sequence[Variant] = (),
+    templates: PathLike | None = None,
+) -> str:
+    """Up to `draws` sets of numbers for each question, with other answers than `avoid` has."""
+    questions, names = [], count(1)
+    for index, question in enumerate(exam.questions):
+        supply = Supply(question, Chance(str(seed), question.number, "practice"))
+        supply.avoid(variant.questions[index] for variant in avoid)
+        views: list[dict[str, Any]] = []
+        for posed in islice(supply.fresh(), min(draws, MOST_DRAWS)):
+            progress.report(f"Practice, question {question.number}", len(views), draws)
+            with writing("html", content.notation_for(posed), templates=templates) as pen:
+                views.append(_draw(posed, pen, names))
+                heading = pen.inline(content.question_heading(question))
+        if views:
+            questions.append({"title": heading, "draws": views})
+        elif not avoid:
+            raise supply.shortage(0, 1)
+    if not questions:
+        raise InputError(
+            "the papers use up every variant, so a practice page would give their answers away. "
+            "Add values under 'draw'."
+        )
+    with writing("html", templates=templates) as pen:
+        return pen.fill("exam/practice.html.j2", title=pen.inline(exam.title), questions=questions)
+
+
+def _draw(posed: Posed, pen: Pen, names: count[int]) -> dict[str, Any]:
+    def box(gap: Gap) -> str:
+        return pen.fill(
+            "exam/box.html.j2",
+            name=f"blank-{next(names)}",
+            label=gap.blank.name,
+            options=[
+                {"shown": pen.inline(shown), "right": right, "feedback": pen.inline(feedback)}
+                for shown, right, feedback in gap.options
+            ],
+            numbers=[n._asdict() | {"feedback": pen.inline(n.feedback)} for n in gap.numbers],
+        )
+
+    earlier = Earlier()
+    parts = [
+        {
+            "heading": pen.inline(content.part_heading(task)),
+            "prompt": pen.body(content.prompt(task)),
+            "blanks": answer_area(task, gaps_of(posed, task), pen, box) if task.blanks else "",
+            "solution": solution(posed, task, pen, earlier),
+        }
+        for task in posed.tasks
+    ]
+    return {"introduction": pen.body(introduction(posed.drawn)), "parts": parts}

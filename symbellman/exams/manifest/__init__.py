@@ -1,0 +1,1 @@
+"""All that marking needs, saved with the papers."""

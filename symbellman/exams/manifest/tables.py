@@ -1,0 +1,46 @@
+"""CSV files for people: the table of all answers, and the sheet to type students' answers into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from symbellman.exams.manifest.entries import BY_HAND, Json
+from symbellman.exams.papers import content
+from symbellman.exams.spreadsheets import csv_text, heading_of
+from symbellman.exams.tasks.blanks import Blank, Form
+from symbellman.exams.tasks.task import Task
+from symbellman.exams.variants.supply import Posed, Variant
+from symbellman.syntax.text import TextPrinter
+
+_plain = TextPrinter()
+
+
+def _key(posed: Posed, task: Task, blank: Blank) -> str:
+    if blank.form is Form.PICK:
+        return " or ".join(blank.value)
+    text = _plain(content.written(task, blank, blank.value))
+    letter = content.key_letter(posed, task)
+    return f"{letter}: {text}" if letter else text
+
+
+def answer_row(variant: Variant) -> list[str]:
+    keys = [
+        _key(p, task, blank) for p in variant.questions for task in p.tasks for blank in task.blanks
+    ]
+    drawn = [
+        f"{posed.question.number}: " + ", ".join(f"{n} = {v}" for n, v in posed.numbers.items())
+        for posed in variant.questions
+        if posed.numbers
+    ]
+    return [variant.id, *keys, "; ".join(drawn)]
+
+
+def answer_table(manifest: Json, rows: Iterable[Sequence[str]]) -> str:
+    headings = [heading_of(column) for column in manifest["columns"] if column["form"] != BY_HAND]
+    return csv_text([["variant", *headings, "numbers"], *rows])
+
+
+def response_sheet(manifest: Json) -> str:
+    headings = list(map(heading_of, manifest["columns"]))
+    rows = [["", variant["id"], *[""] * len(headings)] for variant in manifest["variants"]]
+    return csv_text([["student", "variant", *headings], *rows])

@@ -1,0 +1,1 @@
+"""Students' answers against a manifest. It uses neither the exam file nor the variants."""

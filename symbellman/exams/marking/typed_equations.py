@@ -1,0 +1,177 @@
+"""An equation or formula as a student typed it, compared by algebra and not by its form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from symbellman.checker.answers import sides_of
+from symbellman.checker.references import DISCOUNT, OWN, Ref, printable
+from symbellman.errors import InputError, excerpt
+from symbellman.exact.evaluation import BoundedEvaluator, value_of
+from symbellman.exact.field import ZERO, Exact, derivative, parameters_of, substituted
+from symbellman.exact.matrices import invert
+from symbellman.exact.numbers import absolute, largest, sign
+from symbellman.exams.tasks.unknowns import branches_of, unknown_names, unknowns_of
+from symbellman.model.mdp import MDP
+from symbellman.syntax.tree import Expr
+
+_MOST_BRANCHES = 256
+
+
+@dataclass(frozen=True)
+class _Best:
+    """The largest of some options if `sense` is 1, and the smallest if it is -1."""
+
+    options: frozenset[Exact]
+    sense: int
+
+    def __neg__(self) -> _Best:
+        return _Best(frozenset(-option for option in self.options), -self.sense)
+
+
+def _options(value: Any) -> frozenset[Exact]:
+    return value.options if isinstance(value, _Best) else frozenset([value])
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, _Best):
+        raise InputError("a maximum is out of place")
+    return value
+
+
+def _sense(values: Iterable[Any], *more: int) -> int:
+    senses = {*more, *(value.sense for value in values if isinstance(value, _Best))}
+    if len(senses) > 1:
+        raise InputError("it mixes a maximum with a minimum")
+    return next(iter(senses), 0)
+
+
+class _Reader(BoundedEvaluator):
+    """Sums and multiples move inside a maximum, so r + γ max{x, y} is max{r + γx, r + γy}."""
+
+    def __init__(self, states: Mapping[str, Exact], numbers: Mapping[str, Exact]) -> None:
+        super().__init__(numbers)
+        self.states = states
+
+    def name(self, text: str) -> Any:
+        if text not in self.values:
+            raise InputError(f"'{excerpt(text)}' is nothing in the question")
+        return self.values[text]
+
+    def other(self, expr: Expr) -> Any:
+        match expr:
+            case Ref("V", (state,), sweep=None) if state in self.states:
+                return self.states[state]
+            case Ref(letter, (name,)) if letter == OWN:
+                return self.name(name)
+        return super().other(printable(expr))
+
+    def add(self, left: Any, right: Any) -> Any:
+        if not (sense := _sense([left, right])):
+            return super().add(left, right)
+        if len(_options(left)) * len(_options(right)) > _MOST_BRANCHES:
+            raise InputError("it has too many maxima")
+        return _Best(frozenset(a + b for a in _options(left) for b in _options(right)), sense)
+
+    def multiply(self, left: Any, right: Any) -> Any:
+        best, factor = (left, right) if isinstance(left, _Best) else (right, left)
+        if not isinstance(best, _Best):
+            return super().multiply(left, right)
+        if isinstance(factor, _Best) or parameters_of(factor):
+            raise InputError("it multiplies a maximum by a value")
+        return _Best(frozenset(factor * o for o in best.options), best.sense * (sign(factor) or 1))
+
+    def divide(self, top: Any, bottom: Any) -> Any:
+        return super().divide(top, _plain(bottom))
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        return super().power(_plain(base), _plain(exponent))
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Any:
+        values = [self(arg) for arg in args]
+        if function not in ("max", "min"):
+            list(map(_plain, values))
+            return super().call(function, args)
+        sense = _sense(values, 1 if function == "max" else -1)
+        return _Best(frozenset().union(*map(_options, values)), sense)
+
+
+class Typed(NamedTuple):
+    """It says that the best of these gaps, each a right side less the left, is 0."""
+
+    gaps: frozenset[Exact]
+    sense: int
+
+    def says(self, state: str, mdp: MDP, branches: Iterable[Exact]) -> bool:
+        """Whether it is V(state) = the best of these, perhaps rearranged or scaled."""
+        own = unknowns_of(mdp)[state]
+        wanted = {branch - own for branch in branches}
+        if len(self.gaps) != len(wanted):
+            return False
+        if len(wanted) > 1:
+            sense = self.sense * mdp.dynamics.sense
+            return all(any(_ratio(gap, other) == sense for gap in self.gaps) for other in wanted)
+        return bool(_ratio(*self.gaps, *wanted))
+
+    def is_number(self, state: str, mdp: MDP) -> bool:
+        """Whether it only says V(state) = some number."""
+        own = unknowns_of(mdp)[state]
+        return not any(parameters_of(gap + own) for gap in self.gaps)
+
+    def nearly_holds(self, mdp: MDP, values: Mapping[str, Exact]) -> bool:
+        """Whether these values fit it, to the precision of coefficients rounded to two places."""
+        names = unknown_names(mdp)
+        point = {names[state]: value for state, value in values.items() if state in names}
+        if len(point) < len(names):
+            return False
+        left = largest(substituted(gap, point) * (self.sense or 1) for gap in self.gaps)
+        return sign(absolute(left) - largest(map(absolute, point.values())) / 200) <= 0
+
+
+def _ratio(first: Exact, second: Exact) -> int:
+    """The sign of the number that turns one into the other, or 0 if no number does."""
+    if not second:
+        return int(not first)
+    return 0 if parameters_of(first / second) else sign(first / second)
+
+
+def _reader(mdp: MDP, numbers: Mapping[str, Exact], discount: Exact) -> _Reader:
+    held = {state: value_of(value, numbers) for state, value in mdp.terminal.items()}
+    return _Reader(unknowns_of(mdp) | held, {**numbers, DISCOUNT: discount})
+
+
+def formulas(text: str, mdp: MDP, numbers: Mapping[str, Exact], discount: Exact) -> list[Exact]:
+    """The value of each reading of a formula that mentions no state."""
+    reader = _Reader({}, {**numbers, DISCOUNT: discount})
+    return [_plain(reader(right)) for _, right in sides_of(text, mdp)]
+
+
+def equations(
+    text: str, state: str, mdp: MDP, numbers: Mapping[str, Exact], discount: Exact
+) -> list[Typed]:
+    """Each reading. A right side alone stands for V(state) = that side."""
+    reader, found = _reader(mdp, numbers, discount), []
+    for left, right in sides_of(text, mdp):
+        gap = reader.add(reader(right), -(reader.states[state] if left is None else reader(left)))
+        found.append(Typed(branches_of(_options(gap), _sense([gap])), _sense([gap])))
+    return found
+
+
+def solution(mdp: MDP, typed: Sequence[Typed]) -> dict[str, Exact] | None:
+    """The values that the student's own equations give, if they are linear and give any."""
+    names = unknown_names(mdp)
+    gaps = [gap for equation in typed for gap in equation.gaps]
+    matrix = [[derivative(gap, name) for name in names.values()] for gap in gaps]
+    if len(gaps) != len(names) or any(parameters_of(entry) for row in matrix for entry in row):
+        return None
+    if (inverse := invert(matrix)[1]) is None:
+        return None
+    constants = [substituted(gap, dict.fromkeys(names.values(), ZERO)) for gap in gaps]
+    return {
+        state: -sum(
+            (entry * constant for entry, constant in zip(row, constants, strict=True)), ZERO
+        )
+        for state, row in zip(names, inverse, strict=True)
+    }

@@ -1,0 +1,87 @@
+"""The opening of a question: the story, and the model with its numbers written in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from symbellman.bellman.written import with_values
+from symbellman.derivations.conventions import (
+    discount_sentence,
+    model_paragraph,
+    model_section,
+    terminal_sentence,
+    transition_table,
+)
+from symbellman.derivations.drawing.pictures import model_diagram
+from symbellman.derivations.equations import aliases_sentence
+from symbellman.derivations.working import Options, Working
+from symbellman.errors import InputError
+from symbellman.exams.papers.grid_rule import grid_rule
+from symbellman.exams.spec.records import Question, place_of
+from symbellman.exams.tasks.setting import Drawn
+from symbellman.model.mdp import MDP
+from symbellman.render.blocks import Block, Table, paragraph, say
+from symbellman.steps.records import Scope
+from symbellman.syntax.tree import Expr, Label, Name
+
+
+def _work(mdp: MDP) -> Working:
+    return Working(Scope(mdp, mdp.domain), Options(detail="full"))
+
+
+def table_of(mdp: MDP) -> Table | None:
+    """The moves as the author wrote them, unless they are too many to print."""
+    return transition_table(_work(mdp))
+
+
+def introduction(drawn: Drawn, figures: bool = True) -> list[Block]:
+    """Without `figures`, the table stands in for the diagram."""
+    question = drawn.question
+    blocks: list[Block] = list(question.story.told(drawn.numbers))
+    if question.model is None:
+        return blocks
+    mdp, work = drawn.mdp, _work(drawn.mdp)
+    if mdp.equations:
+        return [*blocks, *model_section(work).blocks]
+    # A parameter that a part varies has to keep its name.
+    named = sorted({p.over for p in question.parts if p.over and Name(p.over) != mdp.discount})
+    freer = mdp.with_values(dict.fromkeys(named))
+    given = [work.step(Name(name), drawn.numbers[name]) for name in named]
+    if not mdp.transitions:
+        stated = terminal_sentence(work), discount_sentence(work), aliases_sentence(work)
+        return [*blocks, paragraph(*stated)]
+    paid = [{"state": Label(s), "value": with_values(freer, v)} for s, v in mdp.end_payoffs.items()]
+    rest, costs = bool(mdp.transitions.keys() - mdp.end_payoffs.keys()), mdp.objective == "min"
+    ending = say("exam.end_payoffs", pairs=paid, rest=rest, costs=costs) if paid else None
+    blocks.append(model_paragraph(_work(freer), say("exam.given", given=given)))
+    blocks.append(paragraph(ending, aliases_sentence(work)))
+    drawing = "diagram" in question.show
+    if "table" in question.show or (drawing and not figures):
+        if (table := table_of(mdp)) is None:
+            raise _too_large(question, "table") if figures else _needs_figures(question)
+        rows = [
+            [with_values(freer, c) if isinstance(c, Expr) else c for c in r] for r in table.rows
+        ]
+        blocks.append(replace(table, rows=rows))
+    elif drawing:
+        blocks.append(paragraph(grid_rule(freer)))
+    if drawing and figures:
+        if not (diagram := model_diagram(_work(freer))):
+            raise _too_large(question, "diagram")
+        blocks += diagram
+    return blocks
+
+
+def _needs_figures(question: Question) -> InputError:
+    return InputError(
+        f"{place_of(question.origin, question.path)}: plain text cannot draw this model, and it "
+        "does not fit a table. Choose another format than txt."
+    )
+
+
+def _too_large(question: Question, view: str) -> InputError:
+    return InputError(
+        f"{place_of(question.origin, (*question.path, 'show'))}: the model does not fit a {view} "
+        "on the page. Describe it in the 'story', and write "
+        f"show: {'diagram' if view == 'table' else 'nothing'}."
+    )

@@ -1,0 +1,1 @@
+"""The exam file, into the records of `spec`."""

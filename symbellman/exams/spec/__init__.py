@@ -1,0 +1,1 @@
+"""An exam as its author described it, before any number is drawn."""

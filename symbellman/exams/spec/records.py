@@ -1,0 +1,124 @@
+"""An exam as its author described it, before any number is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from symbellman.errors import InputError, LimitError
+from symbellman.exams.spec.draws import Space
+from symbellman.exams.spec.story import Story
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.model.places import ModelError, Origin, Path
+from symbellman.syntax.tree import Chain, Expr
+
+
+class Requirements(NamedTuple):
+    """The fields are the keys under `require`."""
+
+    decimals: int | None = None
+    denominator: int | None = None
+    no_ties: bool = True
+    clear_rounding: bool = True
+    policy_changes: bool = True
+    mistakes_show: bool | tuple[str, ...] = True
+    distinct: str = "question"
+
+
+class Condition(NamedTuple):
+    """One of the author's own conditions."""
+
+    text: str
+    claim: Chain
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The fields after `path` are the keys of a part."""
+
+    letter: str
+    path: Path
+    ask: str
+    marks: Fraction
+    places: int
+    require: Requirements
+    where: Sequence[Condition] = ()
+    text: Story = field(default_factory=Story)
+    answer: Story = field(default_factory=Story)
+    policy: PolicyLike | None = None
+    discount: Expr | None = None
+    horizon: int | None = None
+    start: Mapping[str, Expr] | None = None
+    states: Sequence[str] = ()
+    action: str | None = None
+    choices: int = 0
+    space: int | None = None
+    sweeps: int = 0
+    in_place: bool = False
+    values: bool = False
+    over: str | None = None
+    tolerance: Expr | None = None
+    method: str | None = None
+    alpha: Expr | None = None
+    episodes: int | None = None
+    steps: int = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    number: int
+    origin: Origin
+    path: Path
+    title: str
+    story: Story
+    model: MDP | None
+    space: Space
+    where: Sequence[Condition]
+    show: Sequence[str]
+    distinct: str
+    parts: Sequence[Part]
+
+    @property
+    def marks(self) -> Fraction:
+        return sum((part.marks for part in self.parts), Fraction(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    title: str
+    instructions: Story
+    questions: Sequence[Question]
+    follow_through: Fraction
+    """The share of its marks that an answer earns by following from the student's own slip."""
+
+    @property
+    def marks(self) -> Fraction:
+        return sum((question.marks for question in self.questions), Fraction(0))
+
+
+def letter_of(index: int) -> str:
+    return chr(ord("a") + index)
+
+
+def place_of(origin: Origin, path: Path) -> str:
+    """`exam.yaml:12: question 2(b)`."""
+    place = origin(path)
+    match path:
+        case ("questions", int(question), "parts", int(part), *_):
+            return f"{place}: question {question + 1}({letter_of(part)})"
+        case ("questions", int(question), *_):
+            return f"{place}: question {question + 1}"
+    return place
+
+
+@contextmanager
+def placed(origin: Origin) -> Iterator[None]:
+    """Put the file, line, question and part in front of a refusal."""
+    try:
+        yield
+    except ModelError as error:
+        kind = LimitError if isinstance(error.__cause__, LimitError) else InputError
+        raise kind(f"{place_of(origin, error.path)}: {error.problem}") from None

@@ -1,0 +1,95 @@
+"""Sentences and figures that the prompts of several kinds of part share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from symbellman.bellman.written import with_values
+from symbellman.derivations.drawing.pictures import blank_grid
+from symbellman.derivations.working import Working, labels
+from symbellman.exams.tasks.task import Task
+from symbellman.model.mdp import MDP
+from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.render.blocks import Block, Figure, Inline, Sentence, Table, paragraph, say
+from symbellman.steps.records import Scope
+from symbellman.syntax.notation import DISCOUNT, POLICY, STATE, V
+from symbellman.syntax.tree import ZERO, Expr, Label, Quantity
+
+_IN_A_SENTENCE = 6
+
+
+def opening(task: Task, *sentences: Inline, symbol: Expr = POLICY) -> list[Block]:
+    """What the part changes, its policy, and then the sentences."""
+    policy, tables = policy_phrase(task.mdp, task.setting.policy, symbol)
+    return [paragraph(changes(task), policy, *sentences), *tables]
+
+
+def changes(task: Task) -> Sentence:
+    work = Working(Scope(task.mdp, task.mdp.domain), task.options)
+    discount = task.part.discount and work.step(DISCOUNT, work.discount)
+    staged = task.mdp.horizon is not None and task.part.ask in ("values", "closed-form", "optimal")
+    return say("exam.changes", discount=discount, horizon=task.part.horizon, staged=staged)
+
+
+def policy_phrase(
+    mdp: MDP, policy: CheckedPolicy | None, symbol: Expr
+) -> tuple[Sentence | None, list[Block]]:
+    if policy is None or mdp.is_reward_process:
+        return None, []
+    if policy.name == UNIFORM and UNIFORM not in mdp.policies:
+        return say("exam.uniform", symbol=symbol), []
+    choices = {
+        state: say(
+            "exam.choice",
+            actions=[
+                {"action": Label(action), "chance": with_values(mdp, policy.written[state][action])}
+                for action in chances
+            ],
+        )
+        for state, chances in policy.chances.items()
+        if len(mdp.transitions[state]) > 1
+    }
+    if len(choices) > _IN_A_SENTENCE:
+        rows: list[list[Inline]] = [[Label(state), choice] for state, choice in choices.items()]
+        table = Table([say("words.state"), say("words.action")], rows, "ll")
+        return say("exam.policy", symbol=symbol, choices=[]), [table]
+    listed = [{"state": Label(state), "takes": choice} for state, choice in choices.items()]
+    taken = [policy.chances[state] for state in choices]
+    same, mixed = all(each == taken[0] for each in taken), any(len(each) > 1 for each in taken)
+    return say("exam.policy", symbol=symbol, choices=listed, same=same, mixed=mixed), []
+
+
+def start_phrase(mdp: MDP, start: Mapping[str, Expr] | None) -> Sentence:
+    """`0 in every state`, or `3 in s1 and 0 elsewhere`."""
+    given = {state: value for state, value in (start or {}).items() if value != ZERO}
+    everywhere = bool(given) and given.keys() >= mdp.transitions.keys()
+    if not given or (everywhere and len(set(given.values())) == 1):
+        value = next(iter(given.values()), ZERO)
+        return say("exam.everywhere", value=value, ends=bool(mdp.terminal))
+    pairs = [{"state": Label(state), "value": value} for state, value in given.items()]
+    return say("exam.by_state", pairs=pairs, rest=not everywhere or not mdp.transitions)
+
+
+def states_phrase(task: Task) -> Sentence:
+    return say("exam.states", names=labels(task.part.states), ends=bool(task.mdp.terminal))
+
+
+def quantities(task: Task, general: Expr | None = None) -> list[Inline]:
+    """The labels of the blanks, or for many of them a general one such as V(s)."""
+    if len(task.blanks) <= _IN_A_SENTENCE:
+        return [blank.label for blank in task.blanks]
+    return [say("exam.for_each", general=general or V(STATE), states=states_phrase(task))]
+
+
+def blank_grids(task: Task, letters: Sequence[Quantity]) -> list[Block]:
+    """An empty grid for each of these, if the model is a grid and every state is asked about."""
+    if task.part.states or task.mdp.layout is None:
+        return []
+    work = Working(Scope(task.mdp, task.mdp.domain), task.options)
+    return [
+        replace(figure, caption=say("exam.in_each_cell", asked=letter(STATE)))
+        for figure in blank_grid(work)
+        for letter in letters
+        if isinstance(figure, Figure)
+    ]

@@ -1,0 +1,1 @@
+"""Drawing fair numbers for each paper, reproducibly from the seed."""

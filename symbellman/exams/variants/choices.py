@@ -1,0 +1,72 @@
+"""Multiple choice. The key's place in the list and its rank in size are both drawn evenly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from symbellman.checker.mistakes import feedback
+from symbellman.exact.field import Rational
+from symbellman.exact.numbers import sign
+from symbellman.exams.chance import Chance
+from symbellman.exams.tasks.blanks import Blank, UnfairError, Wrong
+from symbellman.exams.tasks.task import Task
+
+LETTERS = "ABCDEFGH"
+
+
+class Choice(NamedTuple):
+    value: Any
+    wrong: Wrong | None = None
+    """None for the key."""
+
+
+def choices_for(task: Task, blank: Blank, count: int, chance: Chance) -> Sequence[Choice]:
+    """`count` options. Of a formula there are fewer if the catalogue gives no more."""
+    if blank.numeric:
+        # The rank comes first. Taking whichever mistakes there are would leave it lopsided.
+        below = chance.fork("rank").below(count)
+        wrong = _numbers(task, blank, -1, below, [], chance)
+        wrong += _numbers(task, blank, 1, count - 1 - below, wrong, chance)
+    else:
+        wrong = list(islice(_distinct(task, blank, 0, []), count - 1))
+    options = [Choice(blank.value), *(Choice(each.value, each) for each in wrong)]
+    return chance.fork("order").shuffled(options)
+
+
+def _distinct(task: Task, blank: Blank, side: int, taken: Sequence[Wrong]) -> Iterator[Wrong]:
+    """Wrong answers on one side of the key (0 for any) that nobody could take for one another."""
+    shown = [blank.value, *(each.value for each in taken)]
+    for wrong in chain(task.wrong_answers(blank), task.slips(blank)):
+        if side and not (sign(wrong.value - blank.value) == side and _possible(blank, wrong.value)):
+            continue
+        if all(blank.apart(wrong.value, other, task.part.places) for other in shown):
+            shown.append(wrong.value)
+            yield wrong
+
+
+def _possible(blank: Blank, value: Any) -> bool:
+    low, high = blank.limits
+    return (low is None or sign(value - low) > 0) and (high is None or sign(high - value) > 0)
+
+
+def _numbers(
+    task: Task, blank: Blank, side: int, count: int, taken: Sequence[Wrong], chance: Chance
+) -> list[Wrong]:
+    """Mistakes from the catalogue, and beyond the last of them slips in the arithmetic."""
+    found = list(islice(_distinct(task, blank, side, taken), count))
+    places = task.part.places
+    unit = Rational(10) ** -blank.places(places)
+    key = blank.seen(blank.value, places)
+    edge = side * max([side * key, *(side * blank.seen(each.value, places) for each in found)])
+    least = 1 if blank.apart(key, key + unit, places) else 2
+    widest = max(abs(key) / 4, 3 * least * unit)
+    if (limit := blank.limits[side > 0]) is not None and len(found) < count:
+        widest = min(widest, (abs(blank.seen(limit, places) - edge) - unit) / (count - len(found)))
+    while len(found) < count:
+        if (spread := int((widest / unit).floor()) - least + 1) < 1:
+            raise UnfairError("room for the distractors")
+        edge += side * unit * (least + chance.fork(side, len(found)).below(spread))
+        found.append(Wrong("arithmetic", edge, feedback("arithmetic")))
+    return found

@@ -1,0 +1,101 @@
+"""The requirements that a draw of numbers has to meet. Each raises UnfairError, naming itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import Exact, Rational, parameters_of
+from symbellman.exact.numbers import rounded, sign
+from symbellman.exams.spec.records import Condition, Requirements
+from symbellman.exams.tasks.blanks import Form, UnfairError
+from symbellman.exams.tasks.task import Task
+from symbellman.steps.algebra import SIGNS
+from symbellman.syntax.tree import Expr
+
+COMMON_MISTAKES = (
+    "no-discount",
+    "reward-not-weighted",
+    "sweep-order",
+    "stay-put-lost",
+    "off-by-one",
+    "discount-misplaced",
+)
+_MARGIN = Rational(1, 20)
+"""Of a unit in the last place. Nearer than this to a half, careful work may round either way."""
+_SIGNS = SIGNS | {"=": {0}}
+
+
+def check_conditions(
+    conditions: Sequence[Condition], numbers: Mapping[str, Expr], answers: Sequence[Exact] = ()
+) -> None:
+    """A condition on `answer` has to hold for each of the answers."""
+    if not conditions:
+        return
+    values = {name: value_of(written) for name, written in numbers.items()}
+    for text, claim in conditions:
+        for known in [values | {"answer": answer} for answer in answers] or [values]:
+            for left, relation, right in claim.links():
+                if sign(value_of(left, known) - value_of(right, known)) not in _SIGNS[relation]:
+                    raise UnfairError(f"where: {text}")
+
+
+def numbers_of(task: Task) -> list[Exact]:
+    """What a student has to work out, on the way and at the end."""
+    answers = [blank.value for blank in task.blanks if blank.form is Form.NUMBER]
+    return [*answers, *task.stages()]
+
+
+def check_part(task: Task) -> None:
+    part = task.part
+    answers = [blank.value for blank in task.blanks if blank.numeric]
+    _check_tidy(numbers_of(task), part.require)
+    if part.require.clear_rounding:
+        for blank in task.blanks:
+            if blank.form is Form.NUMBER and _is_borderline(blank.value, part.places):
+                raise UnfairError("clear_rounding")
+    check_conditions(part.where, task.drawn.numbers, answers)
+
+
+def _check_tidy(values: Iterable[Exact], require: Requirements) -> None:
+    """With both a number of decimals and a denominator, a value needs to meet only one."""
+    decimals, denominator = require.decimals, require.denominator
+    if decimals is None and denominator is None:
+        return
+    for value in values:
+        if isinstance(value, Rational) and (
+            (decimals is not None and 10**decimals % value.q == 0) or value.q <= (denominator or 0)
+        ):
+            continue
+        bounds = {"decimals": decimals, "denominator": denominator}.items()
+        raise UnfairError(" or ".join(f"{key}: {n}" for key, n in bounds if n is not None))
+
+
+def _is_borderline(value: Exact, places: int) -> bool:
+    margin = _MARGIN * Rational(10) ** -places
+    return rounded(value - margin, places) != rounded(value + margin, places)
+
+
+def shows(task: Task, mistake: str) -> bool:
+    """Whether the mistake leads to a visibly different number somewhere in the part."""
+    return any(
+        blank.numeric and blank.apart(value, blank.value, task.part.places)
+        for blank, value in task.mistaken(mistake).items()
+    )
+
+
+def answers_of(task: Task, numeric: bool) -> tuple[Any, ...]:
+    """The part's numbers, or else its formulas, as a marker sees them."""
+    return tuple(
+        blank.seen(blank.value, task.part.places)
+        for blank in task.blanks
+        if blank.form is not Form.PICK and blank.numeric == numeric
+    )
+
+
+def effort(task: Task) -> tuple[int, int]:
+    """The largest denominator, then the largest numerator. Less is tidier."""
+    values = [value for value in numbers_of(task) if not parameters_of(value)]
+    sizes = [(v.q, abs(v.p)) if isinstance(v, Rational) else (10**30, 0) for v in values]
+    return max((int(q) for q, _ in sizes), default=1), max((int(p) for _, p in sizes), default=0)
