@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from symbellman.checker.lexemes import Lexer
-from symbellman.checker.passages import passages_of
-from symbellman.checker.readings import readings_of
-from symbellman.checker.statements import Statement
-from symbellman.checker.vocabulary import Vocabulary
+from symbellman.checker.reading.lexer import Lexer
+from symbellman.checker.reading.passages import passages_of
+from symbellman.checker.reading.readings import readings_of
+from symbellman.checker.reading.statements import Statement
+from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.errors import InputError
 from symbellman.exact import numbers
 from symbellman.exact.evaluation import value_of

@@ -12,8 +12,8 @@ from typing import Any
 
 from symbellman import progress
 from symbellman.checker.checking import check_text, prepared
-from symbellman.checker.listing import Speaker, printable_text
-from symbellman.checker.report import Report
+from symbellman.checker.reporting.listing import Speaker, printable_text
+from symbellman.checker.reporting.report import Report
 from symbellman.checker.verdicts import UNCHECKED, VERDICTS, WRONG
 from symbellman.errors import InputError
 from symbellman.files import PathLike, read_text, write_file

@@ -9,22 +9,15 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
-from symbellman.checker.cases import ByLine, merged, samples_for
-from symbellman.checker.lexemes import Lexer
-from symbellman.checker.marker import Marker
-from symbellman.checker.model import Model
-from symbellman.checker.passages import passages_of
-from symbellman.checker.readings import Reading
-from symbellman.checker.report import Line, Report
-from symbellman.checker.verdicts import (
-    FOLLOWS,
-    UNREADABLE,
-    WRONG,
-    Finding,
-    severity,
-)
-from symbellman.checker.vocabulary import CELL_READINGS, Vocabulary
-from symbellman.checker.walker import Walker
+from symbellman.checker.marking.cases import ByLine, over_all_passes, samples_for
+from symbellman.checker.marking.marker import Marker
+from symbellman.checker.marking.walker import Known, Walker
+from symbellman.checker.reading.lexer import Lexer
+from symbellman.checker.reading.passages import passages_of
+from symbellman.checker.reading.vocabulary import CELL_READINGS, Vocabulary
+from symbellman.checker.reporting.report import Line, Report
+from symbellman.checker.values.model import Model
+from symbellman.checker.verdicts import FOLLOWS, UNREADABLE, WRONG, Finding, severity
 from symbellman.errors import InputError
 from symbellman.files import read_text
 from symbellman.limits import Limit
@@ -60,15 +53,15 @@ def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[tup
         words.forget_cells()
         lexer = Lexer(words, text)
         passages = passages_of(text, lexer)
-        cache: dict[int, list[Reading]] = {}
+        known: Known = {}
         for stages in (None,) if horizon is None else (None, horizon, horizon + 1):
             passes: list[ByLine] = []
             explained: set[tuple[int, int]] = set()
             for sample in samples_for(model, passes):
                 marker = Marker(model, words, sample, stages)
                 marker.explained = explained
-                passes.append(_by_line(Walker(marker, lexer, passages, cache).run(), starts))
-            yield merged(model, passes, text), words.missed_cells
+                passes.append(_by_line(Walker(marker, lexer, passages, known).run(), starts))
+            yield over_all_passes(model, passes, text), words.missed_cells
             if not (marker.context and marker.context.used_stages):
                 break
         if not words.used_cells:

@@ -16,33 +16,18 @@ from itertools import islice
 from typing import Any
 
 from symbellman.bellman.backup import backup
-from symbellman.bellman.control import decided_optimum
-from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.drafts import Draft, Option, Slip, right_backup
 from symbellman.checker.variations import VARIATIONS
 from symbellman.errors import InputError, suggestion
 from symbellman.exact import numbers
-from symbellman.exact.extended import Divergent
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.exact.matrices import invert
 from symbellman.model.dynamics import Move, mixture
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.render.blocks import Sentence, say
 from symbellman.syntax.tree import Label
-
-__all__ = [
-    "MISTAKES",
-    "Draft",
-    "feedback",
-    "mistaken_backups",
-    "mistaken_q",
-    "mistaken_sweeps",
-    "mistaken_values",
-    "right_backup",
-    "truncated",
-    "usual_mistake",
-]
 
 MISTAKES = (
     "no-discount",
@@ -82,6 +67,10 @@ def feedback(mistake: str, **facts: Any) -> Sentence:
     """What to tell someone who made this mistake. Without facts it fits any model."""
     shown = {key: Label(fact) if isinstance(fact, str) else fact for key, fact in facts.items()}
     return say("mistakes." + _known(mistake).replace("-", "_"), **shown)
+
+
+def slips_for(mistake: str, **facts: Any) -> tuple[Slip, ...]:
+    return (Slip(mistake, feedback(mistake, **facts)),)
 
 
 def _aggregators(draft: Draft) -> Iterator[tuple[Draft, dict[str, Any]]]:
@@ -130,7 +119,7 @@ def _forms(mdp: MDP, mistake: str, draft: Draft) -> Iterator[Draft]:
     for changed, facts in _variants(mdp, _known(mistake), draft):
         if (key := (changed.options, changed.sense)) not in seen:
             seen.append(key)
-            yield changed._replace(slips=(*draft.slips, Slip(mistake, feedback(mistake, **facts))))
+            yield changed._replace(slips=draft.slips + slips_for(mistake, **facts))
 
 
 def mistaken_backups(mdp: MDP, mistake: str, draft: Draft) -> list[Draft]:
@@ -195,18 +184,6 @@ def mistaken_values(
         if values == previous or not any(draft.sense for draft in drafts.values()):
             return values
     return None
-
-
-def mistaken_q(
-    mdp: MDP, mistake: str, state: str, action: str, policy: PolicyLike | None = None
-) -> Exact | None:
-    """Q(state, action) from the right values, with the mistake made in that one backup."""
-    ahead = (decided_optimum(mdp) if policy is None else evaluate(mdp, policy)).ahead
-    draft = usual_mistake(mdp, mistake, right_backup(mdp, state, action))
-    if not draft.slips or ahead is None or any(isinstance(v, Divergent) for v in ahead.values()):
-        return None
-    value: Exact = draft.value(ahead)
-    return value
 
 
 def mistaken_sweeps(

@@ -130,3 +130,8 @@ def printable(expr: Expr) -> Expr:
         return Quantity({"T": "TV"}.get(node.letter, node.letter), args, sub, symbol)
 
     return rewrite(expr, rule)
+
+
+def is_whole(ref: Ref) -> bool:
+    """Whether it is a vector or a matrix."""
+    return ref.names in ((), (WITH_TERMINALS,), (AS_DRAWN,))

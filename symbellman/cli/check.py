@@ -9,7 +9,7 @@ import click
 
 from symbellman.bellman.sampling.learned import METHODS
 from symbellman.checker.checking import WORK_LENGTH, check_text, prepared
-from symbellman.checker.report import Report
+from symbellman.checker.reporting.report import Report
 from symbellman.cli.models import (
     free_option,
     horizon_option,

@@ -2,15 +2,14 @@ import pytest
 
 import symbellman as sb
 from symbellman.checker.answers import read_answer
-from symbellman.checker.listing import Speaker
 from symbellman.checker.mistakes import (
     MISTAKES,
     feedback,
-    mistaken_q,
     mistaken_sweeps,
     mistaken_values,
     truncated,
 )
+from symbellman.checker.reporting.listing import Speaker
 from symbellman.exact.field import Rational
 
 STUDY = sb.load(sb.example_path("study-break"))
@@ -19,7 +18,6 @@ STUDY = sb.load(sb.example_path("study-break"))
 def test_a_mistake_made_throughout():
     # x = 2 + 0.9(0.7x + 0.3(-1 + 0.9x)) gives 0.127x = 1.73.
     assert mistaken_values(STUDY, "reward-not-weighted", "given")["Study"] == Rational(1730, 127)
-    assert mistaken_q(STUDY, "no-discount", "Study", "rest", "given") == Rational(890, 127)
     assert mistaken_sweeps(STUDY, "sweep-order", 1, "given")[1]["Break"] == Rational(26, 100)
 
 

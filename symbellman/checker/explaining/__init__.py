@@ -1,0 +1,1 @@
+"""For a wrong link: the mistakes that it is consistent with, and its correction."""

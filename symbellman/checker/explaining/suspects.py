@@ -1,0 +1,208 @@
+"""The catalogue's mistaken backups that give what the writer made of a quantity."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import combinations
+from operator import call
+from typing import NamedTuple
+
+from symbellman.checker.drafts import Draft, Slip
+from symbellman.checker.judging.chains import Link
+from symbellman.checker.judging.equations import Equation, solve
+from symbellman.checker.judging.figures import bare, numbers_in, significant, size_of
+from symbellman.checker.judging.links import Work
+from symbellman.checker.mistakes import (
+    MISTAKES,
+    mistaken_backups,
+    mistaken_values,
+    slips_for,
+    usual_mistake,
+)
+from symbellman.checker.references import LEARNED, Ref
+from symbellman.checker.values.intervals import Interval, enclosed
+from symbellman.checker.values.sampled import SampledTruth
+from symbellman.checker.values.totals import Lookup, UnknownError, finite, overridden
+from symbellman.checker.values.truth import Truth
+from symbellman.errors import InputError
+from symbellman.exact.field import ZERO, Exact, Rational
+from symbellman.syntax.tree import ungrouped
+
+_SOLVED_STATES = 8
+TELLING_FIGURES = 3
+_SAMPLED_MISTAKES = (
+    "no-discount",
+    "last-step-free",
+    "reward-omitted",
+    "discount-misplaced",
+    "sign",
+)
+
+
+class Suspect(NamedTuple):
+    rank: tuple[int, ...]
+    slips: tuple[Slip, ...]
+
+
+@lru_cache(maxsize=256)
+def _throughout(truth: Truth, world: str | None, mistake: str) -> dict[str, Exact] | None:
+    try:
+        return mistaken_values(truth.mdp, mistake, truth.policy(world))
+    except InputError:
+        return None
+
+
+@lru_cache(maxsize=256)
+def _mistaken(truth: Truth, ref: Ref) -> list[tuple[int, Draft]]:
+    """Every form of every mistake, each with its rank among the forms of its kind."""
+    draft = truth.draft(ref)
+    assert draft is not None
+    learns = isinstance(truth, SampledTruth) and (truth.run.method != "returns" or not truth.order)
+    kinds = _SAMPLED_MISTAKES if learns else MISTAKES
+    return [form for kind in kinds for form in enumerate(mistaken_backups(truth.mdp, kind, draft))]
+
+
+@lru_cache(maxsize=256)
+def _paired(truth: Truth, ref: Ref) -> list[Draft]:
+    """The usual form of each mistake, with that of each other made on top of it."""
+    usual = [form for rank, form in _mistaken(truth, ref) if not rank]
+    both = (
+        usual_mistake(truth.mdp, other.slips[0].mistake, first)
+        for first, other in combinations(usual, 2)
+    )
+    return [draft for draft in both if len(draft.slips) == 2]
+
+
+class Backups:
+    """Compares what the writer made of one quantity with what each mistake makes of it."""
+
+    def __init__(self, work: Work, link: Link, head: Ref, lookup: Lookup) -> None:
+        assert work.truth is not None
+        self.truth, self.head, self.lookup = work.truth, head, lookup
+        self.kind = head if self.truth.is_sampled(head) else Ref("V", head.names, head.whose)
+        """The same for all quantities that share a backup."""
+        left, right = link.anchor, link.match.right
+        self.shown = Counter(size_of(number) for number in numbers_in(right.expr))
+        self.number = bare(right.expr)
+        self.direct = ungrouped(left.expr) == head
+        self.solves = (
+            head.sweep is None and head.letter == "V" and not (self.direct and head in right.refs)
+        )
+        if self.direct:
+            self.value = finite(work.value(right, lookup))
+        else:
+            gap = Equation(
+                lambda at: finite(work.value(left, at)) - finite(work.value(right, at)), [head]
+            )
+            self.value = finite(solve([gap], [head], lookup)[0].get(head))
+
+    def results(self, draft: Draft) -> Iterator[Interval]:
+        def given(value: Interval) -> Interval:
+            at = overridden(self.lookup, {self.head: value})
+            return finite(self.truth.apply(self.head, draft, at))
+
+        if self.direct:
+            yield finite(self.truth.apply(self.head, draft, self.lookup))
+        if self.solves and not draft.sense:
+            start = given(enclosed(0))
+            share = (given(enclosed(1)) - start).mid
+            if share != 1 and (share or not self.direct):
+                yield start / (1 - share)
+
+    def distance(self, draft: Draft) -> int:
+        """How many numbers the line and the mistaken backup do not share."""
+        if self.number:
+            return 0
+        branches = [branch for option in draft.options for branch in option.branches]
+        parts = [x for b in branches for x in (b.chance, b.discount, b.worth or ZERO)]
+        # A discounted reward is typed as the reward itself.
+        discount = self.truth.dynamics.discount
+        misplaced = discount and any(s.mistake == "discount-misplaced" for s in draft.slips)
+        for reward in (branch.reward for branch in branches):
+            plain = reward / discount if misplaced else reward
+            parts.append(
+                plain if isinstance(plain, Rational) and abs(plain) in self.shown else reward
+            )
+        parts += [x for option in draft.options for x in (option.weight, option.paid)]
+        parts += [
+            finite(self.lookup(self.truth.read(self.head, b.to))).mid
+            for b in branches
+            if not self.truth.is_sampled(self.head)
+        ]
+        return len(({abs(x) for x in parts if isinstance(x, Rational)} ^ set(self.shown)) - {0, 1})
+
+    def test(
+        self, results: Iterator[Interval], order: int, slips: tuple[Slip, ...], draft: Draft
+    ) -> Iterator[Suspect]:
+        with suppress(UnknownError, InputError):
+            for result in results:
+                if result.meets(self.value):
+                    rough = result.mid != self.value.mid
+                    unusual = order > (slips[-1].mistake != "wrong-successor") * 2
+                    common = MISTAKES.index(slips[-1].mistake)
+                    yield Suspect(
+                        (
+                            rough and not self.number,
+                            unusual,
+                            self.distance(draft),
+                            rough,
+                            order > 0,
+                            common,
+                        ),
+                        slips,
+                    )
+                    return
+
+    def _elsewhere(self, draft: Draft) -> Iterator[tuple[tuple[Slip, ...], Callable[[], Interval]]]:
+        """The mistakes that change which values are read, and not the backup itself."""
+        truth, head, lookup = self.truth, self.head, self.lookup
+
+        def reading(where: Callable[[str], Ref]) -> Interval:
+            return finite(truth.combined(draft, truth.worths(draft, lambda s: lookup(where(s)))))
+
+        if head.whose == LEARNED or not self.direct:
+            return
+        if head.sweep is not None and head.letter != "G":
+            sweep, flipped = head.sweep, not truth.in_place
+            order = slips_for("sweep-order", in_place=truth.in_place)
+            yield order, lambda: reading(lambda s: truth.read(head, s, flipped))
+            if flipped:
+                others = (s for s in truth.order if s != head.names[0])
+                done = set(others) if len(truth.order) <= _SOLVED_STATES else set()
+                yield (
+                    order,
+                    lambda: reading(lambda s: Ref("V", (s,), head.whose, sweep - (s not in done))),
+                )
+            if len(truth.order) <= 4 * _SOLVED_STATES:
+                yield order, lambda: finite(truth.other_order.value(head))
+            for step in (-1, 1):
+                yield (
+                    slips_for("off-by-one"),
+                    partial(lookup, replace(head, sweep=sweep + step)),
+                )
+        right, discount = finite(truth.value(head)), truth.dynamics.discount
+        if discount and (head.letter == "G" or not self.number):
+            yield slips_for("off-by-one"), lambda: right * discount
+            yield slips_for("off-by-one"), lambda: right / discount
+        if self.solves and self.number and len(truth.order) <= _SOLVED_STATES:
+            for mistake in MISTAKES:
+                if values := _throughout(truth, head.whose, mistake):
+                    yield slips_for(mistake), partial(enclosed, values[head.names[0]])
+
+    def singles(self) -> Iterator[Suspect]:
+        right = self.truth.draft(self.head)
+        assert right is not None
+        for order, draft in _mistaken(self.truth, self.kind):
+            yield from self.test(self.results(draft), order, draft.slips, draft)
+        for slips, result in self._elsewhere(right):
+            yield from self.test(map(finite, map(call, [result])), 0, slips, right)
+
+    def pairs(self) -> Iterator[Suspect]:
+        if self.number and significant(self.number) < TELLING_FIGURES:
+            return
+        for draft in _paired(self.truth, self.kind):
+            yield from self.test(self.results(draft), 0, draft.slips, draft)

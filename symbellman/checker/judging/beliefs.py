@@ -1,0 +1,178 @@
+"""What the writer has said so far, and the values that this leads to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from symbellman.checker.judging.equations import Equation, solve
+from symbellman.checker.judging.givens import Givens, is_parameter
+from symbellman.checker.references import LEARNED, OWN, Ref
+from symbellman.checker.values.intervals import Interval
+from symbellman.checker.values.totals import UnknownError, Value
+from symbellman.checker.values.truth import Truth
+from symbellman.errors import InputError
+from symbellman.syntax.tree import Expr
+
+_RECALLED = 10
+_UNKNOWNS = 12
+_DEPTH = 12
+
+
+class Stated(NamedTuple):
+    value: Value
+    tainted: bool
+
+
+class View:
+    """The writer's values. `tainted` becomes true once a mistaken one has been read."""
+
+    def __init__(self, beliefs: Beliefs, values: dict[Ref, Value] | None = None) -> None:
+        self.beliefs, self.values = beliefs, values or {}
+        self.tainted = False
+        self._depth = 0
+
+    def __call__(self, ref: Ref) -> Value:
+        beliefs = self.beliefs
+        if ref in self.values:
+            return self.values[ref]
+        if stated := beliefs.stated.get(ref):
+            self.tainted |= stated.tainted
+            return stated.value
+        truth = beliefs.truth
+        if (
+            truth is None
+            or not beliefs.leads_to(ref)
+            or self._depth > _DEPTH
+            or not truth.draft(ref)
+        ):
+            return beliefs.actual(ref)
+        self._depth += 1
+        self.values[ref] = truth.definition(ref, self, ref.letter == "A")
+        self._depth -= 1
+        return self.values[ref]
+
+    def having(self, values: dict[Ref, Value], tainted: bool = False) -> View:
+        view = View(self.beliefs, values)
+        view.tainted = self.tainted or tainted
+        return view
+
+
+class Beliefs:
+    def __init__(self, truth: Truth | None) -> None:
+        self.truth = truth
+        self.givens = Givens(self._modelled)
+        self.actual = self.givens.lookup()
+        """What a quantity is really worth."""
+        self.stated: dict[Ref, Stated] = {}
+        self.recalled: dict[Expr, Value] = {}
+        """Mistaken matrices and determinants, by the expression that they were said to equal."""
+        self.equations: list[Equation] = []
+        self._earliest: dict[str | None, int] = {}
+
+    def _modelled(self, ref: Ref) -> Value:
+        if self.truth is None:
+            raise UnknownError
+        return self.truth.value(ref)
+
+    def forget_own(self) -> None:
+        self.givens = Givens(self._modelled)
+        self.actual = self.givens.lookup()
+        if self.truth is None:
+            self.stated, self.equations, self.recalled = {}, [], {}
+
+    def forget(self, ref: Ref) -> None:
+        self.givens.forget(ref)
+        self.stated.pop(ref, None)
+        self.equations = [equation for equation in self.equations if ref not in equation.refs]
+
+    def state(self, ref: Ref, value: Value, tainted: bool) -> None:
+        self.stated[ref] = Stated(value, tainted)
+        sweep = -1 if ref.sweep is None else ref.sweep
+        self._earliest[ref.whose] = min(sweep, self._earliest.get(ref.whose, sweep))
+
+    def add(self, equation: Equation) -> None:
+        self.equations = [*self.equations[-4 * _RECALLED :], equation]
+
+    def leads_to(self, ref: Ref) -> bool:
+        """Whether a quantity that was never stated is worked out afresh from those that were."""
+        if ref.letter == OWN or ref.whose not in self._earliest:
+            return False
+        if ref.sweep is None:
+            return ref.letter != "V"
+        return ref.letter == "G" or ref.sweep >= self._earliest[ref.whose]
+
+    def views(self, refs: list[Ref], head: Ref | None) -> Iterator[View]:
+        """Each way in which a line about `refs` could have been got from the earlier ones.
+
+        `head` is the quantity that the line gives a value to.
+        """
+        makers: list[Callable[[], View]] = []
+        if head and head.letter != OWN and self.stated:
+            makers += [partial(self._backed_up, head, through_q) for through_q in (False, True)]
+        if head and (said := self.stated.get(head)) and not said.tainted:
+            # A rounded value may be repeated, but gives no licence for other digits.
+            makers.append(lambda: View(self, {head: Interval(said.value.mid)}))
+        elif self.stated or self.recalled:
+            makers.append(lambda: View(self))
+        for unknowns, equations in self._systems(refs):
+            makers.append(partial(self._solving, unknowns, equations))
+        for make in makers:
+            try:
+                yield make()
+            except (UnknownError, InputError):
+                continue
+
+    def _backed_up(self, head: Ref, through_q: bool) -> View:
+        assert self.truth is not None
+        view = View(self)
+        return view.having({head: self.truth.definition(head, view, through_q)})
+
+    def _solving(self, unknowns: list[Ref], equations: list[Equation]) -> View:
+        view = View(self)
+        start = {ref: self.actual(ref) for ref in unknowns}
+        values, used = solve(equations, unknowns, lambda r: start[r] if r in start else view(r))
+        return view.having(start | values, any(equation.tainted for equation in used))
+
+    def _is_unknown(self, ref: Ref) -> bool:
+        if ref.letter == OWN:
+            return not is_parameter(ref)
+        lasting = ref.sweep is None and ref.letter in "VQ" and ref.whose != LEARNED
+        return lasting and self.truth is not None and self.truth.draft(ref) is not None
+
+    def _own_equations(self, ref: Ref) -> list[Equation]:
+        """The model's equation for a quantity, or the given ones that hold a name."""
+        if ref.letter == OWN or (truth := self.truth) is None:
+            return [equation for equation in self.givens.equations if ref in equation.refs]
+        refs = list(dict.fromkeys([ref, *truth.inputs(ref)]))
+        return [Equation(lambda lookup: lookup(ref) - truth.definition(ref, lookup), refs)]
+
+    def _systems(self, refs: list[Ref]) -> Iterator[tuple[list[Ref], list[Equation]]]:
+        unknowns = list(filter(self._is_unknown, refs))[:_UNKNOWNS]
+        if not unknowns or not self.equations:
+            return
+        newest = self.equations[::-1]
+        # One equation, solved for one unknown with the others as they were last stated.
+        for ref in unknowns[:2]:
+            holding = [equation for equation in newest if ref in equation.refs][:_RECALLED]
+            for equation in (*holding, *self._own_equations(ref)):
+                yield [ref], [equation]
+        # The writer's equations together, with the model's standing in for those not written.
+        written: list[Equation] = []
+        filling: list[Equation] = []
+        for ref in unknowns:
+            filling += self._own_equations(ref)
+            written += [e for e in newest if ref in e.refs and e not in written]
+            linked = (other for equation in (*written, *filling) for other in equation.refs)
+            more = [r for r in dict.fromkeys(linked) if r not in unknowns and self._is_unknown(r)]
+            unknowns += more[: _UNKNOWNS - len(unknowns)]
+        written = [equation for equation in newest if equation in written][:_RECALLED]
+        tainted = [equation for equation in written if equation.tainted]
+        replaced = {equation.refs[0] for equation in tainted}
+        filling.sort(key=lambda equation: equation.refs[0] in replaced)
+        yield unknowns, written + filling
+        if tainted:
+            yield unknowns, tainted + filling
+            for left_out in written[:6] if len(unknowns) < 6 else ():
+                yield unknowns, [e for e in written if e is not left_out] + filling

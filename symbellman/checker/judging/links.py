@@ -1,0 +1,168 @@
+"""Whether one link of a chain holds, with its numbers taken as exact or as rounded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from symbellman.checker.judging.beliefs import Beliefs, View
+from symbellman.checker.judging.figures import (
+    Figures,
+    Trust,
+    bare,
+    is_integer,
+    key_of,
+    numbers_in,
+    size_of,
+)
+from symbellman.checker.references import OWN, Ref, is_whole, nodes_of, refs_in
+from symbellman.checker.values.intervals import Interval
+from symbellman.checker.values.meaning import Meaning
+from symbellman.checker.values.relations import EQUALITIES, relates
+from symbellman.checker.values.totals import Lookup, Value, is_exact
+from symbellman.checker.values.truth import Truth
+from symbellman.exact.field import Rational
+from symbellman.syntax.tree import Call, Expr, Number, Product, names_in, ungrouped
+
+_ROUGH = Rational(1, 20)
+
+
+@dataclass
+class Side:
+    """A term, with what each of its numbers has been taken to stand for."""
+
+    expr: Expr
+    refs: list[Ref]
+    read: Callable[[Number], Interval]
+    digits: dict[Number, Interval] = field(default_factory=dict)
+
+    def digit(self, number: Number) -> Interval:
+        if number not in self.digits:
+            self.digits[number] = self.read(number)
+        return self.digits[number]
+
+    @property
+    def lone(self) -> Ref | None:
+        """The quantity that the term is, if it is one and no more."""
+        expr = ungrouped(self.expr)
+        return expr if isinstance(expr, Ref) and not is_whole(expr) else None
+
+
+class Match(NamedTuple):
+    left: Side
+    right: Side
+    values: tuple[Value, Value]
+    holds: bool
+    exact: bool = False
+    tainted: bool = False
+
+
+class Work:
+    """The truth at one point of the parameters, and what the writer has made of it."""
+
+    def __init__(self, truth: Truth | None, tainted: bool = False) -> None:
+        self.truth, self.tainted = truth, tainted
+        self.beliefs = Beliefs(truth)
+        self.figures = Figures(*truth.numbers) if truth else Figures(set(), set())
+
+    def value(self, side: Side, lookup: Lookup, trace: list[Value] | None = None) -> Value:
+        recalled = self.beliefs.recalled if isinstance(lookup, View) else None
+        return Meaning(self.truth, lookup, side.digit, recalled, trace)(side.expr)
+
+    def side(self, expr: Expr, trust: Trust, nearby: Callable[[], list[Rational]] = list) -> Side:
+        return Side(expr, refs_in(expr), lambda n: self.figures.operand(n, trust, nearby))
+
+    def _nearby(self, left: Side, lookup: Lookup) -> list[Rational]:
+        """The values that a number on the right could be the rounding of."""
+        trace: list[Value] = []
+        self.value(left, lookup, trace)
+        written = {size_of(number) for number in numbers_in(left.expr)}
+        trace = [x for x in trace if isinstance(x, Interval) and abs(x.mid) not in written]
+        if self.truth is not None:
+            known = [ref for ref in left.refs if ref.letter != OWN and ref.names]
+            trace += [part for ref in known[:2] for part in self.truth.parts(ref, lookup)]
+        # A part that is itself rounded makes no number exact, so its ends stand for it.
+        parts = (abs(value) for value in trace if isinstance(value, Interval))
+        return [
+            end
+            for x in parts
+            for end in ((x.mid,) if x.is_exact else ((x.low + x.mid) / 2, (x.mid + x.high) / 2))
+        ]
+
+    def _inputs(self, left: Side, lookup: Lookup) -> list[Rational]:
+        """The values that the left side names, or that its backup reads."""
+        refs = [ref for ref in left.refs if ref.names]
+        if self.truth is not None and len(refs) == 1 and refs[0].letter != OWN:
+            refs = self.truth.inputs(refs[0])
+        return [abs(value.mid) for value in map(lookup, refs) if isinstance(value, Interval)]
+
+    def _firm(self, expr: Expr, first: bool) -> set[Number]:
+        """The model's own factors, and small whole numbers. They can round only a state's value."""
+        factors = (f for node in nodes_of(expr) if isinstance(node, Product) for f in node.factors)
+        firm = {n for n in factors if isinstance(n, Number) and key_of(n) in self.figures.own}
+        return firm | {n for n in numbers_in(expr) if first and is_integer(n) and size_of(n) < 10}
+
+    def _sides(
+        self, left: Side, relation: str, right: Side, first: bool, lookup: Lookup
+    ) -> Iterator[tuple[Side, Side]]:
+        """The two terms, with ever more of their numbers taken as rounded."""
+        nearby = cache(lambda: self._nearby(left, lookup))
+        inputs = cache(lambda: self._inputs(left, lookup))
+        lone = bare(left.expr), bare(right.expr)
+        ordered = relation not in EQUALITIES
+
+        def taken(side: Side, other: Side, trust: Trust, given: bool) -> Side:
+            number = bare(side.expr)
+            if number and trust != Trust.EXACT and not (ordered and all(lone)):
+                computes = not (other.refs or bare(other.expr) or chooses(other.expr))
+                result = self.figures.result(
+                    number, relation, other.expr, computes and not names_in(other.expr)
+                )
+                return Side(side.expr, side.refs, lambda _: result)
+            near = nearby if side is right or side.refs else list
+            firm = self._firm(side.expr, first) if trust == Trust.NEARBY else set()
+
+            def read(number: Number) -> Interval:
+                return self.figures.operand(
+                    number, trust, inputs if number in firm else near, given
+                )
+
+            found = Side(side.expr, side.refs, read)
+            if side is right and not first:
+                # A number that is carried over from the left means what it meant there.
+                found.digits = {n: x for n, x in left.digits.items() if trust != Trust.NEARBY}
+            return found
+
+        headless = not left.refs and not right.refs
+        for trust in (Trust.EXACT, Trust.COMPUTED, Trust.NEARBY):
+            opening = taken(left, right, trust, headless) if first else left
+            yield opening, taken(right, left, trust, headless and first and bool(lone[0]))
+
+    def match(self, left: Side, relation: str, right: Side, first: bool, lookup: Lookup) -> Match:
+        """The strictest reading of the numbers under which the link holds, else the usual one."""
+        tried = []
+        for index, (one, other) in enumerate(self._sides(left, relation, right, first, lookup)):
+            values = self.value(one, lookup), self.value(other, lookup)
+            exact = is_exact(values[0]) and is_exact(values[1])
+            if relates(values[0], relation, values[1]) and (index or exact):
+                return Match(one, other, values, True, exact and relation in EQUALITIES)
+            tried.append(Match(one, other, values, False))
+        usual = tried[1]
+        if relation == "≈" and is_exact(usual.values[1]) and isinstance(usual.values[1], Interval):
+            # A rough fraction shows no digits to go by.
+            rough = usual.values[1].widened(abs(usual.values[1].mid) * _ROUGH)
+            whole = all(number.digits.isdecimal() for number in numbers_in(right.expr))
+            return usual._replace(holds=whole and relates(usual.values[0], "=", rough))
+        return usual
+
+
+def chooses(expr: Expr) -> bool:
+    return any(
+        isinstance(node, Call) and node.function in ("max", "min") for node in nodes_of(expr)
+    )
+
+
+def own_names(*sides: Side) -> list[Ref]:
+    return [ref for side in sides for ref in side.refs if ref.letter == OWN]

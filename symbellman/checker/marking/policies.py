@@ -1,0 +1,141 @@
+"""Policies that the working defines as it goes, and the greedy choices that it claims."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from symbellman.checker.judging.beliefs import View
+from symbellman.checker.judging.links import Work
+from symbellman.checker.reading.vocabulary import Vocabulary
+from symbellman.checker.references import OPTIMAL, Ref
+from symbellman.checker.values.model import Model
+from symbellman.checker.values.relations import relates
+from symbellman.checker.values.totals import Lookup, best
+from symbellman.checker.verdicts import CORRECT, FOLLOWS, WRONG
+from symbellman.errors import InputError
+from symbellman.syntax.tree import Expr
+
+Basis = tuple[str, int | None]
+"""Whose values a choice is greedy for, and of which sweep."""
+
+_BRACKETED = re.compile(r"\s*[({\[](.*)[)}\]]")
+_PARTS = re.compile(r",(?![^()]*\))|;|/|\s(?:or|and)\s")
+_PAIR = re.compile(r"(“[^”]+”|[^\s,]+) (?:in|at|for) (?:state )?(“[^”]+”|\([^()]+\)|[^\s,]+)")
+_EVERYWHERE = re.compile(r"always (\S+)|(\S+) (?:everywhere|in (?:every|each|all|both)\b)")
+
+
+def actions_in(text: str, words: Vocabulary, whole: bool = False) -> list[str]:
+    """The actions that some text opens with, or with `whole` consists of."""
+    if found := words.action_named(text):
+        return [found]
+    inside = _BRACKETED.match(text)
+    text = inside[1] if inside else text
+    listed = _PARTS.split(text) if inside or whole else re.split(r"/|\sor\s", text)
+    named = [words.action_named(part) for part in listed]
+    if not (whole or inside):
+        opening = re.findall(r"“[^”]*”|[^\s,.;:()]+", listed[-1])[:4]
+        starts = (" ".join(opening[:size]) for size in range(len(opening), 0, -1))
+        named[-1] = next(filter(None, map(words.action_named, starts)), None)
+    if whole and not all(named) and re.fullmatch(r"[↑↓←→○]+", text.strip()):
+        named = list(map(words.action_named, text.strip()))
+    return [name for name in named if name] if all(named) else []
+
+
+def greedy_actions(work: Work, state: str, basis: Basis, lookup: Lookup) -> list[str]:
+    assert work.truth is not None
+    dynamics = work.truth.dynamics
+    worths = {a: lookup(Ref("Q", (state, a), *basis)) for a in dynamics.moves[state]}
+    top = best(list(worths.values()), dynamics.sense)
+    return [action for action, worth in worths.items() if relates(worth, "=", top)]
+
+
+def judge_choice(
+    work: Work, state: str, actions: list[str], bases: list[Basis]
+) -> tuple[str, list[str]]:
+    """The verdict, and the actions that are best for the first basis."""
+    right = [greedy_actions(work, state, basis, work.beliefs.actual) for basis in bases]
+    if any(set(actions) <= set(each) for each in right):
+        return CORRECT, right[0]
+    for basis in bases:
+        view = View(work.beliefs)
+        if set(actions) <= set(greedy_actions(work, state, basis, view)):
+            return FOLLOWS if view.tainted else CORRECT, right[0]
+    return WRONG, right[0]
+
+
+def predecessor(symbol: str) -> str | None:
+    if symbol.endswith("'"):
+        return symbol[:-1]
+    index = symbol[1:]
+    if index in ("new", "next"):
+        return "π"
+    return f"π{int(index) - 1}" if index.isdecimal() and len(index) < 7 and int(index) else None
+
+
+class Policies:
+    def __init__(self, model: Model, words: Vocabulary) -> None:
+        self.model, self.words = model, words
+        self.choices: dict[str, dict[str, dict[str, Expr | int]]] = {}
+        self.latest: str | None = None
+        """The symbol of the policy that was last given a choice."""
+        self._worlds: dict[str, str | None] = {}
+
+    def choose(self, symbol: str, state: str, action: str, chance: Expr | None = None) -> None:
+        rows = self.choices.setdefault(symbol, {})
+        rows[state] = {action: 1} if chance is None else rows.get(state, {}) | {action: chance}
+        self.latest = symbol
+        self._worlds.clear()
+
+    def name(self, symbol: str, name: str) -> None:
+        written = self.model.mdp.policy(name).written
+        self.choices[symbol] = {state: dict(row) for state, row in written.items()}
+        self.latest = symbol
+        self._worlds.clear()
+
+    def _written(self, symbol: str) -> dict[str, dict[str, Expr | int]]:
+        """A state that is not mentioned keeps the choice of the policy before."""
+        offered = self.words.offered
+        found: dict[str, dict[str, Expr | int]] = {
+            s: {a[0]: 1} for s, a in offered.items() if len(a) == 1
+        }
+        line = [symbol]
+        while (earlier := predecessor(line[-1])) and len(line) < 100:
+            line.append(earlier)
+        if self.model.followed and (symbol != line[-1] or symbol == "π"):
+            found |= self.model.policies[self.model.followed]
+        for each in reversed(line):
+            found |= self.choices.get(each, {})
+        return found
+
+    def world(self, whose: str) -> str | None:
+        """None if the working has not said enough to tell which policy this is."""
+        if whose == OPTIMAL:
+            return self.model.followed if self.model.mdp.is_reward_process else OPTIMAL
+        if whose.startswith("="):
+            return self.model.world(whose[1:])
+        if whose not in self.choices:
+            if whose == "π" and self.latest and not self.model.followed:
+                return self.world(self.latest)
+            return self.model.followed if whose in ("π", "π0") else None
+        if whose not in self._worlds:
+            self._worlds[whose] = None
+            with suppress(InputError):
+                self._worlds[whose] = self.model.world(self._written(whose))
+        return self._worlds[whose]
+
+    def read_sentence(self, symbol: str, text: str) -> None:
+        """`π_0 takes careful in s1 and fast in s2`, or `π_0 is always careful`."""
+        if symbol in self.choices or symbol == OPTIMAL or symbol.startswith("="):
+            return
+        words, text = self.words, text.rstrip(".:")
+        pairs = [
+            (words.states.find(s.rstrip(".:")), words.action_named(a))
+            for a, s in _PAIR.findall(text)
+        ]
+        for match in _EVERYWHERE.finditer(text):
+            action = words.action_named((match[1] or match[2]).rstrip(".,:"))
+            pairs = [(state, action) for state in words.offered] + pairs
+        for state, action in pairs:
+            if state and action and action in words.offered[state]:
+                self.choose(symbol, state, action)

@@ -1,0 +1,233 @@
+"""The claims that the cells of a table make."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from symbellman.checker.reading.lexemes import Lexeme, without_edges
+from symbellman.checker.reading.lexer import Lexer
+from symbellman.checker.reading.markup import Row
+from symbellman.checker.reading.readings import read_term
+from symbellman.checker.reading.statements import Statement, pieces_of
+from symbellman.checker.reading.tables import Table, is_figure, plain
+from symbellman.checker.references import (
+    ANY_ACTION,
+    ANY_STATE,
+    INDICES,
+    OWN,
+    Ref,
+    as_whole,
+    bound,
+    refs_in,
+)
+from symbellman.syntax.tree import Call, Expr
+
+_SWEEPS = re.compile(
+    r"(?:[knti]|sweeps?|iter\w*\.?|steps? left|steps? to go|step|horizon)(?: [knti])?", re.I
+)
+_STATES = re.compile(r"(?:states?|cell|s)(?: s)?", re.I)
+_ACTIONS = re.compile(r"actions?|a|action a", re.I)
+_CHOICES = re.compile(r"(?:(?:best|greedy|optimal|new) ?)(?:actions?|policy)?|policy|argmax", re.I)
+_VALUES = re.compile(r"(?:optimal |exact )?values?|exact|max|min", re.I)
+_CHANGES = re.compile(r"(?:(?:max|largest|maximum) )?change|Δ(?:_?\{?k\}?)?|delta", re.I)
+_COUNT = re.compile(r"(?:(?:[knti]|sweep|iteration|iter) ?=? ?)?([0-9]{1,5})", re.I)
+_CONDITIONAL = re.compile(r"range|point|region|next state|episode|where|for", re.I)
+
+
+class Cell(NamedTuple):
+    """What a cell's row and column say that it holds."""
+
+    subject: Expr
+    cell: Row
+
+
+class _Keys(NamedTuple):
+    state: str | None = None
+    action: str | None = None
+    sweep: int | None = None
+
+
+def _expression(cell: Row, lexer: Lexer) -> Expr | None:
+    pieces = list(pieces_of(without_edges(lexer(cell))))
+    if len(pieces) != 1 or isinstance(pieces[0], Statement):
+        return None
+    return read_term(pieces[0], {}, 0).expr
+
+
+def caption_of(lexemes: list[Lexeme]) -> Ref:
+    refs = [as_whole(x.value) for x in lexemes if isinstance(x.value, Ref)]
+    wholes = [
+        r for r in refs if r.letter in ("V", "Q", "pi") and all(n in INDICES for n in r.names)
+    ]
+    return (
+        Ref(
+            wholes[-1].letter,
+            (),
+            wholes[-1].whose,
+            None if wholes[-1].relative else wholes[-1].sweep,
+        )
+        if wholes
+        else Ref("V")
+    )
+
+
+class _Reader:
+    def __init__(self, table: Table, lexer: Lexer, caption: Ref) -> None:
+        self.lexer, self.words, self.caption = lexer, lexer.words, caption
+        self.titles = [plain(cell) for cell in table.header]
+        body = [[plain(cell) for cell in row] + [""] * len(self.titles) for row in table.rows]
+        firsts = [row[0] for row in body if row[0]]
+        of_states = all(title in self.words.states.exact for title in self.titles)
+        self.roles = ["" if of_states else self._role(title) for title in self.titles]
+        if self.roles[0] != "sweep" and firsts and all(map(self.words.states.find, firsts)):
+            self.roles[0] = "state"
+        elif not self.titles[0] and firsts and all(map(_COUNT.fullmatch, firsts)):
+            self.roles[0] = "sweep"
+        if self.roles[0] == "state":
+            corner = caption_of(lexer(table.header[0]))
+            corner = lexer.reader.action_values(self.titles[0]) or corner
+            self.caption = corner if corner.whose or corner.sweep is not None else caption
+        for index, role in enumerate(self.roles):
+            column = [row[index] for row in body if row[index]]
+            if index and role and not all(self._key(role, text) is not None for text in column):
+                self.roles[index] = ""
+        self.subjects: list[Expr | None] = []
+        for cell, role in zip(table.header, self.roles, strict=True):
+            self.subjects.append(None if role else self._subject(cell))
+
+    def _role(self, title: str) -> str:
+        for role, pattern in (("sweep", _SWEEPS), ("state", _STATES), ("action", _ACTIONS)):
+            if pattern.fullmatch(title) or (title == self.words.symbol("k") and role == "sweep"):
+                return role
+        return ""
+
+    def _key(self, role: str, text: str) -> str | int | None:
+        if role == "sweep":
+            return int(count[1]) if (count := _COUNT.fullmatch(text)) else None
+        found = self.words.state(text) if role == "state" else self.words.action_named(text)
+        return None if found in INDICES else found
+
+    def _subject(self, cell: Row) -> Expr | None:
+        title, by_state = plain(cell), "state" in self.roles
+        value = self.caption.at(*[ANY_STATE, ANY_ACTION][: 1 + ("action" in self.roles)])
+        value = replace(value, letter="VQ"["action" in self.roles])
+        if title == "Rounded" and self.subjects:
+            return self.subjects[-1]
+        if title.lower() in ("max", "min") and "action" in self.roles:
+            return None
+        if by_state and _VALUES.fullmatch(title):
+            return value
+        if by_state and _CHOICES.fullmatch(title):
+            return Ref("pi", (ANY_STATE,), "π")
+        if by_state and (action := self.words.action_named(title)):
+            return replace(value, letter="Q", names=(ANY_STATE, action))
+        if by_state and (count := _COUNT.fullmatch(title)):
+            return replace(value, sweep=int(count[1]))
+        if not by_state and (state := self.words.states.find(title)):
+            return Ref("V", (state,), typed=title)
+        if "sweep" in self.roles and not by_state and _CHANGES.fullmatch(title):
+            now = Ref("V", (), None, 0, True)
+            return Call("norm", (now - replace(now, sweep=-1),))
+        if "sweep" in self.roles and not by_state and title.lower() == "true error":
+            return Call("norm", (Ref("V", (), None, 0, True) - Ref("V"),))
+        expr = _expression(cell, self.lexer)
+        if isinstance(expr, Ref) and by_state and expr.letter != OWN:
+            expr = as_whole(expr)
+            marks = [ANY_STATE, ANY_ACTION][: 1 + (expr.letter in "QA")]
+            expr = bound(expr, {"s": ANY_STATE, "a": ANY_ACTION}) if expr.names else expr.at(*marks)
+        return expr
+
+    def claims(self, row: list[Row], keys: _Keys) -> Iterator[Cell]:
+        named = (
+            _expression(row[0], self.lexer) if not self.roles[0] and not is_figure(row[0]) else None
+        )
+        for subject, title, cell in zip(self.subjects, self.titles, row, strict=False):
+            if not plain(cell) or (cell is row[0] and named):
+                continue
+            if isinstance(named, Ref) and named.letter in ("V", "Q", "pi"):
+                subject = self._crossed(named, subject, title)
+            if subject is None:
+                continue
+            if isinstance(subject, Ref) and subject.sweep is None and keys.sweep is not None:
+                if subject.letter == "pi":
+                    subject = (
+                        replace(subject, whose=f"π{keys.sweep}")
+                        if subject.whose != "*"
+                        else subject
+                    )
+                elif subject.letter != OWN and (subject.whose != "*"):
+                    subject = replace(subject, sweep=keys.sweep)
+            marks = {ANY_STATE: keys.state, ANY_ACTION: keys.action}
+            claim = bound(subject, {mark: name for mark, name in marks.items() if name}, keys.sweep)
+            refs = refs_in(claim)
+            if (
+                refs
+                and not any(r.is_general or r.letter == OWN for r in refs)
+                and not self._impossible(claim)
+            ):
+                yield Cell(claim, cell)
+
+    def _impossible(self, claim: Expr) -> bool:
+        pair = claim.names if isinstance(claim, Ref) and claim.letter in "QA" else ()
+        return len(pair) == 2 and pair[1] not in self.words.offered[pair[0]]
+
+    def _crossed(self, named: Ref, subject: Expr | None, title: str) -> Expr | None:
+        """The row names a quantity, and the column gives its state or its sweep."""
+        whole = as_whole(named)
+        if isinstance(subject, Ref) and subject.letter == OWN:
+            subject = None
+        if (
+            isinstance(subject, Ref)
+            and subject.names
+            and all(n in INDICES for n in whole.names[:1])
+        ):
+            return whole.at(subject.names[0], *whole.names[1:])
+        if count := _COUNT.fullmatch(title):
+            return replace(named, sweep=int(count[1]), relative=False)
+        return named if _VALUES.fullmatch(title) and title.lower() not in ("max", "min") else None
+
+    def keys(self, row: list[Row], above: _Keys) -> _Keys | None:
+        """An empty cell repeats the one above it. None for a row that is about something else."""
+        found = above._asdict()
+        for role, cell in zip(self.roles, row, strict=False):
+            if role and plain(cell):
+                found[role] = self._key(role, plain(cell))
+                if found[role] is None:
+                    return None
+        return _Keys(**found)
+
+
+def cells_of(table: Table, lexer: Lexer, caption: Ref) -> Iterator[Cell]:
+    if not table.header:
+        for row, cells in enumerate(table.rows):
+            for column, cell in enumerate(cells):
+                if not (state := lexer.words.cells.get((row, column))):
+                    continue
+                if is_figure(cell):
+                    yield Cell(replace(caption, letter="V").at(state), cell)
+                elif lexer.words.offered[state]:
+                    whose = caption.whose if caption.letter == "pi" else "π"
+                    yield Cell(Ref("pi", (state,), whose), cell)
+        return
+    if any(_CONDITIONAL.fullmatch(plain(cell)) for cell in table.header):
+        return
+    titles = list(map(plain, table.header))
+    if titles[0] and titles[0] in titles[1:]:
+        # A long table may be folded into parts that stand side by side.
+        edges = [index for index, title in enumerate(titles) if title == titles[0]]
+        for start, end in pairwise([*edges, len(titles)]):
+            rows = [row[start:end] for row in table.rows if any(map(plain, row[start:end]))]
+            part = table._replace(header=table.header[start:end], rows=rows)
+            yield from cells_of(part, lexer, caption)
+        return
+    caption = caption if caption.letter != "pi" else Ref("V", (), caption.whose)
+    reader, above = _Reader(table, lexer, caption), _Keys()
+    for cells in table.rows:
+        if reader.roles[0] == "sweep" and isinstance(_expression(cells[0], lexer), Ref):
+            reader.roles[0] = ""
+        if (keys := reader.keys(cells, above)) is not None:
+            yield from reader.claims(cells, above := keys)

@@ -1,0 +1,168 @@
+"""Rows into what is judged, in order: statements, prose, tables and headings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from symbellman.checker.reading.lexemes import (
+    JOINS,
+    OPERATIONS,
+    Lexeme,
+    depth_change,
+    without_edges,
+)
+from symbellman.checker.reading.lexer import Lexer
+from symbellman.checker.reading.markup import Row, rows_of
+from symbellman.checker.reading.phrases import Phrases
+from symbellman.checker.reading.statements import Prose, Statement, pieces_of
+from symbellman.checker.reading.tables import Table, table_at
+from symbellman.checker.references import Ref
+
+
+class Break(NamedTuple):
+    """A `heading`, a `blank` line or a line that is `too long`."""
+
+    kind: str
+    row: Row
+
+
+Passage: TypeAlias = Statement | Prose | Table | Break
+
+_CONTINUED_LINES = 2_000
+
+
+def _has_head(lexemes: list[Lexeme]) -> bool:
+    """Whether a row opens as a statement or a sentence of its own does."""
+    kinds = [lexeme.kind for lexeme in lexemes[:2]]
+    if kinds == ["ATOM", "RELATION"]:
+        return isinstance(lexemes[0].value, Ref)
+    return kinds[:1] == ["WORD"]
+
+
+def _closes(lexemes: list[Lexeme], depth: int) -> bool:
+    """Whether a row could lie inside the brackets that are still open."""
+    outer = depth
+    for index, lexeme in enumerate(lexemes):
+        depth += depth_change(lexeme)
+        label = depth > outer or any(x.text == ":" for x in lexemes[index + 1 : index + 3])
+        if depth <= 0 or lexeme.kind == "RELATION" or (lexeme.kind == "WORD" and not label):
+            return depth <= 0
+    return True
+
+
+class _Run:
+    """Rows that continue one another."""
+
+    def __init__(self) -> None:
+        self.lexemes: list[Lexeme] = []
+        self.last: Lexeme | None = None
+        self.depth = self.rows = self.indent = 0
+        self.bulleted = self.relates = False
+
+    def add(self, lexemes: list[Lexeme], core: list[Lexeme]) -> None:
+        if self.rows:
+            while self.lexemes[-1].kind == "EDGE":
+                self.lexemes.pop()
+            lexemes = lexemes[lexemes.index(core[0]) :]
+            lexemes[0].gap = 1
+        else:
+            self.indent = lexemes[0].gap
+        self.lexemes += lexemes
+        self.last, self.rows = core[-1], self.rows + 1
+        for lexeme in core:
+            self.depth = max(self.depth + depth_change(lexeme), 0)
+            self.relates |= lexeme.kind == "RELATION"
+
+    def takes(self, row: Row, core: list[Lexeme]) -> bool:
+        last, first = self.last, core[0]
+        if last is None or row.item or row.heading or self.rows > _CONTINUED_LINES:
+            return False
+        if self.lexemes[0].text == "*" or (first.text == "*" and core[-1].text == "*"):
+            return False  # Markdown's emphasis.
+        if last.kind in JOINS and (self.relates or last.kind != "MINUS"):
+            return not _has_head(core) or (
+                last.kind != "RELATION" and first.kind != "WORD" and row.display
+            )
+        if self.depth and _closes(core, self.depth):
+            return True
+        if last.kind not in ("ATOM", "CLOSE") or (last.soft and not self.relates):
+            return False
+        if first.kind == "RELATION":
+            return True
+        if first.kind not in OPERATIONS or len(core) == 1:
+            return False
+        if row.flush and first.kind == "MINUS" and any(x.kind == "RELATION" for x in core):
+            return False
+        if row.display or first.kind not in ("PLUS", "MINUS"):
+            return self.relates or row.display
+        deeper = first.gap > self.indent
+        if not self.relates or core[1].kind == "WORD" or (self.bulleted and not deeper):
+            return False
+        if all(lexeme.kind != "RELATION" for lexeme in core):
+            return core[1].gap > 0 or deeper
+        return (
+            core[1].gap > 0
+            and (deeper or first.kind == "PLUS")
+            and not (_has_head(core[1:]) and first.gap <= self.indent + 3)
+        )
+
+
+def _without_bullet(row: Row, lexemes: list[Lexeme]) -> bool:
+    first, second = (lexemes * 2)[:2]
+    if row.display or first.text not in ("-", "+", "–") or second is first or not second.gap:
+        return False
+    second.gap = first.gap
+    del lexemes[0]
+    return True
+
+
+def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
+    rows = list(rows_of(text))
+    run, index, spelt_out = _Run(), 0, Phrases(lexer)
+    while index < len(rows):
+        row = rows[index]
+        table = None if run.depth and row.display else table_at(rows, index, lexer.words)
+        if table and run.depth and run.last and run.last.kind != "WORD" and not table.header:
+            table = None
+        index += table.size if table else 1
+        lexemes = [] if table else lexer(row)
+        core = without_edges(lexemes)
+        if core and run.takes(row, core):
+            run.add(lexemes, core)
+            continue
+        if lexemes and not core and run.last and run.last.kind in JOINS:
+            continue
+        yield from pieces_of(spelt_out(run.lexemes))
+        run = _Run()
+        if table:
+            yield table
+        elif row.too_long or row.heading or not lexemes:
+            yield Break("too long" if row.too_long else "heading" if row.heading else "blank", row)
+        if core:
+            run.bulleted = _without_bullet(row, lexemes)
+            if core := without_edges(lexemes):
+                run.add(lexemes, core)
+    yield from pieces_of(spelt_out(run.lexemes))
+
+
+def passages_of(text: str, lexer: Lexer) -> list[Passage]:
+    """A statement that opens with a relation goes on from the one before, past any remark."""
+    found: list[Passage] = []
+    latest: Statement | None = None
+    between = 0
+    for passage in _passages(text, lexer):
+        if isinstance(passage, Statement):
+            if latest is not None and not passage.terms[0] and between < 12:
+                keep = len(latest.terms) if latest.terms[-1] else -1
+                latest.terms[keep:] = passage.terms[1:]
+                latest.relations[keep - 1 if keep > 0 else keep :] = passage.relations
+                latest.remark, latest.after = passage.remark, passage.after
+                continue
+            latest, between = passage, 0
+        elif isinstance(passage, list):
+            between += 1 if all(lexeme.kind != "ATOM" for lexeme in passage) else 12
+        elif not (isinstance(passage, Break) and passage.kind == "blank"):
+            latest = None
+        found.append(passage)
+    return found

@@ -1,0 +1,1 @@
+"""Verdicts as data, as terminal text and as a document."""

@@ -1,0 +1,1 @@
+"""What a quantity or a typed expression is really worth."""

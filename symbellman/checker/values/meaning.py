@@ -1,0 +1,241 @@
+"""The value of a typed expression, given what its quantities and its digits stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import mul
+from typing import Any
+
+from symbellman.bellman.backup import backup
+from symbellman.checker.references import (
+    ANY_ACTION,
+    ANY_NEXT,
+    ANY_STATE,
+    Ref,
+    bound,
+    is_whole,
+    refs_in,
+)
+from symbellman.checker.values.facts import move_of
+from symbellman.checker.values.intervals import NUMBER_DIGITS, Interval, applied, enclosed
+from symbellman.checker.values.totals import Lookup, UnknownError, Value, best, entries_of
+from symbellman.checker.values.truth import Truth
+from symbellman.errors import InputError
+from symbellman.exact.evaluation import Evaluator
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import ONE, ZERO, Rational
+from symbellman.exact.matrices import invert
+from symbellman.limits import Limit
+from symbellman.steps.forms import Array
+from symbellman.steps.records import UnprovedError
+from symbellman.syntax.tree import (
+    BigOperator,
+    Call,
+    Expr,
+    Label,
+    Matrix,
+    Number,
+    children,
+    ungrouped,
+)
+
+MATRIX_SIZE = Limit("WORK_MATRIX", 60, "rows")
+SUMMED_TERMS = Limit("WORK_SUM", 20_000, "terms")
+
+_SPARE = Rational(3, 2)
+
+Digits = Callable[[Number], Interval]
+
+
+def exactly(number: Number) -> Interval:
+    return Interval(Rational(*number.ratio))
+
+
+def _product(left: Array, right: Array) -> Array:
+    """Unlike `*`, this keeps an entry whose middle is zero."""
+    columns = list(zip(*right.rows, strict=True))
+    return Array([sum(map(mul, row, column)) for column in columns] for row in left.rows)
+
+
+class Meaning(Evaluator):
+    def __init__(
+        self,
+        truth: Truth | None,
+        lookup: Lookup,
+        digits: Digits = exactly,
+        recalled: Mapping[Expr, Value] | None = None,
+        trace: list[Value] | None = None,
+    ) -> None:
+        """`recalled` gives whole expressions a value, and `trace` collects every part's value."""
+        super().__init__()
+        self.truth, self.lookup, self.digits = truth, lookup, digits
+        self.recalled, self.trace, self.summed = recalled, trace, 0
+
+    def __call__(self, expr: Expr) -> Value:
+        if type(expr) is Number and self.trace is None:
+            return self.number(expr)
+        if self.recalled and expr in self.recalled:
+            return self.recalled[expr]
+        try:
+            value = self.quantity(expr) if type(expr) is Ref else super().__call__(expr)
+        except UnprovedError:
+            raise UnknownError from None
+        if self.trace is not None:
+            self.trace.append(value)
+        return value
+
+    @property
+    def model(self) -> Truth:
+        if self.truth is None:
+            raise UnknownError
+        return self.truth
+
+    def number(self, literal: Number) -> Interval:
+        if len(literal.digits) > 100 or "e" in literal.digits:
+            NUMBER_DIGITS.check(len(literal.digits) + abs(literal.places), "the number")
+        return self.digits(literal)
+
+    def name(self, text: str) -> Interval:
+        return self.model.parameter(text)
+
+    def quantity(self, ref: Ref) -> Value:
+        if not is_whole(ref):
+            return self.lookup(ref)
+        truth = self.model
+        states = truth.listed(ref)
+        if ref.letter in ("V", "T") and states:
+            return Array([self.lookup(ref.at(state))] for state in states)
+        MATRIX_SIZE.check(len(states), "the model's matrix")
+        if ref.letter not in ("I", "P", "r") or not states:
+            raise UnknownError
+        if ref.letter == "I":
+            return Array.identity(len(states)).map(enclosed)
+        moves = {s: move_of(truth.mdp, truth.policy(ref.whose), s, None) for s in truth.order}
+        if ref.letter == "P":
+            rows = (moves[s].successors if s in moves else {s: ONE} for s in states)
+            return Array([enclosed(row.get(t, ZERO)) for t in states] for row in rows)
+        held = dict.fromkeys(truth.mdp.states, ZERO)
+        held.update({} if ref.names else truth.dynamics.terminal)
+        discount = truth.dynamics.discount
+        return Array(
+            [enclosed(backup(moves[s], discount, held) if s in moves else ZERO)] for s in states
+        )
+
+    def add(self, left: Value, right: Value) -> Value:
+        if isinstance(left, Array) != isinstance(right, Array):
+            raise UnknownError
+        return self._sized(left + right)
+
+    def multiply(self, left: Value, right: Value) -> Value:
+        if isinstance(left, Divergent) or isinstance(right, Divergent):
+            total, weight = (left, right) if isinstance(left, Divergent) else (right, left)
+            if not isinstance(weight, Interval):
+                raise UnknownError
+            return weight if not weight else total if weight.mid > 0 else -total
+        return self._sized(left * right)
+
+    def _sized(self, value: Value) -> Value:
+        if isinstance(value, Interval) and (bits := value.high.height_bits()) > 1000:
+            NUMBER_DIGITS.check(bits * 0.3, "the result")
+        return value
+
+    def divide(self, top: Value, bottom: Value) -> Value:
+        if not isinstance(bottom, Interval):
+            raise UnknownError
+        return self.multiply(top, 1 / bottom)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        if not isinstance(exponent, Interval) or isinstance(base, Divergent):
+            raise UnknownError
+        if isinstance(base, Interval):
+            return base**exponent
+        if exponent.mid != -1:
+            raise UnknownError
+        return self._matrix("inv", base)
+
+    def _matrix(self, function: str, matrix: Value) -> Value:
+        if not isinstance(matrix, Array) or len(matrix.rows) != len(matrix.rows[0]):
+            raise UnknownError
+        MATRIX_SIZE.check(len(matrix.rows), "the matrix")
+        if not all(isinstance(entry, Interval) for entry in entries_of(matrix)):
+            raise UnknownError
+        middle = matrix.map(lambda entry: enclosed(entry).mid)
+        determinant, rows = invert(middle.rows)
+        if rows is None:
+            if function != "det":
+                raise UnknownError
+            return enclosed(determinant)
+        # The slack of the entries is carried to first order, with half as much again to spare.
+        inverse = Array(rows).map(enclosed)
+        slack = Array(
+            [(enclosed(x) - enclosed(x).mid) * _SPARE for x in row] for row in matrix.rows
+        )
+        scale = enclosed(determinant)
+        if not all(entry.is_exact for entry in slack.entries()):
+            change = _product(inverse, slack)
+            scale *= 1 + sum(row[index] for index, row in enumerate(change.rows))
+            inverse += -_product(change, inverse)
+        return scale if function == "det" else inverse * (scale if function == "adj" else 1)
+
+    def call(self, function: str, args: tuple[Expr, ...]) -> Value:
+        if function in ("oo", "nan"):
+            return Divergent(function)
+        if function == "cut" and isinstance(number := args[0], Number):
+            unit, shown = Rational(10) ** -number.places, exactly(number).mid
+            return Interval(shown, shown - unit / 2, shown + unit)
+        values = [self(arg) for arg in args]
+        if function == "tuple":
+            return self._array([entries_of(value) for value in values])
+        if function in ("det", "adj", "inv"):
+            return self._matrix(function, values[0])
+        entries = [entry for value in values for entry in entries_of(value)]
+        if function in ("max", "min"):
+            return best(entries, 1 if function == "max" else -1)
+        if not all(isinstance(entry, Interval) for entry in entries):
+            raise UnknownError
+        if function == "mean":
+            return sum(entries) / len(entries)
+        if function in ("abs", "norm"):
+            return best(list(map(abs, entries)), 1)
+        if len(entries) != 1:
+            raise InputError(f"{function} takes one number")
+        return applied(function, entries[0])
+
+    def _array(self, rows: list[list[Value]]) -> Array:
+        if len(set(map(len, rows))) > 1 or any(isinstance(e, Array) for row in rows for e in row):
+            raise UnknownError
+        return Array(rows)
+
+    def other(self, expr: Expr) -> Value:
+        match expr:
+            case Matrix(rows):
+                return self._array([[self(entry) for entry in row] for row in rows])
+            case BigOperator(operator, (Label(index),), body):
+                terms = self._over(index, ungrouped(body))
+                if any(isinstance(term, Array) for term in terms):
+                    raise UnknownError
+                if operator == "sum":
+                    return reduce(self.add, terms)
+                return best(terms, 1 if operator == "max" else -1)
+        raise UnknownError
+
+    def _over(self, index: str, body: Expr) -> list[Any]:
+        if isinstance(body, Matrix) or (isinstance(body, Call) and body.function == "tuple"):
+            return [self(entry) for entry in children(body)]
+        # A model may call one of its own states s, or an action a.
+        marks = (index, index[1:])
+        users = [ref for ref in refs_in(body) if any(mark in ref.names for mark in marks)]
+        if not users:
+            raise UnknownError
+        mdp = self.model.mdp
+        names = {
+            ANY_STATE: list(mdp.transitions),
+            ANY_NEXT: list(mdp.states),
+            ANY_ACTION: list(mdp.transitions.get(users[0].names[0], ())),
+        }[index]
+        self.summed += len(names)
+        SUMMED_TERMS.check(self.summed, "the sum")
+        if not names:
+            raise UnknownError
+        return [self(bound(body, dict.fromkeys(marks, name))) for name in names]

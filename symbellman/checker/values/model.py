@@ -1,0 +1,198 @@
+"""A model made ready for checking. Every submission of a batch shares what it has worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.sampling.learning import learn
+from symbellman.bellman.sweeps import start_values
+from symbellman.checker.reading.vocabulary import Vocabulary
+from symbellman.checker.references import LEARNED, OPTIMAL
+from symbellman.checker.values.sampled import SampledTruth
+from symbellman.checker.values.totals import UnknownError
+from symbellman.checker.values.truth import Truth
+from symbellman.errors import InputError
+from symbellman.exact.algebraic import Real, rational_between
+from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.field import Exact, Rational, symbol
+from symbellman.exact.spans import Span
+from symbellman.model.mdp import MDP, PolicyLike
+from symbellman.model.policy import UNIFORM
+
+Range = tuple[Rational | None, Rational | None]
+"""The ends of the range that the working gives a parameter. Equal ends give it a value."""
+
+_KEPT_TRUTHS = 200
+_STATES_BY_CASES = 25
+_SWEEPS_BY_CASES = 8
+_MOST_CASES = 12
+_SCANNED = 100
+_ARBITRARY_STEP = "37/101"
+
+
+def _is_within(point: Mapping[str, Exact], ranges: Mapping[str, Range]) -> bool:
+    return all(
+        isinstance(x := point.get(name), Rational)
+        and (low is None or low < x)
+        and (high is None or x < high)
+        for name, (low, high) in ranges.items()
+    )
+
+
+@dataclass
+class Model:
+    mdp: MDP
+    policy: PolicyLike | None = None
+    initial: Any = None
+    in_place: bool = False
+    method: str | None = None
+    alpha: Any = None
+    policies: dict[str, Any] = field(default_factory=dict)
+    _worlds: dict[Any, str] = field(default_factory=dict)
+    _spans: dict[int | None, list[Span]] = field(default_factory=dict)
+    _further: list[dict[str, Exact]] = field(default_factory=list)
+    _truths: dict[Any, Truth] = field(default_factory=dict)
+    _vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.alpha is not None and self.method is None:
+            raise InputError("a step size needs a method. Name one, as in --method td0.")
+        if self.alpha in ("alpha", "α") and "alpha" not in self.mdp.parameters:
+            self.alpha = _ARBITRARY_STEP
+        if self.method is not None:
+            self.mdp = learn(self.mdp, self.method, alpha=self.alpha, initial=self.initial).mdp
+        self.start = {} if self.method else dict(start_values(self.mdp, self.initial))
+        self.followed = None if self.policy is None else self.world(self.policy)
+        if self.mdp.transitions and self.mdp.is_reward_process:
+            self.followed = self.world(UNIFORM)
+        self.default = LEARNED if self.method else self.followed or OPTIMAL
+        """Whose values V stands for."""
+
+    def world(self, policy: PolicyLike) -> str:
+        """One key for a policy, however it is named."""
+        checked = self.mdp.policy(policy)
+        content = frozenset(
+            (s, *pair) for s, row in checked.chances.items() for pair in row.items()
+        )
+        if content not in self._worlds:
+            self._worlds[content] = f"#{len(self._worlds)}"
+            self.policies[self._worlds[content]] = {s: dict(r) for s, r in checked.written.items()}
+        return self._worlds[content]
+
+    def vocabulary(self, cell_reading: str) -> Vocabulary:
+        if cell_reading not in self._vocabularies:
+            self._vocabularies[cell_reading] = Vocabulary(self.mdp, cell_reading)
+        return self._vocabularies[cell_reading]
+
+    @cached_property
+    def free(self) -> list[str]:
+        return [name for name in self.mdp.parameters if name not in self.mdp.values]
+
+    @cached_property
+    def samples(self) -> int:
+        """At how many points formulas in the free parameters are compared."""
+        return 1 if not self.free else 2 if self.default != OPTIMAL else 7
+
+    def spans(self, sweep: int | None) -> list[Span]:
+        """The ranges of the one free parameter that share their best actions, if they are few."""
+        mdp, name = self.mdp, self.free[0]
+        if sweep not in self._spans:
+            self._spans[sweep] = []
+            if len(self.free) > 1 or not self._is_small or (sweep or 0) > _SWEEPS_BY_CASES:
+                return []
+            if not all(map(mdp.domain.implies, self._domain(mdp).conditions)):
+                return []  # A region could lie where a policy is not valid.
+            from symbellman.bellman.parameters.regions import regions, regions_by, sweeping
+
+            order = list(mdp.transitions) if self.in_place else None
+            with suppress(InputError):
+                solver = sweep and sweeping(mdp, self.start, sweep, order)
+                split = regions_by(mdp, name, solver) if solver else regions(mdp, name)
+                found = [region.domain for region in split.regions if not region.domain.is_point]
+                self._spans[sweep] = found * (len(found) <= _MOST_CASES)
+        return self._spans[sweep]
+
+    @property
+    def _is_small(self) -> bool:
+        return 0 < len(self.mdp.transitions) <= _STATES_BY_CASES
+
+    @cached_property
+    def scanned(self) -> list[int]:
+        """With several parameters, a sample for each optimal policy that a scan meets."""
+        found: dict[Any, dict[str, Exact]] = {}
+        for point in self._domain(self.mdp).points(self.free, _SCANNED) if self._is_small else ():
+            with suppress(InputError):
+                mdp = self.mdp.with_values({name: self.mdp.style(x) for name, x in point.items()})
+                found.setdefault(tuple(decided_optimum(mdp).policy.values()), point)
+        return list(map(self._sample_at, found.values()))[:_MOST_CASES]
+
+    def _sample_at(self, point: dict[str, Exact]) -> int:
+        if point not in self._further:
+            self._further.append(point)
+        return self.samples + self._further.index(point)
+
+    def sample_in(self, span: Span) -> int:
+        """Not at a simple number such as 1/2, where a wrong formula may happen to be right."""
+        step = rational_between(Real.of(span.inside), span.ends[1]) - span.inside
+        return self._sample_at({self.free[0]: span.inside + step * Rational(37, 101)})
+
+    def _domain(self, mdp: MDP) -> Domain:
+        """Where the model is valid, and so are its policies and the one that is followed."""
+        followed = [] if self.policy is None else [self.policies[self.followed or ""]]
+        domains = (mdp.policy(policy).domain for policy in (*mdp.policies, *followed))
+        needed = (condition for domain in domains for condition in domain.conditions)
+        return mdp.domain.where(*(each for each in needed if each not in mdp.domain.conditions))
+
+    def _point(self, sample: int, ranges: Mapping[str, Range]) -> dict[str, Exact]:
+        given: dict[str, Exact] = {
+            name: low for name, (low, high) in ranges.items() if low is not None and low == high
+        }
+        conditions = [
+            Condition((symbol(name) - end) * side, ">")
+            for name, ends in ranges.items()
+            for end, side in zip(ends, (1, -1), strict=True)
+            if end is not None and name not in given
+        ]
+        names = [name for name in dict.fromkeys([*self.free, *ranges]) if name not in given]
+        if not names:
+            return given
+        if sample >= self.samples and _is_within(self._further[sample - self.samples], ranges):
+            return self._further[sample - self.samples]
+        loose = self.mdp.with_values(
+            {n: self.mdp.style(x) for n, x in given.items()} | dict.fromkeys(names)
+        )
+        domain = self._domain(loose).where(*conditions)
+        if not (points := list(domain.points(names))):
+            raise InputError("no values of the parameters meet these conditions")
+        if self.samples > 2:
+            # Spread along the first parameter, so that each optimal policy is likely to be met.
+            points.sort(key=lambda point: point[names[0]])  # type: ignore[arg-type,return-value]
+            return given | points[(len(points) - 1) * (4, 6, 2, 5, 0, 3, 1)[sample % 7] // 6]
+        return given | points[(3 + 5 * sample) % len(points)]
+
+    def truth(self, sample: int, ranges: Mapping[str, Range], start: Mapping[str, Exact]) -> Truth:
+        """Raises UnknownError if the model does not allow these ranges."""
+        key = (sample, frozenset(ranges.items()), frozenset(start.items()))
+        if key not in self._truths:
+            if len(self._truths) > _KEPT_TRUTHS:
+                self._truths.clear()
+            try:
+                mdp = self.mdp.with_values(
+                    {name: self.mdp.style(x) for name, x in self._point(sample, ranges).items()}
+                )
+            except InputError:
+                if ranges:
+                    raise UnknownError from None
+                raise
+            initial = {s: self.mdp.style(x) for s, x in (self.start | dict(start)).items()}
+            kind = SampledTruth if mdp.episodes else Truth
+            truth = self._truths[key] = kind(mdp, self.policies, initial, self.in_place)
+            if isinstance(truth, SampledTruth):
+                options = {"alpha": self.alpha, "initial": self.initial} if self.method else {}
+                truth.run = learn(mdp, self.method or "returns", **options)
+        return self._truths[key]
