@@ -21,7 +21,7 @@ from symbellman.model.parameters import check_functions, unsupported_functions
 from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import UNNAMED_ACTION, Outcome
 from symbellman.readers.equation_text import Equation, read_equations
-from symbellman.readers.forms import Form, Moves, built, joined, unused_name
+from symbellman.readers.forms import Form, Moves, built, collection_paused, joined, unused_name
 from symbellman.readers.linear_rows import Choices, Row, choices_of, has_unknown
 from symbellman.syntax import greek, tree
 from symbellman.syntax.notation import V
@@ -31,6 +31,7 @@ from symbellman.syntax.tree import Chain, Expr, Group, Label, Name, Product, Qua
 _show = TextPrinter()
 
 
+@collection_paused()
 def from_equations(equations: Any, **keys: Any) -> MDP:
     """Bellman equations as text, or a list of texts or SymPy equalities. Keywords as in a file."""
     return equations_form(equations, keys).model(keys)

@@ -9,6 +9,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from symbellman.exact.field import Rational
+
 _LISTED = 3
 
 
@@ -16,14 +18,14 @@ class RoundingWarning(UserWarning):
     """Floats were taken for the exact numbers that they stand for."""
 
 
-def _simple(value: Fraction, tolerance: Fraction, figures: int) -> Decimal | Fraction | None:
+def _simple(value: Decimal, tolerance: float, figures: int) -> Decimal | Fraction | None:
     """A number within the tolerance that takes at most so many figures to write."""
-    short = Decimal(f"{float(value):.{figures}g}")
-    if abs(Fraction(short) - value) <= tolerance:
-        return short
-    near = value.limit_denominator(10 ** (figures // 2))
+    size = float(value)
+    if abs(float(short := f"{size:.{figures}g}") - size) <= tolerance:
+        return Decimal(short)
+    near = Fraction(value).limit_denominator(10 ** (figures // 2))
     simple = abs(near.numerator) * near.denominator <= 10**figures
-    return near if simple and abs(near - value) <= tolerance else None
+    return near if simple and abs(float(near) - size) <= tolerance else None
 
 
 class Snapper:
@@ -36,16 +38,13 @@ class Snapper:
 
     def __call__(self, number: Any) -> Any:
         """A float as an exact number. Anything else is passed through."""
-        if isinstance(number, numbers.Rational) or not isinstance(number, numbers.Real):
+        if not _is_float(number) or not math.isfinite(number):
             return number
-        if hasattr(number, "free_symbols") or not math.isfinite(number):
-            return number
-        if (key := (type(number), number)) not in self._seen:
+        if (exact := self._seen.get(key := (type(number), number))) is None:
             printed = Decimal(str(number).removesuffix(".0"))
-            precision, figures = (7, 4) if _is_single(number) else (14, 8)
-            tolerance = abs(Fraction(printed)) * 2 / 10**precision
-            self._seen[key] = self._snapped(printed, tolerance, figures)
-        return self._seen[key]
+            error, figures = (2e-7, 4) if _is_single(number) else (2e-14, 8)
+            exact = self._seen[key] = self._snapped(printed, abs(float(printed)) * error, figures)
+        return exact
 
     def text(self, cell: str) -> str:
         """A spreadsheet saves 1/3 as 0.333333333, with nine figures or more."""
@@ -54,11 +53,11 @@ class Snapper:
         _, digits, exponent = (printed := Decimal(cell)).as_tuple()
         if len(digits) < 9 or int(exponent) > -7:
             return cell
-        tolerance = max(Fraction(10) ** int(exponent) / 2, abs(Fraction(printed)) / 10**14)
+        tolerance = max(10.0 ** int(exponent) / 2, abs(float(printed)) * 1e-14)
         return str(self._snapped(printed, tolerance, 4))
 
-    def _snapped(self, printed: Decimal, tolerance: Fraction, figures: int) -> Decimal | Fraction:
-        near = _simple(Fraction(printed), tolerance, figures)
+    def _snapped(self, printed: Decimal, tolerance: float, figures: int) -> Decimal | Fraction:
+        near = _simple(printed, tolerance, figures)
         if near is None or near == printed:
             return printed
         self._changed[str(printed)] = str(near)
@@ -67,14 +66,13 @@ class Snapper:
     def row(self, chances: list[Any]) -> list[Any]:
         """Probabilities. If only rounding keeps their sum from 1, the largest takes up the gap."""
         exact: list[Any] = list(map(self, chances))
-        if not any(isinstance(chance, Decimal) for chance in exact):
+        kinds = set(map(type, exact))
+        if Decimal not in kinds or not kinds <= {Decimal, Fraction, int}:
             return exact
-        if not all(isinstance(chance, Decimal | Fraction | int) for chance in exact):
-            return exact
-        gap = 1 - sum(map(Fraction, exact), Fraction(0))
-        if gap and abs(gap) < (1e-6 if any(map(_is_single, chances)) else 1e-12):
+        gap = 1 - sum((Rational(*chance.as_integer_ratio()) for chance in exact), Rational(0))
+        if gap and abs(gap) < Rational(1, 10**6 if any(map(_is_single, chances)) else 10**12):
             largest = exact.index(max(exact))
-            exact[largest] = Fraction(exact[largest]) + gap
+            exact[largest] = Fraction(exact[largest]) + Fraction(int(gap.p), int(gap.q))
             self._rows += 1
         return exact
 
@@ -91,6 +89,14 @@ class Snapper:
                 "The largest probability of each was corrected."
             )
         return found
+
+
+def _is_float(number: Any) -> bool:
+    """Python's or NumPy's. SymPy's own are read as they print."""
+    if isinstance(number, float | int | str):  # Abstract types are slow to test.
+        return isinstance(number, float)
+    inexact = isinstance(number, numbers.Real) and not isinstance(number, numbers.Rational)
+    return inexact and not hasattr(number, "free_symbols")
 
 
 def _is_single(number: Any) -> bool:

@@ -95,7 +95,8 @@ def _matrix(data: Any) -> Any:
 def _entries(matrix: Any, row: int) -> dict[int, Any]:
     """The non-zero entries of a row, by column."""
     if not hasattr(matrix, "indptr"):
-        return {int(column): matrix[row, column] for column in np.flatnonzero(matrix[row])}
+        columns = np.flatnonzero(matrix[row])
+        return dict(zip(columns.tolist(), matrix[row, columns], strict=True))
     found: dict[int, Any] = {}
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])
     for column, entry in zip(matrix.indices[span].tolist(), matrix.data[span], strict=True):

@@ -11,13 +11,14 @@ from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path
 from symbellman.model.records import UNNAMED_ACTION, Outcome
-from symbellman.readers.forms import Form, Moves, built, drop_absorbing
+from symbellman.readers.forms import Form, Moves, built, collection_paused, drop_absorbing
 from symbellman.syntax.tree import ZERO, Expr
 
 MATRIX_KEYS = ("states", "P", "R")
 _ABSENT: tuple[list[str], ...] = ([], ["-"], ["none"])
 
 
+@collection_paused()
 def from_matrices(P: Any, R: Any, *, states: Any = None, **keys: Any) -> MDP:
     """P and R as in a model file. Lists, NumPy arrays and SymPy matrices all serve."""
     return matrices_form({"states": states, "P": P, "R": R}, keys).model(keys)

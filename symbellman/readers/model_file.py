@@ -40,6 +40,7 @@ def load(path: PathLike, values: Mapping[Any, Any] | None = None) -> MDP:
     return loads(read_text(path), values, name=str(path), folder=file.parent)
 
 
+@collection_paused()
 def loads(
     text: str,
     values: Mapping[Any, Any] | None = None,

@@ -14,6 +14,8 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _UNGROUPED = {mark: re.compile(rf"[0-9]*[{mark}]?[0-9]+|[0-9]+[{mark}]") for mark in ".,"}
+_CLEAR = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+(?:\.[0-9]+)?")
+"""A plain number whose point could not be for thousands."""
 _MONTH = "(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
     rf"\d+[-./ ]+{_MONTH}(?:[-./ ]+\d+)?|{_MONTH}[-./ ]+\d+|\d+([-./])\d\d?\1\d+", re.IGNORECASE
@@ -31,16 +33,25 @@ def _readings(digits: str) -> dict[str, str]:
     }
 
 
+def _only_mark(cell: str) -> str:
+    """The decimal mark, if the cell is a number that can be read in just one way."""
+    if _CLEAR.fullmatch(cell):
+        return "."
+    match = _NUMERAL.fullmatch(_CURRENCY.sub("", cell))
+    return "".join(found) if match and len(found := _readings(match[2])) == 1 else ""
+
+
 class Numerals:
     """`1,234` is settled by the file's other numbers and its delimiter, or else refused."""
 
     def __init__(self, cells: Iterable[str], delimiter: str) -> None:
-        numerals = (_NUMERAL.fullmatch(_CURRENCY.sub("", c)) for c in set(cells) if len(c) < 100)
-        readings = [_readings(match[2]) for match in numerals if match]
-        self.marks = {mark for found in readings if len(found) == 1 for mark in found}
+        marked = (c for c in set(cells) if ("." in c or "," in c) and len(c) < 100)
+        self.marks = {mark for cell in marked for mark in _only_mark(cell)}
         self.delimiter = delimiter
 
     def plain(self, cell: str, grouping: bool) -> str:
+        if _CLEAR.fullmatch(cell):
+            return cell
         text = _CURRENCY.sub("", cell).lstrip("='")
         shown = f"'{excerpt(cell)}'"
         if _DATE.fullmatch(text):

@@ -16,6 +16,7 @@ from symbellman.files import PathLike, write_file
 from symbellman.model.layout import cell_name
 from symbellman.model.mdp import MDP
 from symbellman.model.records import UNNAMED_ACTION, Outcome, Parameter
+from symbellman.readers.forms import collection_paused
 from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import ONE, ZERO, Expr
 
@@ -41,6 +42,7 @@ def _thawed(data: Any) -> Any:
     return list(map(_thawed, data)) if isinstance(data, tuple) else data or ""
 
 
+@collection_paused()
 def to_data(mdp: MDP) -> dict[str, Any]:
     """The model as dicts, lists and strings, with every move spelt out."""
     text = cache(PythonPrinter())

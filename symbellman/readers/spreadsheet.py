@@ -64,7 +64,7 @@ class Sheet:
         line = 1
         try:
             for raw in reader:
-                cells = [cell.strip() for cell in raw]
+                cells = list(map(str.strip, raw))
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Any
 
 from symbellman.errors import excerpt
@@ -15,8 +16,9 @@ from symbellman.model.places import ModelError, Path, located
 from symbellman.model.records import UNNAMED_ACTION, Outcome
 from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper
-from symbellman.readers.forms import Form, Moves, built, drop_absorbing
+from symbellman.readers.forms import Form, Moves, built, collection_paused, drop_absorbing
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
+from symbellman.syntax.tree import ONE, Expr
 
 _SPELLINGS = {
     "state": "s, from, from state, current, current state, source, origin, state from, s_t, states",
@@ -38,6 +40,7 @@ _DISCOUNT = ("discount", "discountfactor", "gamma", "γ")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
+@collection_paused()
 def from_table(path: PathLike, **keys: Any) -> MDP:
     """A CSV or TSV file. The keywords are those of a model file; the discount defaults to gamma."""
     return table_form(path, keys).model(keys, origin=lambda _: str(path))
@@ -80,7 +83,10 @@ class _Table:
         self.payment = "cost" if "cost" in headings else "reward"
         self.in_percent = bool(re.search("%|per ?cent", headings.get("probability", "")))
         self.moves: Moves = {}
-        self.lines: dict[Path, int] = {}
+        self.lines: dict[tuple[str, str], list[int]] = {}
+        """The line of each outcome of a state and an action."""
+        self._names: dict[str, str] = {}
+        self._numbers: dict[tuple[str, str], Expr] = {}
         self.ending: dict[tuple[str, str, int], None] = {}
         self.alone: set[str] = set()
         """States that have a row with nothing else in it."""
@@ -90,69 +96,64 @@ class _Table:
     def place(self, path: Path) -> Path | str:
         if path[:1] != ("transitions",):
             return path
-        known = (self.lines[path[1:n]] for n in (4, 3, 2) if path[1:n] in self.lines)
-        return f"{self.sheet.name}:{next(known, self.header.line)}"
+        pairs = (lines for pair, lines in self.lines.items() if pair[: len(path) - 1] == path[1:3])
+        lines = next(pairs, [self.header.line])
+        return f"{self.sheet.name}:{lines[int(path[3]) if path[3:] else 0]}"
 
     def discount(self) -> str:
         """From a row such as `discount, 0.9` above the header."""
-        for line, cells in self.sheet.rows:
+        for line, cells in takewhile(lambda row: row != self.header, self.sheet.rows):
             words = [word for cell in cells for word in re.split("[=:]", cell) if word.strip()]
-            if line < self.header.line and len(words) == 2 and heading(words[0]) in _DISCOUNT:
+            if len(words) == 2 and heading(words[0]) in _DISCOUNT:
                 return self.sheet.number(words[1].strip(), line, grouping=False)
         return "gamma"
 
     def take(self, record: Record) -> None:
         """An empty state or action repeats the one above, as merged cells are saved."""
         line, cells = record
-        filled = [column for column, cell in cells.items() if cell]
-        if not filled:
+        if not any(cells.values()):
             return
-        if cells["state"]:
-            state = entries.name_of(" ".join(cells["state"].split()))
-            self.state, self.action = state, self.action if state == self.state else ""
-        if filled == ["state"]:
+        if cells["state"] and (state := self._name(cells["state"], line)) != self.state:
+            self.state, self.action = state, ""
+        if not cells["next state"] and not any(cells[c] for c in cells if c != "state"):
             self.alone.add(self.state)
             return
-        self.action = " ".join(cells.get("action", UNNAMED_ACTION).split()) or self.action
-        target = " ".join(cells["next state"].split())
-        for column, name in (
-            ("state", self.state),
-            ("action", self.action),
-            ("next state", target),
-        ):
-            if not name:
-                raise self.sheet.error(line, f"the {column} is missing. Fill it in.")
-        self.lines.setdefault((self.state,), line)
-        state, action, target = (
-            entries.name(name, ("transitions", self.state))
-            for name in (self.state, self.action, target)
-        )
+        if cell := cells.get("action", UNNAMED_ACTION):
+            self.action = self._name(cell, line)
+        state, action, target = self.state, self.action, cells["next state"]
+        if not (state and action and target):
+            column = "next state" if state and action else "action" if state else "state"
+            raise self.sheet.error(line, f"the {column} is missing. Fill it in.")
         outcomes = self.moves.setdefault(state, {}).setdefault(action, [])
-        self.lines.setdefault((state, action), line)
-        self.lines[state, action, len(outcomes)] = line
+        self.lines.setdefault((state, action), []).append(line)
         path = ("transitions", state, action, len(outcomes))
         if (done := _TRUTH.get(cells.get("done", "").lower())) is None:
             raise self.sheet.error(line, f"write true or false, not '{excerpt(cells['done'])}'.")
         if done:
             self.ending[state, action, len(outcomes)] = None
-        if not cells[self.payment]:
+        if not (paid := cells[self.payment]):
             # It could mean 0, or the one above as merged cells are saved, or be an oversight.
-            raise self.sheet.error(
-                line, f"the {self.payment} is empty. Fill it in, even if it is 0."
-            )
-        reward = self.snap.text(self.sheet.number(cells[self.payment], line))
-        chance = self._chance(cells.get("probability"), line)
-        outcomes.append(
-            Outcome(target, self.read.scalar(chance, path), self.read.scalar(reward, path))
-        )
+            problem = f"the {self.payment} is empty. Fill it in, even if it is 0."
+            raise self.sheet.error(line, problem)
+        reward = self._number(self.payment, paid, line, path)
+        stated = cells.get("probability")
+        chance = self._number("probability", stated, line, path) if stated else ONE
+        outcomes.append(Outcome(self._name(target, line), chance, reward))
 
-    def _chance(self, cell: str | None, line: int) -> str:
-        if not cell:
-            return "1"
-        text = self.snap.text(self.sheet.number(cell, line, grouping=False))
-        if not self.in_percent or "%" in text:
-            return text
-        return f"{text}%" if text.replace(".", "").isdecimal() else f"({text})/100"
+    def _name(self, cell: str, line: int) -> str:
+        if cell not in self._names:
+            with located(lambda _: f"{self.sheet.name}:{line}"):
+                self._names[cell] = entries.name(" ".join(cell.split()), ())
+        return self._names[cell]
+
+    def _number(self, column: str, cell: str, line: int, path: Path) -> Expr:
+        if (known := self._numbers.get((column, cell))) is None:
+            is_chance = column == "probability"
+            text = self.snap.text(self.sheet.number(cell, line, grouping=not is_chance))
+            if is_chance and self.in_percent and "%" not in text:
+                text = f"{text}%" if text.replace(".", "").isdecimal() else f"({text})/100"
+            known = self._numbers[column, cell] = self.read.scalar(text, path)
+        return known
 
     def implied_terminals(self, moves: Moves, known: Mapping[str, Any]) -> dict[str, int]:
         """The next states that have no rows, unless one looks like a slip of the pen."""
