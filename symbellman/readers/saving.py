@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +20,9 @@ from symbellman.readers.forms import collection_paused
 from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import ONE, ZERO, Expr
 
-_BaseDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LINE_DEPTHS = {"transitions": 3, "policies": 3, "parameters": 2, "episodes": 2}
 """How far down each section is written in block style. Below that, an entry takes one line."""
-
-
-class _Dumper(_BaseDumper):  # type: ignore[misc]
-    """Every scalar is read back as text, so 0.9 needs no quotes."""
-
-    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        return (
-            "tag:yaml.org,2002:str"
-            if kind is yaml.ScalarNode
-            else super().resolve(kind, value, implicit)
-        )
 
 
 def _thawed(data: Any) -> Any:
@@ -42,10 +31,14 @@ def _thawed(data: Any) -> Any:
     return list(map(_thawed, data)) if isinstance(data, tuple) else data or ""
 
 
-@collection_paused()
 def to_data(mdp: MDP) -> dict[str, Any]:
     """The model as dicts, lists and strings, with every move spelt out."""
-    text = cache(PythonPrinter())
+    printer = PythonPrinter()
+    printed: dict[int, str] = {}
+
+    def text(expr: Expr) -> str:
+        """A model repeats a few trees, and hashing a tree is slow."""
+        return printed.get(id(expr)) or printed.setdefault(id(expr), printer(expr))
 
     def texts(exprs: Mapping[str, Expr]) -> dict[str, str]:
         return {key: text(expr) for key, expr in exprs.items()}
@@ -56,12 +49,13 @@ def to_data(mdp: MDP) -> dict[str, Any]:
         return found | ({"range": ends} if entry.low or entry.high else {})
 
     def move(outcomes: tuple[Outcome, ...]) -> Any:
-        chances = {target: chance for target, chance, _ in outcomes}
-        first = outcomes[0]
-        if len(chances) < len(outcomes) or "to" in chances or len({o.reward for o in outcomes}) > 1:
-            return [{"to": to, "p": text(p), "reward": text(r)} for to, p, r in outcomes]
-        paid = {} if first.reward == ZERO else {"reward": text(first.reward)}
-        return {"to": first.to if chances == {first.to: ONE} else texts(chances), **paid}
+        listed = [{"to": to, "p": text(p), "reward": text(r)} for to, p, r in outcomes]
+        chances = {entry["to"]: entry["p"] for entry in listed}
+        reward, *others = {entry["reward"] for entry in listed}
+        if len(chances) < len(listed) or "to" in chances or others:
+            return listed
+        paid = {} if reward == "0" else {"reward": reward}
+        return {"to": outcomes[0].to if list(chances.values()) == ["1"] else chances, **paid}
 
     def actions(offered: Mapping[str, tuple[Outcome, ...]]) -> Any:
         moves = {action: move(outcomes) for action, outcomes in offered.items()}
@@ -105,27 +99,41 @@ def _filled(data: dict[str, Any]) -> dict[str, Any]:
     return {key: entry for key, entry in data.items() if entry}
 
 
-def _node(data: Any, depth: int) -> yaml.Node:
+@lru_cache(maxsize=4096)
+def _scalar(text: str) -> yaml.Event:
+    """Every scalar is read back as text, so 0.9 needs no quotes."""
+    return yaml.ScalarEvent(None, None, (True, True), text, style="'" if text == "<<" else None)
+
+
+def _add_events(events: list[yaml.Event], data: Any, depth: int) -> None:
     """Collections are blocks for `depth` levels, and lists of outcomes take a line for each."""
     if isinstance(data, str):
-        return yaml.ScalarNode("tag:yaml.org,2002:str", data, style="'" if data == "<<" else None)
-    if isinstance(data, dict):
+        events.append(_scalar(data))
+    elif isinstance(data, dict):
         inline = depth <= 0 or isinstance(data.get("to"), str)
-        pairs = [(_node(key, 0), _node(entry, depth - 1)) for key, entry in data.items()]
-        return yaml.MappingNode("tag:yaml.org,2002:map", pairs, flow_style=inline)
-    inline = depth <= 0 and not any(isinstance(entry, dict) for entry in data)
-    items = [_node(entry, 0) for entry in data]
-    return yaml.SequenceNode("tag:yaml.org,2002:seq", items, flow_style=inline)
+        events.append(yaml.MappingStartEvent(None, None, True, flow_style=inline))
+        for key, entry in data.items():
+            events.append(_scalar(key))
+            _add_events(events, entry, depth - 1)
+        events.append(yaml.MappingEndEvent())
+    else:
+        inline = depth <= 0 and not any(isinstance(entry, dict) for entry in data)
+        events.append(yaml.SequenceStartEvent(None, None, True, flow_style=inline))
+        for entry in data:
+            _add_events(events, entry, 0)
+        events.append(yaml.SequenceEndEvent())
 
 
+@collection_paused()
 def to_yaml(mdp: MDP) -> str:
     """The text of a model file."""
-    sections = [
-        (_node(key, 0), _node(entry, _LINE_DEPTHS.get(key, 1) - 1))
-        for key, entry in to_data(mdp).items()
-    ]
-    document = yaml.MappingNode("tag:yaml.org,2002:map", sections, flow_style=False)
-    text: str = yaml.serialize(document, Dumper=_Dumper, allow_unicode=True, width=100)
+    events: list[yaml.Event] = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
+    events.append(yaml.MappingStartEvent(None, None, True))
+    for key, entry in to_data(mdp).items():
+        events.append(_scalar(key))
+        _add_events(events, entry, _LINE_DEPTHS.get(key, 1) - 1)
+    events += [yaml.MappingEndEvent(), yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    text: str = yaml.emit(events, Dumper=_Dumper, allow_unicode=True, width=100)
     return text
 
 
@@ -138,6 +146,7 @@ def _npz(mdp: MDP) -> bytes:
     return buffer.getvalue()
 
 
+@collection_paused()
 def save(mdp: MDP, path: PathLike) -> None:
     """Write a model file (.yaml, .yml or .json), or NumPy arrays (.npz)."""
     suffix = Path(path).suffix.lower()

@@ -13,6 +13,7 @@ from symbellman.syntax.tree import (
     Group,
     Label,
     Negation,
+    Number,
     Product,
     Quantity,
     Quotient,
@@ -35,7 +36,7 @@ class Row(NamedTuple):
 
     def scaled(self, factor: Exact) -> Row:
         weights = {state: _exact.multiply(w, factor) for state, w in self.weights.items()}
-        return Row(_exact.multiply(self.constant, factor), weights)
+        return Row(self.constant and _exact.multiply(self.constant, factor), weights)
 
 
 def has_unknown(expr: Expr) -> bool:
@@ -51,6 +52,8 @@ def _row(expr: Expr) -> Row:
     match expr:
         case Quantity(args=(Label(state),)):
             return Row(ZERO, {state: ONE})
+        case Number():
+            return Row(_exact.number(expr), {})
         case Group(inner):
             return _row(inner)
         case Negation(operand):
@@ -58,9 +61,11 @@ def _row(expr: Expr) -> Row:
         case Sum(terms):
             constant, weights = ZERO, dict[str, Exact]()
             for row in map(_row, terms):
-                constant = _exact.add(constant, row.constant)
+                constant = _exact.add(constant, row.constant) if row.constant else constant
                 for state, weight in row.weights.items():
-                    weights[state] = _exact.add(weights.get(state, ZERO), weight)
+                    weights[state] = (
+                        _exact.add(weights[state], weight) if state in weights else weight
+                    )
             return Row(constant, weights)
         case Product(factors):
             row, *others = sorted(map(_row, factors), key=lambda part: not part.weights)
@@ -92,8 +97,10 @@ def choices_of(expr: Expr) -> Choices:
     if len(calls) > 1:
         raise InputError("write one max or min, with an entry for each action")
 
+    (call,) = calls
+
     def taking(option: Expr) -> Row:
-        return row_of(rewrite(expr, lambda node: Group(option) if node is calls[0] else None))
+        return row_of(rewrite(expr, lambda node: Group(option) if node is call else None))
 
     scale = taking(_CHOICE).weights.get("", ZERO)
-    return Choices(list(map(taking, calls[0].args)), calls[0].function, scale)
+    return Choices(list(map(taking, call.args)), call.function, scale)

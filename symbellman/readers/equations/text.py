@@ -14,7 +14,7 @@ from symbellman.syntax.from_python import expression
 from symbellman.syntax.grammar import parse_tokens
 from symbellman.syntax.notation import V
 from symbellman.syntax.tokens import Token, tokens_at
-from symbellman.syntax.tree import Chain, Expr, Label, Name, Quantity
+from symbellman.syntax.tree import Chain, Expr, Label, Name, Quantity, names_in
 
 _HEAD = re.compile(r"\s*([A-Za-z](?:\*|[\^_]\{?\\?[\w*]+\}?)?)\s*[(\[][^=]*[)\]]\s*=")
 _ARGUMENT = r"\s*[(\[]\s*(\([^()]*\)|[^()\[\]]+?)\s*[)\]]"
@@ -27,6 +27,8 @@ class Equation(NamedTuple):
     path: Path
     bare: bool
     """Whether the unknown is a plain name such as x."""
+    names: list[str]
+    """Those on the right."""
 
 
 def _pieces(data: Any) -> Iterator[tuple[Any, Path]]:
@@ -70,9 +72,9 @@ def read_equations(data: Any, symbols: dict[str, Any]) -> list[Equation]:
             tree = parse_tokens(_tokens(entry, values)) if is_text else expression(entry, symbols)
         match tree:
             case Chain((Name(state), right), ("=",)):
-                equation = Equation(state, right, path, True)
+                equation = Equation(state, right, path, True, names_in(right))
             case Chain((Quantity(args=(Label(state),)), right), ("=",)):
-                equation = Equation(state, right, path, False)
+                equation = Equation(state, right, path, False, names_in(right))
             case _:
                 problem = (
                     f"'{excerpt(str(entry))}' must have one unknown alone on the left of one ="
