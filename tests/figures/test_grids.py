@@ -122,3 +122,19 @@ def test_random_grids_are_clear(seed):
     )
     for kind in ("diagram", "values", "action-values", "blank"):
         assert collisions(scene_of(sb.figure(mdp, kind, digits=seed % 5).picture)) == [], kind
+
+
+@pytest.mark.parametrize("more", [{}, {"slip": "0.2"}, {"wind": [0, 1, 1, 0, 0]}])
+def test_a_cliff_that_no_move_enters_head_on_is_still_no_wall(more):
+    rows = ["#....", ".CCC.", "SCCCG"]
+    legend = {"C": {"sends_to": "S", "reward": -99}, "G": {"terminal": True}}
+    mdp = sb.from_grid(rows, cells=legend, step_reward=-1, discount="0.9", **more)
+    cliffs = {(r, c) for r, row in enumerate(rows) for c, sign in enumerate(row) if sign == "C"}
+    for kind in ("diagram", "values", "action-values", "blank"):
+        squares = sb.figure(mdp, kind).picture.squares
+        assert {cell for cell, square in squares.items() if square.hatched} == cliffs
+        assert len(squares) == 14
+    shown = cells_of(sb.figure(mdp))
+    assert all(shown[cell] in (["-100", "→ r2c0"], ["→ r2c0"]) for cell in cliffs)
+    text = sb.figure(mdp, "values").picture.text(mdp.notation).splitlines()
+    assert (text[1].split()[0], text[3].split()[1:4]) == ("#", ["x"] * 3)

@@ -5,8 +5,9 @@ from itertools import pairwise
 import pytest
 from figures.geometry import collisions, of_kind, said, scene_of
 
-from symbellman.render.figures.axes import round_ticks, spread
-from symbellman.render.figures.plots import Band, ConvergencePlot, Curve, Mark, ParameterPlot
+from symbellman.render.figures.axes import round_ticks
+from symbellman.render.figures.bands import Band, spread
+from symbellman.render.figures.plots import ConvergencePlot, Curve, ParameterPlot
 from symbellman.render.figures.policy_map import PolicyMap
 from symbellman.render.figures.scene import THICK, Area, Line, Text, Tile
 from symbellman.syntax.text import TextPrinter
@@ -37,7 +38,22 @@ def test_ticks_are_round(low, high, labels):
 
 
 def test_crowded_labels_move_apart_evenly():
-    assert spread([0, 50, 50, 200], [10, 10, 10, 10]) == [0, 45, 55, 200]
+    assert spread([0, 50, 50, 200], [10, 10, 10]) == [0, 45, 55, 200]
+    assert spread([0, 198, 199, 200], [10, 10, 10]) == [0, 180, 190, 200]
+    assert spread([0, 1, 10], [10, 10]) == [0, 10, 20]
+
+
+def test_close_borders_are_all_named_and_leave_the_scale_whole():
+    cuts = [0, 0.6, 0.601, 0.602, 0.999, 1]
+    bands = [Band(a, b, None, Number(str(a))) for a, b in pairwise(cuts)]
+    scene = scene_of(ParameterPlot(X, Y, [Curve("v", [(0, 0), (1, 9)])], bands))
+    frame, texts = frame_of(scene), of_kind(Text, scene)
+    above = [text for text in texts if said(text).startswith("0.") and text.at.imag < frame.top]
+    assert list(map(said, above)) == ["0.6", "0.601", "0.602", "0.999"]
+    # A line leads from under each name to its true place on the axis.
+    feet = {line.points[-1].real: line.points[0].real for line in of_kind(Line, scene)}
+    assert [feet[text.at.real] / frame.width for text in above] == pytest.approx(cuts[1:-1])
+    assert {"0.4", "0.6", "1.0"} <= {said(text) for text in texts if text.at.imag > frame.bottom}
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -49,9 +65,11 @@ def test_random_parameter_plots_are_clear(seed):
         Curve("a long name " * pick.randint(1, 2), [(x, size / (1 - x)) for x in xs])
         for size in (pick.uniform(-1, 1) * 10 ** (seed - 5) for _ in range(1 + seed % 6))
     ]
-    bands = [Band(a, b, "fast" * pick.randint(1, 4)) for a, b in pairwise([0, *cuts, 1])]
-    marks = [Mark(x, Number(f"{x:.4f}")) for x in cuts]
-    assert collisions(scene_of(ParameterPlot(X, Y, curves, bands, marks))) == []
+    bands = [
+        Band(a, b, "fast" * pick.randint(1, 4), Number(f"{a:.4f}"))
+        for a, b in pairwise([0, *cuts, 1])
+    ]
+    assert collisions(scene_of(ParameterPlot(X, Y, curves, bands))) == []
 
 
 def test_a_pole_is_cut_off_inside_the_frame():

@@ -41,7 +41,18 @@ def in_a_document(mdp):
     return model_diagram(Working(Scope(mdp, mdp.domain), Options()))
 
 
-def read_back(scene, mdp):
+def panels_of(scene):
+    """Each panel's title and shapes, found by its frame. A single picture has no title."""
+    frames = [tile for tile in of_kind(Tile, scene) if not tile.radius]
+    for frame in frames:
+        inside = [s for s in scene if s not in frames and outside(frame, s.box.centre) < 0]
+        assert all(outside(frame, corner) < 0 for s in inside for corner in s.box.corners)
+        title, *shapes = inside
+        yield said(title).removeprefix("Action "), shapes
+    yield from [] if frames else [(None, scene)]
+
+
+def read_back(scene, mdp, action):
     """What a reader takes from the picture, giving each label to the nearest line."""
     texts = of_kind(Text, scene)
     tiles = [tile for tile in of_kind(Tile, scene) if tile.stroke and tile.fill]
@@ -69,6 +80,7 @@ def read_back(scene, mdp):
     for line in (line for line in lines if id(line) in tips):
         path = [stems[line.points[0]], line] if line.points[0] in stems else [line]
         words = ", ".join(labels[id(part)] for part in path)
+        words = f"{action}, {words.removeprefix('1, ')}" if action else words
         found.append((state_at(path[0].points[0]), words, state_at(tips[id(line)])))
     return Counter(found)
 
@@ -84,18 +96,21 @@ def transitions_of(mdp):
 
 
 def test_random_diagrams_are_clear_and_say_what_the_model_says():
-    drawn = 0
+    drawn = Counter()
     for seed in range(30):
         mdp = random_model(seed)
         for figure in in_a_document(mdp):
             scene = scene_of(figure.picture)
             assert collisions(scene) == [], seed
-            assert read_back(scene, mdp) == transitions_of(mdp), seed
-            states = [tile for tile in of_kind(Tile, scene) if tile.stroke]
+            panels = dict(panels_of(scene))
+            read = (read_back(shapes, mdp, action) for action, shapes in panels.items())
+            assert sum(read, Counter()) == transitions_of(mdp), seed
+            states = [tile for tile in of_kind(Tile, scene) if tile.stroke and tile.radius]
             points = (point for line in of_kind(Line, scene) for point in line.course[::2])
             assert all(outside(tile, p) > -0.5 for p in points for tile in states), seed
-            drawn += 1
-    assert drawn >= 20
+            drawn["whole" if None in panels else "in panels"] += 1
+    assert drawn.total() >= 28
+    assert drawn["in panels"] >= 3
 
 
 def test_the_geometry_sees_collisions():
@@ -121,9 +136,9 @@ def test_a_chain_is_a_row_in_its_own_order():
 
 
 def test_a_tangle_is_left_out_of_a_document():
-    states = list("abcde")
+    states = list("abcdef")
     mdp = sb.MDP(
-        {s: {"move": {"to": dict.fromkeys(states, "1/5")}} for s in states}, discount="0.9"
+        {s: {"move": {"to": dict.fromkeys(states, "1/6")}} for s in states}, discount="0.9"
     )
     assert in_a_document(mdp) == []
     assert "tikzpicture" not in sb.derive(mdp).render("latex")
@@ -151,7 +166,10 @@ def test_values_are_shown_and_only_the_best_actions_are_bold():
     picture = sb.figure(mdp, "values").picture
     # V(b) = 3/(1 - 1/2) = 6, and leaving a earns 6/2 = 3, against 2 for resting.
     assert {"3.00", "6.00"} <= {said(text) for text in of_kind(Text, scene_of(picture))}
-    assert [action.name.text for action in picture.actions if action.bold] == ["leave", "work"]
+    assert [action.name.text for action in picture.panels[0].actions if action.bold] == [
+        "leave",
+        "work",
+    ]
 
 
 @pytest.mark.parametrize("seed", range(12))

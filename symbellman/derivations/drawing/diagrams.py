@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from symbellman.derivations.drawing.picture_labels import (
     Chosen,
@@ -20,9 +20,13 @@ from symbellman.render.blocks import Figure, Shown, say
 from symbellman.render.figures.backup_diagram import BackupDiagram, Fan, Leaf
 from symbellman.render.figures.lettering import Coloured, Content
 from symbellman.render.figures.scene import ACCENT
-from symbellman.render.figures.state_diagram import Action, Branch, State, StateDiagram
+from symbellman.render.figures.state_diagram import Action, Branch, Panel, State, StateDiagram
 from symbellman.syntax.notation import ACTION, NEXT_STATE, REWARD, STATE, chance_of
 from symbellman.syntax.tree import ZERO, Label, Quantity
+
+_MOST_PANELS = 4
+_BRANCHES_IN_ONE = 12
+"""With more, the search for a single picture seldom pays."""
 
 
 def _is_named(mdp: MDP, state: str) -> bool:
@@ -41,24 +45,59 @@ def _state(work: Working, state: str, values: Mapping[str, Shown]) -> State:
     return State(lines, state in mdp.terminal)
 
 
-def _actions(work: Working, state: str, name: str, bold: bool) -> list[Action]:
+def _branches(work: Working, state: str, name: str) -> list[Branch]:
     mdp = work.mdp
-    source, outcomes = mdp.states.index(state), possible(mdp, state, name)
-    named = _is_named(mdp, state)
-    markov_chain = not named and mdp.is_reward_process and arrow_count(mdp) > len(mdp.transitions)
-    shared = named and len({mdp.value_of(outcome.reward) for outcome in outcomes}) == 1
-    rewards = [payment(work, o.reward) if mdp.value_of(o.reward) else None for o in outcomes]
-    branches = [
+    return [
         Branch(
-            mdp.states.index(outcome.to),
-            number(work, outcome.probability) if len(outcomes) > 1 or markov_chain else None,
-            None if shared else reward,
+            mdp.states.index(target),
+            number(work, chance),
+            payment(work, reward) if mdp.value_of(reward) else None,
         )
-        for outcome, reward in zip(outcomes, rewards, strict=True)
+        for target, chance, reward in possible(mdp, state, name)
     ]
+
+
+def _actions(work: Working, state: str, name: str, bold: bool) -> list[Action]:
+    """An action with all of its outcomes, or in a state with no actions an arrow for each."""
+    mdp, named = work.mdp, _is_named(work.mdp, state)
+    source, branches = mdp.states.index(state), _branches(work, state, name)
+    markov_chain = not named and mdp.is_reward_process and arrow_count(mdp) > len(mdp.transitions)
+    if len(branches) == 1 and not markov_chain:
+        branches = [branches[0]._replace(chance=None)]
     if not named:
         return [Action(source, None, None, [branch]) for branch in branches]
-    return [Action(source, Label(name), rewards[0] if shared else None, branches, bold)]
+    if len({mdp.value_of(outcome.reward) for outcome in possible(mdp, state, name)}) > 1:
+        return [Action(source, Label(name), None, branches, bold)]
+    unpaid = [branch._replace(reward=None) for branch in branches]
+    return [Action(source, Label(name), branches[0].reward, unpaid, bold)]
+
+
+def _arrangements(
+    work: Working, taken: Mapping[str, list[str]], insist: bool
+) -> Iterator[list[Panel]]:
+    """Everything in one picture. Failing that, a Markov chain for each action."""
+    mdp = work.mdp
+    moves = [
+        (state, name, name in taken.get(state, ()))
+        for state, offered in mdp.transitions.items()
+        for name in offered
+    ]
+    names = dict.fromkeys(name for _, name, _ in moves)
+    real = {name for state, name, _ in moves if _is_named(mdp, state)}
+    divisible = len(names) <= _MOST_PANELS and names.keys() == real
+    whole = [action for move in moves for action in _actions(work, *move)]
+    branches = sum(len(action.branches) for action in whole if len(action.branches) > 1)
+    if insist or not divisible or branches <= _BRANCHES_IN_ONE:
+        yield [Panel(whole)]
+    if divisible:
+        arrows: dict[str, list[Action]] = {name: [] for name in names}
+        for state, name, bold in moves:
+            source = mdp.states.index(state)
+            arrows[name] += (
+                Action(source, None, None, [branch], bold)
+                for branch in _branches(work, state, name)
+            )
+        yield [Panel(arrows[name], say("figures.panel", action=Label(name))) for name in names]
 
 
 def state_diagram(
@@ -68,21 +107,20 @@ def state_diagram(
     insist: bool = False,
 ) -> Figure | None:
     """None if it would be a tangle. With values, the actions that earn them are bold."""
-    mdp = work.mdp
+    mdp, proofs = work.mdp, list((chosen or {}).values())
     taken = actions_taken(work, chosen) if values and not mdp.is_reward_process else {}
-    actions = [
-        action
-        for state, offered in mdp.transitions.items()
-        for name in offered
-        for action in _actions(work, state, name, name in taken.get(state, ()))
-    ]
     states = [_state(work, state, values or {}) for state in mdp.states]
-    picture = StateDiagram(states, actions, insist, proofs=list((chosen or {}).values()))
-    if not picture.is_legible(mdp.notation):
+    pictures = (
+        StateDiagram(states, panels, insist, proofs=proofs)
+        for panels in _arrangements(work, taken, insist)
+    )
+    if (picture := next((p for p in pictures if p.is_legible(mdp.notation)), None)) is None:
         return None
+    actions = [action for panel in picture.panels for action in panel.actions]
     caption = say(
         "figures.diagram",
         costs=mdp.objective == "min",
+        panels=picture.panels[0].title is not None,
         named=any(action.name is not None for action in actions),
         dots=any(len(action.branches) > 1 for action in actions),
         bare=any(a.name is None and a.branches[0].chance is not None for a in actions),

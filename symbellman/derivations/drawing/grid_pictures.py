@@ -46,7 +46,7 @@ class GridPictures:
             if mdp.value_of(reward) != mdp.value_of(ZERO if state in exits else usual)
         }
         worth = any(mdp.dynamics.terminal.values())
-        squares = {cell: self._jump(jump, hatched=True) for cell, jump in self.survey.traps.items()}
+        squares = {cell: self._cliff(cell) for cell in self.survey.hatched}
         for state, cell in layout.cells.items():
             lines: list[Content] = [say("figures.start")] if state == layout.start else []
             lines += [self._paid(entering[state])] if state in entering else []
@@ -152,7 +152,7 @@ class GridPictures:
         return number(self.work, self.mdp.terminal[state]) if state in self.mdp.terminal else None
 
     def _placed(self, squares: Mapping[str, Square]) -> dict[Cell, Square]:
-        return dict.fromkeys(self.survey.traps, Square(hatched=True)) | {
+        return dict.fromkeys(self.survey.hatched, Square(hatched=True)) | {
             self.layout.cells[state]: square._replace(ends=state in self.mdp.terminal)
             for state, square in squares.items()
         }
@@ -160,17 +160,21 @@ class GridPictures:
     def _legend(self) -> dict[str, bool]:
         layout = self.layout
         return {
-            "walls": len(layout.cells) + len(self.survey.traps) < layout.rows * layout.columns,
-            "traps": bool(self.survey.traps),
+            "walls": len(layout.cells) + len(self.survey.hatched) < layout.rows * layout.columns,
+            "traps": bool(self.survey.hatched),
             "ends": any(state in layout.cells for state in self.mdp.terminal),
         }
 
     def _paid(self, reward: Expr) -> Content:
         return Coloured(payment(self.work, reward), ACCENT)
 
-    def _jump(self, jump: Outcome, hatched: bool = False) -> Square:
+    def _cliff(self, cell: Cell) -> Square:
+        paid = [self._paid(fall.reward)] if (fall := self.survey.traps.get(cell)) else []
+        return Square([*paid, ("→ ", Label(self.survey.hatched[cell]))], hatched=True)
+
+    def _jump(self, jump: Outcome) -> Square:
         if jump.to in self.layout.cells:
-            return Square([self._paid(jump.reward), ("→ ", Label(jump.to))], hatched=hatched)
+            return Square([self._paid(jump.reward), ("→ ", Label(jump.to))])
         return Square([(say("figures.exit"), " ", self._paid(jump.reward))], ends=True)
 
 

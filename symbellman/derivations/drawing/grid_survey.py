@@ -19,6 +19,10 @@ def commonest(rewards: Iterable[Expr]) -> Expr:
     return next((reward for reward, _ in Counter(rewards).most_common(1)), ZERO)
 
 
+def _landings(outcomes: Iterable[Outcome]) -> list[tuple[str, Expr]]:
+    return [(outcome.to, outcome.reward) for outcome in outcomes]
+
+
 class Survey:
     def __init__(self, mdp: MDP, layout: Layout) -> None:
         self.mdp, self.layout = mdp, layout
@@ -51,7 +55,7 @@ class Survey:
 
     @cached_property
     def traps(self) -> dict[Cell, Outcome]:
-        """Positions without a state that send whoever enters somewhere else, as a cliff does."""
+        """Cliffs, each with the outcome of every move into it. A plain layout may not name them."""
         layout, entrances = self.layout, defaultdict(list)
         for (state, action), outcomes in self._moves.items():
             if action in layout.directions and state not in self.jumps:
@@ -62,22 +66,33 @@ class Survey:
         ways = {cell: entrances[cell] for cell in holes if cell not in filled}
         # A wall could never cause these: a long leap, or a certain move to another cell.
         falls = {
-            (o.to, o.reward): o
+            (o.to, o.reward)
             for rows in ways.values()
             for state, row in rows
             for o in row
             if self._step(state, o.to) is None or (len(row) == 1 and o.to != state)
         }
-        return {
-            cell: outcome
-            for cell, rows in ways.items()
-            for fall, outcome in falls.items()
-            if rows and all(fall in ((o.to, o.reward) for o in row) for _, row in rows)
-        }
+        found = {}
+        for cell, rows in ways.items():
+            shared = [
+                outcome
+                for outcome in (rows[0][1] if rows else ())
+                if outcome.to == layout.cliffs.get(cell, outcome.to)
+                and all((outcome.to, outcome.reward) in _landings(row) for _, row in rows)
+            ]
+            sure = [outcome for outcome in shared if (outcome.to, outcome.reward) in falls]
+            if len(sure := sure or (shared if cell in layout.cliffs else [])) == 1:
+                found[cell] = sure[0]
+        return found
+
+    @cached_property
+    def hatched(self) -> dict[Cell, str]:
+        """Every cliff and where it leads, even if no move shows what it pays."""
+        return dict(self.layout.cliffs) | {cell: fall.to for cell, fall in self.traps.items()}
 
     def rewards_of_moves(self) -> tuple[dict[str, Expr], list[Expr], list[Expr]]:
         """Cells that pay in their own way on entry, then the rewards of other moves and stays."""
-        trapped = {(outcome.to, outcome.reward) for outcome in self.traps.values()}
+        trapped = set(_landings(self.traps.values()))
         into: dict[str, dict[Exact, Expr]] = defaultdict(dict)
         staying: dict[Exact, Expr] = {}
         for (state, _), outcomes in self._moves.items():

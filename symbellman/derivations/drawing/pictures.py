@@ -16,7 +16,7 @@ from symbellman.render.blocks import Block, Figure, Shown
 if TYPE_CHECKING:
     from symbellman.derivations.drawing.grid_pictures import GridPictures
 
-_MOST_STATES, _MOST_ARROWS = 16, 32
+_MOST_STATES, _MOST_ARROWS = 16, 48
 _MOST_LEAVES = 14
 _MOST_ROWS, _MOST_COLUMNS = 20, 16
 _MOST_Q_COLUMNS = 8

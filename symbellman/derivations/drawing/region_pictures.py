@@ -23,8 +23,9 @@ from symbellman.exact.field import (
 )
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import Block, Figure, Shown, say
+from symbellman.render.figures.bands import Band
 from symbellman.render.figures.lettering import Content
-from symbellman.render.figures.plots import Band, Curve, Mark, ParameterPlot
+from symbellman.render.figures.plots import Curve, ParameterPlot
 from symbellman.render.figures.policy_map import PolicyMap
 from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import Name
@@ -84,20 +85,22 @@ def value_plot(all_work: RegionWork) -> list[Block]:
         for s in spans
     ]
     left, right = _window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
-    labels = _band_labels(all_work)
-    bands = [Band(max(a, left), min(b, right), x) for (a, b), x in zip(ends, labels, strict=True)]
+    borders = {float(p): Shown(all_work.where(p.domain)[0]) for p in found.breakpoints}
+    bands = [
+        Band(max(a, left), min(b, right), label, borders.get(a))
+        for (a, b), label in zip(ends, _band_labels(all_work), strict=True)
+    ]
     varying = changing(regions, all_work.slots)
     switching = [slot.state for slot in varying]
     letter = all_work[regions[0]].work.letter
     curves = []
     for state in list(dict.fromkeys([*switching, *found.mdp.transitions]))[:_CURVES]:
         points = []
-        for region, (low, high, _) in zip(regions, bands, strict=True):
+        for region, (low, high, *_) in zip(regions, bands, strict=True):
             count = 2 + int(_POINTS * (high - low) / (right - left or 1))
             points += _graph(region.stages[-1].values[state], low, high, count)
         curves.append(Curve(letter(state), points))
-    marks = [Mark(float(p), Shown(all_work.where(p.domain)[0])) for p in found.breakpoints]
-    plot = ParameterPlot(Name(found.name), letter(STATE), curves, bands, marks)
+    plot = ParameterPlot(Name(found.name), letter(STATE), curves, bands)
     abridged = len(varying) > _LABELLED
     first = all_work.slots if abridged and len(all_work.slots) <= _IN_A_CAPTION else []
     caption = say(

@@ -1,4 +1,4 @@
-"""Axes with round ticks, and the rows and keys of labels that stand around them."""
+"""Axes with round ticks, and the key that stands below them."""
 
 from __future__ import annotations
 
@@ -78,67 +78,29 @@ class Axes(NamedTuple):
     def point(self, x: float, y: float) -> complex:
         return complex(self.x(x), self.y(y))
 
-    def frame(
-        self,
-        letter: Lettering,
-        x_ticks: Sequence[Tick],
-        y_ticks: Sequence[Tick],
-        marks: Sequence[Tick] = (),
-    ) -> Scene:
-        """`marks` are labelled on the x axis too, and take the place of ticks in their way."""
-        box, stroke = self.box, Stroke(width=THIN)
+    def frame(self, letter: Lettering, x_ticks: Sequence[Tick], y_ticks: Sequence[Tick]) -> Scene:
+        box, stroke, taken = self.box, Stroke(width=THIN), -math.inf
         scene: Scene = [Tile(box)]
-        scene += self.row([(self.x(at), letter(label, SMALL)) for at, label in marks], below=True)
-        taken = [shape.box for shape in scene[1:]]
         for at, label in x_ticks:
             foot = complex(self.x(at), box.bottom)
             text = Text(foot + 1j * (TICK + 9), letter(label, SMALL, DARK))
-            if all(text.box.left > b.right + _GAP or text.box.right < b.left - _GAP for b in taken):
+            if text.box.left > taken + _GAP:
                 scene += [Line([foot, foot + TICK * 1j], stroke), text]
-                taken.append(text.box)
+                taken = text.box.right
         for at, label in y_ticks:
             side = complex(box.left, self.y(at))
             scene.append(Line([side, side - TICK], stroke))
             scene.append(Text(side - TICK - 2, letter(label, SMALL, DARK), align=1))
         return scene
 
-    def titles(self, x_title: Words, y_title: Words, raised: float = 0) -> Scene:
-        """The y title stands upright above its axis, `raised` clear of anything there."""
-        box = self.box
+    def titles(self, x_title: Words, y_title: Words, aside: bool = False) -> Scene:
+        """The y title stands upright above its axis, or aside if that place is taken."""
+        box, width = self.box, y_title.width
+        start = box.left - (width + 5 if aside else min(width / 2, 20))
         return [
             Text(complex(box.centre.real, box.bottom + 25), x_title),
-            Text(complex(box.left - min(y_title.width / 2, 20), box.top - 12 - raised), y_title, 0),
+            Text(complex(start, box.top - 14), y_title, 0),
         ]
-
-    def row(self, labels: Sequence[tuple[float, Words]], below: bool) -> Scene:
-        """Labels along an edge, each as near its x as the others allow, with a line to it."""
-        edge, outward = (self.box.bottom, 1) if below else (self.box.top, -1)
-        labels = sorted(labels, key=lambda label: label[0])
-        needed = sum(words.width + _GAP for _, words in labels)
-        labels = labels[:: max(1, math.ceil(needed / (self.box.width + 40)))]
-        places = spread([x for x, _ in labels], [words.width + _GAP for _, words in labels])
-        scene: Scene = []
-        for (x, words), place in zip(labels, places, strict=True):
-            scene.append(Text(complex(place, edge + outward * (TICK + 9)), words))
-            if below or abs(place - x) > 0.5:
-                leader = [complex(x, edge), complex(place, edge + outward * (TICK + 3.5))]
-                scene.append(Line(leader, Stroke(width=THIN)))
-        return scene
-
-
-def spread(wanted: Sequence[float], sizes: Sequence[float]) -> list[float]:
-    """The centres nearest to those wanted, in ascending order, at which no two items overlap."""
-    # Taking away the room that earlier items need leaves an isotonic regression.
-    offsets = [sum(sizes[:i]) + size / 2 for i, size in enumerate(sizes)]
-    pools: list[tuple[float, int]] = []
-    for place, offset in zip(wanted, offsets, strict=True):
-        total, count = place - offset, 1
-        while pools and pools[-1][0] / pools[-1][1] > total / count:
-            earlier = pools.pop()
-            total, count = total + earlier[0], count + earlier[1]
-        pools.append((total, count))
-    starts = [total / count for total, count in pools for _ in range(count)]
-    return [start + offset for start, offset in zip(starts, offsets, strict=True)]
 
 
 def flowed(widths: Sequence[float], corner: complex, room: float) -> list[complex]:

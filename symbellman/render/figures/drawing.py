@@ -8,14 +8,24 @@ from dataclasses import dataclass, field, fields
 
 from symbellman.render.blocks import Picture, steps_in
 from symbellman.render.figures.lettering import Lettering
-from symbellman.render.figures.scene import Scene, extent
+from symbellman.render.figures.scene import (
+    FAINT,
+    Box,
+    Scene,
+    Stroke,
+    Text,
+    Tile,
+    Words,
+    extent,
+    moved,
+)
 from symbellman.render.figures.svg import svg
 from symbellman.render.figures.tikz import tikz
 from symbellman.render.prose import Prose
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import Notation
 
-_MARGIN = 3
+_MARGIN, _TITLE = 3, 14
 _PAGE_WIDTH, _PAGE_HEIGHT = 680, 760
 """A larger figure would have to shrink until its labels were too small to read."""
 
@@ -23,6 +33,33 @@ _PAGE_WIDTH, _PAGE_HEIGHT = 680, 760
 def fits(scene: Scene) -> bool:
     box = extent(scene)
     return box.width <= _PAGE_WIDTH and box.height <= _PAGE_HEIGHT
+
+
+def tiled(scenes: Sequence[Scene], titles: Sequence[Words]) -> Scene:
+    """Framed panels of one width, each under its title, in a block a little wider than high."""
+    boxes = [extent(scene).grown(6) for scene in scenes]
+    left = min(box.left for box in boxes)
+    width = max(max(box.right for box in boxes) - left, *(title.width + 12 for title in titles))
+
+    def arranged(columns: int) -> list[Box]:
+        frames: list[Box] = []
+        for start in range(0, len(boxes), columns):
+            row, top = boxes[start : start + columns], frames[-1].bottom if frames else 0
+            height = max(box.bottom for box in row) - min(box.top for box in row) + _TITLE
+            frames += (Box(i * width, top, (i + 1) * width, top + height) for i in range(len(row)))
+        return frames
+
+    def size(columns: int) -> float:
+        return max(columns * width, 1.15 * arranged(columns)[-1].bottom)
+
+    columns = min(range(1, len(scenes) + 1), key=size)
+    whole: Scene = []
+    for index, frame in enumerate(arranged(columns)):
+        top = min(box.top for box in boxes[index - index % columns :][:columns])
+        corner = frame.corners[0]
+        whole += [Tile(frame, stroke=Stroke(FAINT)), Text(corner + 6 + 10j, titles[index], 0)]
+        whole += (moved(shape, corner - complex(left, top - _TITLE)) for shape in scenes[index])
+    return whole
 
 
 @dataclass(frozen=True, eq=False)

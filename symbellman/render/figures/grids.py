@@ -169,7 +169,8 @@ class ValueGrid(Grid):
     def _table(self, entries: Mapping[Cell, str]) -> str:
         layout = self.layout
         rows = [["#"] * layout.columns for _ in range(layout.rows)]
-        for (row, column), entry in entries.items():
+        cliffs = {cell: "x" for cell, square in self.squares.items() if square.hatched}
+        for (row, column), entry in (cliffs | dict(entries)).items():
             rows[row][column] = entry or "."
         width = max(len(entry) for row in rows for entry in row)
         return "\n".join("  ".join(entry.rjust(width) for entry in row) for row in rows)

@@ -14,9 +14,10 @@ _SMALLEST_WHEEL = 4
 _LAYER_SPACING = 0.8
 
 
-def placements(count: int, arrows: Sequence[Pair]) -> list[Places]:
-    """Places for states 0 to `count` - 1, the most promising first."""
-    pairs = sorted({(min(pair), max(pair)) for pair in arrows if pair[0] != pair[1]})
+def placements(count: int, panels: Sequence[Sequence[Pair]]) -> list[Places]:
+    """Places for states 0 to `count` - 1, the most promising first for these sets of arrows."""
+    arrows = [arrow for panel in panels for arrow in panel]
+    pairs, each = _joined(arrows), [_joined(panel) for panel in panels]
     near = [[b if a == i else a for a, b in pairs if i in (a, b)] for i in range(count)]
     written = list(range(count))
     walked = _walk(near)
@@ -29,7 +30,13 @@ def placements(count: int, arrows: Sequence[Pair]) -> list[Places]:
         rim = [state for state in walked if state != hub]
         found.append(_untangled(_ring(rim, hub), pairs, rim))
     distinct = {tuple(places): places for places in map(_first_at_top_left, found)}
-    return sorted(distinct.values(), key=lambda places: round(_tangle(places, pairs), 6))
+    return sorted(
+        distinct.values(), key=lambda places: round(sum(_tangle(places, p) for p in each), 6)
+    )
+
+
+def _joined(arrows: Sequence[Pair]) -> list[Pair]:
+    return sorted({(min(pair), max(pair)) for pair in arrows if pair[0] != pair[1]})
 
 
 def _first_at_top_left(places: Places) -> Places:

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from itertools import cycle, pairwise
 from typing import NamedTuple
 
-from symbellman.render.figures.axes import Axes, Tick, decade_ticks, flowed, round_ticks, widened
+from symbellman.render.figures.axes import Axes, decade_ticks, flowed, round_ticks, widened
+from symbellman.render.figures.bands import Band, banded
 from symbellman.render.figures.drawing import Drawing
-from symbellman.render.figures.lettering import LARGE, SMALL, Content, Lettering
+from symbellman.render.figures.lettering import LARGE, Content, Lettering
 from symbellman.render.figures.scene import (
     ACCENT,
     BLACK,
     DARK,
     FAINT,
     GREY,
-    PALE,
     THICK,
     THIN,
     Box,
@@ -25,8 +25,8 @@ from symbellman.render.figures.scene import (
     Scene,
     Stroke,
     Text,
-    Tile,
     dot,
+    extent,
 )
 from symbellman.syntax.notation import SWEEP
 
@@ -56,24 +56,12 @@ class Curve(NamedTuple):
     points: Points
 
 
-class Band(NamedTuple):
-    """A stretch of the x axis. Without a label it is numbered."""
-
-    low: float
-    high: float
-    label: Content = None
-
-
-Mark = Tick
-
-
 @dataclass(frozen=True, eq=False)
 class ParameterPlot(Drawing):
     x_label: Content
     y_label: Content
     curves: Sequence[Curve]
     bands: Sequence[Band] = ()
-    marks: Sequence[Mark] = ()
 
     def scene(self, letter: Lettering) -> Scene:
         xs = [x for curve in self.curves for x, _ in curve.points]
@@ -81,32 +69,22 @@ class ParameterPlot(Drawing):
         xs = [x for x in xs if math.isfinite(x)] or [0.0, 1.0]
         x_range = widened(min(xs), max(xs))
         axes = Axes(_FRAME, x_range, self._y_range(x_range))
-        edges = [
-            [axes.x(min(max(x, x_range[0]), x_range[1])) for x in (band.low, band.high)]
-            for band in self.bands
-        ]
-        scene: Scene = [
-            Tile(Box(left, _FRAME.top, right, _FRAME.bottom), PALE, None)
-            for left, right in edges[1::2]
-        ]
-        for mark in self.marks:
-            ends = [axes.point(mark.at, y) for y in axes.y_range]
-            scene.append(Line(ends, Stroke(DARK, THIN)))
+        scene: Scene = []
         for curve, stroke in zip(self.curves, cycle(_STROKES)):
             scene += (Line(part, stroke) for part in _visible(curve.points, axes))
-        scene += axes.frame(letter, round_ticks(*x_range), round_ticks(*axes.y_range), self.marks)
-        raised = 13 if self.bands else 0
-        scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE), raised)
+        scene += axes.frame(letter, round_ticks(*x_range), round_ticks(*axes.y_range))
         scene += _key(self.curves, letter)
-        below = max(shape.box.bottom for shape in scene) + 11
-        return scene + self._band_labels(letter, axes, edges, below)
+        below = max(extent(scene).bottom + 11, _FRAME.bottom + _KEY_DROP)
+        ground = banded(self.bands, axes, letter, below) if self.bands else []
+        titles = letter(self.x_label, LARGE), letter(self.y_label, LARGE)
+        return [*ground, *scene, *axes.titles(*titles, aside=bool(ground))]
 
     def _y_range(self, x_range: tuple[float, float]) -> tuple[float, float]:
         """All of the curves, unless a pole at an end would flatten the rest."""
         points = [(x, y) for curve in self.curves for x, y in curve.points if math.isfinite(y)]
         low, high = x_range
         margin = (high - low) / 12
-        marked = [mark.at for mark in self.marks]
+        marked = [band.low for band in self.bands[1:]]
         start, stop = min([low + margin, *marked]), max([high - margin, *marked])
         every = [y for _, y in points] or [0.0]
         inner = [y for x, y in points if start <= x <= stop] or every
@@ -117,40 +95,16 @@ class ParameterPlot(Drawing):
         bottom, top = widened(bottom, top)
         return bottom - (top - bottom) / 20, top + (top - bottom) / 20
 
-    def _band_labels(
-        self, letter: Lettering, axes: Axes, edges: Sequence[Sequence[float]], below: float
-    ) -> Scene:
-        """Each band's label stands above it. If one does not fit, all are numbered and keyed."""
-        middles = [(left + right) / 2 for left, right in edges]
-        names = [letter(band.label, SMALL) for band in self.bands]
-        if all(0 < n.width < b - a - 4 for n, (a, b) in zip(names, edges, strict=True)):
-            return axes.row(list(zip(middles, names, strict=True)), below=False)
-        numbers = [(x, letter(n, SMALL)) for n, x in enumerate(middles, 1)]
-        entries = [
-            letter((n, ": ", band.label), SMALL)
-            for n, band in enumerate(self.bands, 1)
-            if band.label is not None
-        ]
-        places = flowed([entry.width for entry in entries], below * 1j, _FRAME.width)
-        key = [Text(place, entry, 0) for place, entry in zip(places, entries, strict=True)]
-        return [*axes.row(numbers, below=False), *key]
-
 
 @dataclass(frozen=True, eq=False)
 class ConvergencePlot(Drawing):
     """The first curve gets a dot at each sweep. A log scale has no place for an error of 0."""
 
     curves: Sequence[Curve]
-    tolerance: Mark | None = None
-    x_label: Content = SWEEP
-    y_label: Content = None
 
     def scene(self, letter: Lettering) -> Scene:
         last = max((k for curve in self.curves for k, _ in curve.points), default=0) or 1
-        curves = list(self.curves)
-        if self.tolerance:
-            level = self.tolerance.at
-            curves.append(Curve(self.tolerance.label, [(0, level), (last, level)]))
+        curves = self.curves
         logs = [[(k, math.log10(y) if y > 0 else math.nan) for k, y in c.points] for c in curves]
         heights = [y for points in logs for _, y in points if math.isfinite(y)] or [0.0]
         y_range = (math.floor(min(heights) - 0.02), math.ceil(max(heights) + 0.02))
@@ -166,10 +120,8 @@ class ConvergencePlot(Drawing):
         if dotted:
             scene += (dot(axes.point(k, y), 1.7, ACCENT) for k, y in logs[0] if math.isfinite(y))
         scene += axes.frame(letter, round_ticks(0, last, 8, whole=True), y_ticks)
-        scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE))
-        return [s for s in scene if not isinstance(s, Text) or s.words.runs] + _key(
-            curves, letter, dotted
-        )
+        title, _ = axes.titles(letter(SWEEP, LARGE), letter(None))
+        return [*scene, title, *_key(curves, letter, dotted)]
 
 
 def _key(curves: Sequence[Curve], letter: Lettering, dotted: bool = False) -> Scene:

@@ -145,6 +145,17 @@ def extent(scene: Iterable[Shape]) -> Box:
     return Box.around(corner for shape in scene for corner in shape.box.corners[::2])
 
 
+def moved(shape: Shape, step: complex) -> Shape:
+    match shape:
+        case Line(points):
+            return shape._replace(points=[point + step for point in points])
+        case Area(rings):
+            return shape._replace(rings=[[point + step for point in ring] for ring in rings])
+        case Tile(box):
+            return shape._replace(box=Box.about(box.centre + step, box.width, box.height))
+    return shape._replace(at=shape.at + step)
+
+
 def along(curve: Sequence[complex], t: float) -> complex:
     a, b, c, d = curve
     u = 1 - t
