@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from symbellman.errors import InputError
+from symbellman.render.fonts import font_definitions
 
 _ENGINES = ("pdflatex", "lualatex", "xelatex")
 _SECONDS = 300
@@ -32,6 +33,8 @@ def no_engine(alternative: str = "") -> InputError:
 def compile_latex(source: str) -> bytes:
     if (engine := tex_engine()) is None:
         raise no_engine()
+    if definitions := font_definitions(source):
+        engine, source = "lualatex", definitions + source
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "document.tex").write_text(source, encoding="utf-8")
         options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]

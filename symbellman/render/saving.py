@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,9 +17,6 @@ from symbellman.syntax.notation import Notation
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
-
-# TeX would show these letters as codes, and the font that comes with Typst has them.
-_GREEK_OR_CYRILLIC = re.compile(r"\\sbchar\{0(3[7-9A-F]|4)")
 
 
 def save(document: Document, path: PathLike, format: str | None, **settings: Any) -> None:
@@ -38,25 +34,19 @@ def save(document: Document, path: PathLike, format: str | None, **settings: Any
 
 
 def _pdf(document: Document, format: str | None, settings: dict[str, Any]) -> bytes:
-    from symbellman.render import pdf
+    """Unless a format is named, Typst stands in for TeX where that is missing or cannot cope."""
+    from symbellman.render import fonts, pdf, publish
 
     if settings.get("fragment"):
         raise InputError("a fragment cannot be compiled alone. Write it to a .tex file.")
-    if format is None and not pdf.tex_engine():
-        if not find_spec("typst"):
-            from symbellman.render.publish import INSTALL_EXTRA
-
-            raise pdf.no_engine(f" Or do without TeX. {INSTALL_EXTRA}")
-        format = "typst"
-    source = document.render(format or "latex", **settings)
-    usual = format is None and not settings.get("templates")
-    if usual and _GREEK_OR_CYRILLIC.search(source) and find_spec("typst"):
-        return _pdf(document, "typst", settings)
-    if format != "typst":
-        return pdf.compile_latex(source)
-    from symbellman.render.publish import typst_pdf
-
-    return typst_pdf(source, settings.get("templates"))
+    may_switch = format is None and find_spec("typst") is not None
+    if format != "typst" and (pdf.tex_engine() or not may_switch):
+        if format is None and not pdf.tex_engine():
+            raise pdf.no_engine(f" Or do without TeX. {publish.INSTALL_EXTRA}")
+        source = document.render(format or "latex", **settings)
+        if not may_switch or settings.get("templates") or not fonts.suits_typst_better(source):
+            return pdf.compile_latex(source)
+    return publish.typst_pdf(document.render("typst", **settings), settings.get("templates"))
 
 
 def _markdown(document: Document, path: Path, format: str, settings: dict[str, Any]) -> None:

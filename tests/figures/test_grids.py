@@ -138,3 +138,21 @@ def test_a_cliff_that_no_move_enters_head_on_is_still_no_wall(more):
     assert all(shown[cell] in (["-100", "→ r2c0"], ["→ r2c0"]) for cell in cliffs)
     text = sb.figure(mdp, "values").picture.text(mdp.notation).splitlines()
     assert (text[1].split()[0], text[3].split()[1:4]) == ("#", ["x"] * 3)
+
+
+def test_a_wall_in_the_wind_is_a_wall():
+    mdp = sb.from_grid(["..G", "...", "S#."], cells={"G": "terminal"}, wind=[2, 0, 0], discount=1)
+    assert (2, 1) not in sb.figure(mdp).picture.squares
+
+
+def test_a_cliff_is_found_where_the_layout_does_not_name_it():
+    def move(to, reward=-1):
+        return {"to": to, "reward": reward}
+
+    rows = {
+        "r0c0": {"right": move("r0c1")},
+        "r0c1": {"right": move("r0c2"), "down": move("r0c0", -50)},
+        "r0c2": {"down": move("r0c0", -50), "left": move("r0c1")},
+    }
+    mdp = sb.MDP(rows, discount="0.9", layout={"rows": 2, "columns": 3})
+    assert cells_of(sb.figure(mdp)) == {(1, c): ["-50", "→ r0c0"] for c in (1, 2)}

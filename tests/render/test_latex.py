@@ -1,5 +1,6 @@
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -166,3 +167,17 @@ def test_shell_escape_is_off():
 def test_a_title_may_hold_a_character_that_the_font_lacks(typeset):
     mdp = sb.MDP({"s": {"to": "s", "reward": 1}}, discount="1/2", title="Robot 中")
     assert "Robot [U+4E2D]" in typeset(sb.answers(sb.evaluate(mdp)).render("latex"))
+
+
+def test_tex_sets_cyrillic_in_a_font_of_the_system(tmp_path):
+    if not all(map(shutil.which, ("lualatex", "fc-list", "pdftotext"))):
+        pytest.skip("lualatex, fontconfig or pdftotext is not installed")
+    if not subprocess.check_output(["fc-list", ":lang=ru"]):
+        pytest.skip("no font has Cyrillic")
+    mdp = sb.MDP({"учёба": {"to": "учёба", "reward": 1}}, discount="0.5", title="Отдых")
+    for name in "ab":
+        sb.answers(sb.evaluate(mdp)).save(tmp_path / f"{name}.pdf", "latex")
+    text = subprocess.check_output(["pdftotext", tmp_path / "a.pdf", "-"]).decode()
+    assert "учёба" in text
+    assert "Отдых" in text
+    assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()

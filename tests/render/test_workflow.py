@@ -167,3 +167,10 @@ def test_a_copy_needs_only_the_macros_and_arguments_that_it_uses(run):
         assert "Die Karte: reward." in text
     assert "Anfang" in sb.figure(world, templates="mine").svg()
     assert "in each cell" in sb.figure(world, "values", templates="mine").caption
+
+
+def test_a_text_table_allows_two_columns_for_a_wide_character():
+    rows = {"休息休息": {"to": "s", "reward": 1}, "s": {"to": "s"}}
+    text = sb.derive(sb.MDP(rows, discount="0.5")).render(sections="model")
+    assert "| 休息休息 |" in text
+    assert "| s        |" in text

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import product
 
 from symbellman.derivations.drawing.picture_labels import possible
 from symbellman.exact.field import Exact
@@ -55,40 +54,40 @@ class Survey:
 
     @cached_property
     def traps(self) -> dict[Cell, Outcome]:
-        """Cliffs, each with the outcome of every move into it. A plain layout may not name them."""
+        """Cliffs, each with the outcome that all moves into it share, if there is just one."""
         layout, entrances = self.layout, defaultdict(list)
+        filled, inside = set(layout.cells.values()), (range(layout.rows), range(layout.columns))
         for (state, action), outcomes in self._moves.items():
             if action in layout.directions and state not in self.jumps:
                 (row, column), (down, across) = layout.cells[state], layout.directions[action]
-                entrances[row + down, column + across].append((state, outcomes))
-        filled = set(layout.cells.values())
-        holes = product(range(layout.rows), range(layout.columns))
-        ways = {cell: entrances[cell] for cell in holes if cell not in filled}
-        # A wall could never cause these: a long leap, or a certain move to another cell.
-        falls = {
+                row, column = cell = row + down, column + across
+                if cell not in filled and row in inside[0] and column in inside[1]:
+                    entrances[cell].append(outcomes)
+        usual = commonest(o.reward for outcomes in self._moves.values() for o in outcomes)
+        # A layout that names no cliffs may still have some: a wall causes no costly leap.
+        leaps = {
             (o.to, o.reward)
-            for rows in ways.values()
-            for state, row in rows
-            for o in row
-            if self._step(state, o.to) is None or (len(row) == 1 and o.to != state)
+            for (state, _), outcomes in self._moves.items()
+            for o in outcomes
+            if o.reward != usual and state not in self.jumps and self._step(state, o.to) is None
         }
         found = {}
-        for cell, rows in ways.items():
-            shared = [
-                outcome
-                for outcome in (rows[0][1] if rows else ())
-                if outcome.to == layout.cliffs.get(cell, outcome.to)
-                and all((outcome.to, outcome.reward) in _landings(row) for _, row in rows)
-            ]
-            sure = [outcome for outcome in shared if (outcome.to, outcome.reward) in falls]
-            if len(sure := sure or (shared if cell in layout.cliffs else [])) == 1:
-                found[cell] = sure[0]
+        for cell, rows in entrances.items():
+            if layout.cliffs:
+                falls = [o for o in rows[0] if o.to == layout.cliffs.get(cell)]
+            else:
+                falls = [o for o in rows[0][:1] if (o.to, o.reward) in leaps]
+            falls = [o for o in falls if all((o.to, o.reward) in _landings(row) for row in rows)]
+            if len(falls) > 1:
+                falls = [o for o in falls if (o.to, o.reward) in leaps]
+            if len(falls) == 1:
+                found[cell] = falls[0]
         return found
 
     @cached_property
     def hatched(self) -> dict[Cell, str]:
         """Every cliff and where it leads, even if no move shows what it pays."""
-        return dict(self.layout.cliffs) | {cell: fall.to for cell, fall in self.traps.items()}
+        return dict(self.layout.cliffs) or {cell: fall.to for cell, fall in self.traps.items()}
 
     def rewards_of_moves(self) -> tuple[dict[str, Expr], list[Expr], list[Expr]]:
         """Cells that pay in their own way on entry, then the rewards of other moves and stays."""

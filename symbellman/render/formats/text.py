@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -18,6 +19,18 @@ from symbellman.syntax.tree import Label, Matrix
 _INDENT = 4
 _UNBREAKABLE_SPACE = "\x1e"
 _JUSTIFY = {"l": str.ljust, "c": str.center, "r": str.rjust}
+
+
+def columns(text: str) -> int:
+    """How wide a terminal shows the text."""
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
+
+
+def _padded(text: str, width: int, side: str = "r") -> str:
+    return _JUSTIFY[side](text, width - columns(text) + len(text))
 
 
 class Text(Format):
@@ -48,12 +61,12 @@ class Text(Format):
     def cell(self, item: Inline) -> Piece:
         item = item.term if isinstance(item, Shown) else item
         text = item.text if isinstance(item, Label) else self.heading(item)
-        return Piece(text, len(text))
+        return Piece(text, columns(text))
 
     def display(self, display: Display) -> View:
         room = self.width - _INDENT
         rows = lay_out(display.steps, self.printer, room, _INDENT)
-        margin = max(len(row.left) for row in rows)
+        margin = max(columns(row.left) for row in rows)
         lines: list[str] = []
         steps = iter(display.steps)
         for row in rows:
@@ -62,7 +75,7 @@ class Text(Format):
                 lines += grid
             if not grid:
                 right = " " * _INDENT * row.depth + row.right.lstrip() if row.depth else row.right
-                lines.append((row.left.rjust(margin) + right).rstrip())
+                lines.append((_padded(row.left, margin) + right).rstrip())
         return {"lines": lines}
 
     def _grid(self, step: Step, row: Row, margin: int, room: float) -> list[str]:
@@ -72,7 +85,7 @@ class Text(Format):
             return []
         cells = [[self.printer(entry) for entry in entries] for entries in matrix.rows]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lead = f"{row.left.rjust(margin)} {step.claim.relations[0]} ["
+        lead = f"{_padded(row.left, margin)} {step.claim.relations[0]} ["
         body = [", ".join(map(str.rjust, entries, widths)) for entries in cells]
         lines = (lead + (";\n" + " " * len(lead)).join(body) + "]").split("\n")
         return lines if len(lines[0]) <= room else []
@@ -80,15 +93,12 @@ class Text(Format):
     def table(self, table: Table) -> View:
         parts = self.parts_of(table, self.width, padding=3)
         for part in parts:
-            columns = list(zip(part["align"], map(int, part["widths"]), strict=True))
+            widths = list(map(int, part["widths"]))
             part["header"], *part["rows"] = (
-                [
-                    _JUSTIFY[side](cell, width)
-                    for cell, (side, width) in zip(row, columns, strict=True)
-                ]
+                list(map(_padded, row, widths, part["align"]))
                 for row in (part["header"], *part["rows"])
             )
-            part["rules"] = ["-" * width for _, width in columns]
+            part["rules"] = ["-" * width for width in widths]
         return {"parts": parts}
 
     def figure(self, figure: Figure) -> View | None:
