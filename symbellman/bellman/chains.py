@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from symbellman.errors import InputError, excerpt
 from symbellman.exact import linear
+from symbellman.exact.coprime import Reduced
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
@@ -31,7 +32,7 @@ class Loop(NamedTuple):
 
 
 class ChainValues(NamedTuple):
-    values: dict[str, Total]
+    values: Mapping[str, Total]
     loops: tuple[Loop, ...] = ()
     conditions: tuple[Condition, ...] = ()
     """What the formulas assume beyond the domain."""
@@ -42,13 +43,13 @@ def name_loop(states: Iterable[str]) -> str:
     return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")
 
 
-def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> dict[str, Exact]:
+def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> Mapping[str, Exact]:
     """The values of the states in `rows`, given those of every other state they lead to."""
     chances = {state: move.successors for state, move in rows.items()}
     return linear.solve(chances, {s: move.reward for s, move in rows.items()}, discount, known)
 
 
-def expected_steps(rows: Rows) -> dict[str, Exact]:
+def expected_steps(rows: Rows) -> Mapping[str, Exact]:
     """How long it takes, on average, to leave states that are sure to be left."""
     inner = {s: {t: p for t, p in move.successors.items() if t in rows} for s, move in rows.items()}
     return linear.solve(inner, dict.fromkeys(rows, ONE))
@@ -67,7 +68,7 @@ def chain_values(
     rows: Rows, discount: Exact, terminal: Mapping[str, Exact], domain: Domain
 ) -> ChainValues:
     if discount != 1:
-        return ChainValues({**solve_rows(rows, discount, terminal), **terminal})
+        return ChainValues(Reduced(solve_rows(rows, discount, terminal), terminal))
     edges = {state: move.successors for state, move in rows.items()}
     loops = [_loop({s: rows[s] for s in members}, domain) for members in closed_classes(rows)]
     endless: dict[str, Total] = {}
@@ -77,13 +78,14 @@ def chain_values(
             endless[state] = worth + endless.get(state, ZERO)
     known = {**terminal, **{s: ZERO for loop in loops if loop.worth == 0 for s in loop.states}}
     passing = {s: move for s, move in rows.items() if s not in endless and s not in known}
-    found = {**endless, **known, **solve_rows(passing, ONE, known)}
+    in_order = dict.fromkeys((*rows, *terminal))
+    found = Reduced[str, Total](in_order, endless, known, solve_rows(passing, ONE, known))
     needed = [Condition(p, ">") for state in endless for p in edges[state].values()]
     needed += [Condition(loop.gain, "≠") for loop in loops if loop.gain]
     needed += [Condition(rows[s].reward, "≠") for s in _swinging(loops, rows)]
     needed += _leaving_conditions(passing, domain)
     conditions = tuple(c for c in dict.fromkeys(needed) if not domain.implies(c))
-    return ChainValues({s: found[s] for s in (*rows, *terminal)}, tuple(loops), conditions)
+    return ChainValues(found, tuple(loops), conditions)
 
 
 def _swinging(loops: list[Loop], rows: Rows) -> list[str]:
@@ -109,15 +111,22 @@ def _nonzero(value: Exact, domain: Domain) -> Condition:
     return Condition(value * min(signs), ">") if len(signs) == 1 else Condition(value, "≠")
 
 
+def expected_visits(
+    chances: Mapping[str, Mapping[str, Exact]], starts: Mapping[str, Exact], discount: Exact = ONE
+) -> Mapping[str, Exact]:
+    """The discounted visits to each state that has a row, from so many starts in each."""
+    inflow: dict[str, dict[str, Exact]] = {state: {} for state in chances}
+    for state, row in chances.items():
+        for target in row.keys() & inflow.keys():
+            inflow[target][state] = row[target]
+    return linear.solve(inflow, {state: starts.get(state, ZERO) for state in chances}, discount)
+
+
 def long_run_shares(rows: Rows) -> dict[str, Exact]:
     """The stationary distribution of a closed class, from visits between returns to one state."""
     first = next(iter(rows))
-    inflow: dict[str, dict[str, Exact]] = {state: {} for state in rows}
-    for state, move in rows.items():
-        for target, chance in move.successors.items():
-            if target != first:
-                inflow[target][state] = chance
-    visits = linear.solve(inflow, {state: ONE if state == first else ZERO for state in rows})
+    away = {s: {t: p for t, p in move.successors.items() if t != first} for s, move in rows.items()}
+    visits = expected_visits(away, {first: ONE})
     total = sum(visits.values(), ZERO)
     return {state: count / total for state, count in visits.items()}
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symbellman import progress
-from symbellman.bellman.backup import backup
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.greedy import ActionValues, SignOf
 from symbellman.bellman.guess import guess_policy
@@ -59,14 +58,12 @@ class Optimum(Solution):
     @cached_property
     def exact_gaps(self) -> dict[str, Total]:
         gaps: dict[str, Total] = {}
-        dynamics, ahead = self.mdp.dynamics, self.ahead or {}
-        q = ActionValues(dynamics, ahead)
+        q = ActionValues(self.mdp.dynamics, self.ahead or {})
         for state, best in self.optimal_actions.items():
             progress.report("Finding the second best", len(gaps), len(q))
-            if len(best) < len(moves := dynamics.moves[state]):
+            if len(best) < len(self.mdp.transitions[state]):
                 second = q.best(state, self.domain.sign, apart_from=best)[0]
-                lead = self.exact[state] - backup(moves[second], dynamics.discount, ahead)
-                gaps[state] = lead if dynamics.sense > 0 else -lead
+                gaps[state] = q.lead(state, best[0], second)
         return gaps
 
     @property

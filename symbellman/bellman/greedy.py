@@ -7,8 +7,10 @@ from typing import Any
 
 from symbellman import progress
 from symbellman.bellman.backup import action_values, backup
+from symbellman.exact.coprime import Coprime, as_held
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Exact, Rational, RationalFunction
+from symbellman.exact.field import ONE, Exact, Rational, RationalFunction
+from symbellman.exact.scaled import whole_multiples
 from symbellman.model.dynamics import Dynamics, Move
 
 SignOf = Callable[[Exact], int]
@@ -16,7 +18,8 @@ SignOf = Callable[[Exact], int]
 
 _RANKS = {Divergent.PLUS: 1, Divergent.MINUS: -1}
 _LONG_BITS = 1000
-_ROUGH_SCALE = Rational(2) ** 200
+_ROUGH_BITS = 200
+_ROUGH_SCALE = Rational(2) ** _ROUGH_BITS
 
 
 def compare(left: Total, right: Total, sign_of: SignOf) -> int:
@@ -52,15 +55,17 @@ class ActionValues(Mapping[str, dict[str, Any]]):
     def __init__(self, dynamics: Dynamics, values: Mapping[str, Total]) -> None:
         self._dynamics, self._values = dynamics, values
         self._rows: dict[str, dict[str, Any]] = {}
+        self._held = held = as_held(values)
         self._rough: dict[str, Any] = {}
-        numbers = {s: value for s, value in values.items() if isinstance(value, Rational)}
-        symbolic = any(isinstance(value, RationalFunction) for value in values.values())
+        numbers = {s: value for s, value in held.items() if isinstance(value, Rational | Coprime)}
+        symbolic = any(isinstance(value, RationalFunction) for value in held.values())
         if not symbolic and any(value.height_bits() > _LONG_BITS for value in numbers.values()):
-            self._rough = {**values, **{s: (v * _ROUGH_SCALE).floor() for s, v in numbers.items()}}
+            self._rough = {**held, **{s: (v.p << _ROUGH_BITS) // v.q for s, v in numbers.items()}}
 
     def __getitem__(self, state: str) -> dict[str, Any]:
         if state not in self._rows:
-            self._rows[state] = self._backups(self._dynamics.moves[state])
+            q, scale = self._scaled(self._dynamics.moves[state])
+            self._rows[state] = q if scale == 1 else {a: x * (1 / scale) for a, x in q.items()}
         return self._rows[state]
 
     def __iter__(self) -> Iterator[str]:
@@ -69,16 +74,29 @@ class ActionValues(Mapping[str, dict[str, Any]]):
     def __len__(self) -> int:
         return len(self._dynamics.moves)
 
-    def _backups(self, moves: Mapping[str, Move[Exact]]) -> dict[str, Any]:
-        return action_values(moves, self._dynamics.discount, self._values)
+    def _scaled(self, moves: Mapping[str, Move[Exact]]) -> tuple[dict[str, Any], Exact]:
+        """The backups times a positive scale, which spares long fractions a gcd for each sum."""
+        if not self._rough:
+            return action_values(moves, self._dynamics.discount, self._values), ONE
+        targets = {target for move in moves.values() for target in move.successors}
+        values, scale = whole_multiples({target: self._held[target] for target in targets})
+        scaled = {a: Move(move.reward * scale, move.successors) for a, move in moves.items()}
+        return action_values(scaled, self._dynamics.discount, values), scale
 
     def best(self, state: str, sign_of: SignOf, apart_from: Collection[str] = ()) -> list[str]:
         """The greedy actions, without backing up long numbers where short ones settle it."""
         moves = {a: m for a, m in self._dynamics.moves[state].items() if a not in apart_from}
         if len(moves := self._contenders(moves)) == 1:
             return list(moves)
-        q = self._backups(moves) if self._rough or apart_from else self[state]
+        q = self._scaled(moves)[0] if self._rough or apart_from else self[state]
         return greedy(q, self._dynamics.sense, sign_of)
+
+    def lead(self, state: str, first: str, second: str) -> Total:
+        """How much better the first action is than the second."""
+        moves = self._dynamics.moves[state]
+        q, scale = self._scaled({action: moves[action] for action in (first, second)})
+        lead: Total = (q[first] - q[second]) * (1 / scale)
+        return lead if self._dynamics.sense > 0 else -lead
 
     def _contenders(self, moves: dict[str, Move[Exact]]) -> dict[str, Move[Exact]]:
         """Rounding down takes less than 1 from each scaled value, and so from each backup."""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from symbellman.bellman.chains import closed_classes, name_loop
+from symbellman.bellman.chains import closed_classes, expected_visits, name_loop
 from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.results import Values
 from symbellman.errors import InputError
-from symbellman.exact import linear
-from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.exact.field import ONE, ZERO
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.tree import Quantity
 
@@ -25,11 +24,8 @@ def occupancies(mdp: MDP, policy: PolicyLike | None = None) -> dict[str, Values]
             f"at discount 1 the loop through {name_loop(loops[0])} is never left, so the visits to "
             "it are endless and the linear program does not apply. Use a discount below 1."
         )
-    inflow: dict[str, dict[str, Exact]] = {state: {} for state in rows}
-    for source, move in rows.items():
-        for target in move.successors.keys() & rows.keys():
-            inflow[target][source] = dynamics.discount * move.successors[target]
-    visits = linear.solve(inflow, dict.fromkeys(rows, ONE))
+    chances = {state: move.successors for state, move in rows.items()}
+    visits = expected_visits(chances, dict.fromkeys(rows, ONE), dynamics.discount)
     return {
         state: Values(
             mdp,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symbellman import progress
 from symbellman.bellman.chains import closed_classes, solve_rows
 from symbellman.bellman.greedy import ActionValues, SignOf
+from symbellman.exact.coprime import Reduced
 from symbellman.exact.field import ZERO, Exact
 from symbellman.exact.graphs import reaching
 from symbellman.model.dynamics import Dynamics
@@ -18,7 +19,7 @@ Choice = Mapping[str, str]
 
 class Round(NamedTuple):
     policy: Choice
-    values: dict[str, Exact]
+    values: Mapping[str, Exact]
     q: Mapping[str, dict[str, Exact]]
     greedy: dict[str, list[str]]
 
@@ -38,14 +39,16 @@ def improved(policy: Choice, best: Mapping[str, list[str]]) -> dict[str, str]:
 def rounds(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Iterator[Round]:
     """Each policy in turn, the last being optimal. At discount 1 the first must be sure to end."""
     discount, count = dynamics.discount, 0
-    values, switched = {**dict.fromkeys(policy, ZERO), **dynamics.terminal}, list(policy)
+    values = Reduced[str, Exact](dict.fromkeys(policy, ZERO), dynamics.terminal)
+    switched = list(policy)
     while True:
         rows = {state: dynamics.moves[state][action] for state, action in policy.items()}
         if discount == 1 and (loops := closed_classes(rows)):
             raise GainingLoopError(policy, loops[0])
         # A state keeps its value unless it leads to one that has switched.
         stale = reaching({s: m.successors for s, m in rows.items()}, switched) if count else rows
-        values = values | solve_rows({s: rows[s] for s in rows if s in stale}, discount, values)
+        solved = solve_rows({s: rows[s] for s in rows if s in stale}, discount, values)
+        values = Reduced(values, solved)
         q = ActionValues(dynamics, values)
         best = q.all_best(sign_of)
         yield Round(policy, values, q, best)

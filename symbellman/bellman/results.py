@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from symbellman import progress
 from symbellman.bellman.greedy import ActionValues
+from symbellman.exact.coprime import as_held
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.extended import Total
-from symbellman.exact.to_text import check_printable
+from symbellman.exact.to_text import texts_of
 from symbellman.exact.writing import Style
 from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
@@ -41,12 +41,7 @@ def conditions_as_json(style: Style, conditions: Iterable[Condition]) -> list[st
 
 
 def values_as_json(style: Style, values: Mapping[str, Total]) -> dict[str, str]:
-    check_printable(values.values())
-    found: dict[str, str] = {}
-    for key, value in values.items():
-        progress.report("Writing the values", len(found), len(values))
-        found[key] = style.python(value)
-    return found
+    return texts_of(values, style.python)
 
 
 class Values(Mapping[str, Any]):
@@ -59,7 +54,7 @@ class Values(Mapping[str, Any]):
     def __getitem__(self, key: Any) -> Any:
         name = name_of(key)
         if name not in self._converted:
-            self._converted[name] = as_sympy(self.mdp, self.exact[name])
+            self._converted[name] = as_sympy(self.mdp, as_held(self.exact)[name])
         return self._converted[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -8,13 +8,15 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from flint.utils.flint_exceptions import DomainError
 
 from symbellman.exact import sizes
-from symbellman.exact.field import Exact, Polynomial, Ring
+from symbellman.exact.coprime import Coprime, in_lowest_terms
+from symbellman.exact.field import Exact, Polynomial, Ring, factors_of
 from symbellman.exact.roots import univariate
 
 Element = Any
@@ -23,6 +25,10 @@ Pair = tuple[Element, Element]
 Row = dict[int, Element]
 """The equation Σ row[j] x[j] = 0, in which x[CONSTANT] is 1."""
 CONSTANT = -1
+
+# From these sizes on, by measurement, reducing values together beats reducing each alone.
+_LONG_BITS, _LONG_TERMS = 1000, 200
+_SHORT_DEGREE = 40
 
 
 def lowest(top: Element, bottom: Element) -> Pair:
@@ -41,6 +47,19 @@ def cancelled(top: Element, bottom: Element) -> tuple[Element, Element | None]:
         return lowest(top, bottom)
 
 
+def _divided(element: Element, factors: list[Element]) -> tuple[Element, list[Element]]:
+    """The element without as many of these factors as it has, and those."""
+    taken, failed = [], list[Element]()
+    for factor in factors:
+        try:
+            if factor not in failed:
+                element = element / factor
+                taken.append(factor)
+        except DomainError:
+            failed.append(factor)
+    return element, taken
+
+
 class Elements(ABC):
     """One kind of element, with the way to it from exact values and back."""
 
@@ -53,6 +72,9 @@ class Elements(ABC):
     @abstractmethod
     def join(self, top: Element, bottom: Element) -> Exact:
         """The quotient, in lowest terms."""
+
+    def join_all(self, tops: Iterable[Element], bottom: Element) -> Iterable[Exact | Coprime]:
+        return (self.join(top, bottom) for top in tops)
 
     def common_multiple(self, elements: Iterable[Element]) -> Element:
         common = self.one
@@ -79,6 +101,12 @@ class Integers(Elements):
     def join(self, top: Element, bottom: Element) -> Exact:
         return fmpq(top, bottom)
 
+    def join_all(self, tops: Iterable[Element], bottom: Element) -> Iterable[Exact | Coprime]:
+        listed = list(tops)
+        if bottom.bit_length() > _LONG_BITS and len(listed) > 1:
+            return in_lowest_terms(listed, bottom)
+        return super().join_all(listed, bottom)
+
 
 class Polynomials(Elements):
     times: Any = staticmethod(sizes.product)
@@ -86,6 +114,7 @@ class Polynomials(Elements):
     def __init__(self, ring: Ring) -> None:
         self.ring, self.one = ring, ring.one
         self._bottom = None
+        self._usual: list[Element] = []
         self._made: list[tuple[Any, Any]] = []
 
     def split(self, value: Any) -> Pair:
@@ -95,12 +124,23 @@ class Polynomials(Elements):
         top, common = self._cancel(top, bottom)
         return self.ring.coprime_fraction(top, self._once(common, lambda: bottom / common))
 
-    def _cancel(self, top: Element, bottom: Element) -> tuple[Element, Element]:
-        """What is left of the top, and the factor whose removal leaves the bottom positive."""
+    def _cancel(self, top: Element, bottom: Element) -> Pair:
+        """The numerator in lowest terms, and what cancels, signed to leave the bottom positive."""
         if bottom is not self._bottom:
             self._bottom, self._made = bottom, []
-        common = top.gcd(bottom) * (-1 if bottom.leading_coefficient() < 0 else 1)
-        return top if common == 1 else top / common, common
+            self._usual = _divided(bottom, self._usual)[1]
+        side = -1 if bottom.leading_coefficient() < 0 else 1
+        if len(bottom) < _LONG_TERMS or not top:
+            common = top.gcd(bottom) * side
+            return top if common == 1 else top / common, common
+        # A gcd of long polynomials is quick only if it is 1. The same few short factors cancel
+        # from most values, so they are divided out first.
+        top, factors = _divided(top, self._usual)
+        common = prod(factors, start=self.one)
+        more = top.gcd(self._once(("rest", common), lambda: bottom / common))
+        if 0 < sizes.degree_of(more) <= _SHORT_DEGREE:
+            self._usual += [factor for factor, power in factors_of(more)[1] for _ in range(power)]
+        return top / (more * side), common * more * side
 
     def _once(self, key: object, make: Callable[[], Any]) -> Any:
         """Values with equal denominators share them, which halves a large answer."""

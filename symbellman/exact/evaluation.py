@@ -38,6 +38,7 @@ from symbellman.syntax.tree import (
 )
 
 _FACTORABLE_BITS = 128
+_SHORT_BITS = 64
 
 
 class NeedsValueError(InputError):
@@ -157,7 +158,13 @@ def _check_size(terms: int, degree: int, digits: float, subject: str) -> None:
     limits.EXPRESSION_DIGITS.check(digits * max(1, terms // 100), subject)
 
 
+def _is_short(value: object) -> bool:
+    return isinstance(value, Rational) and value.height_bits() < _SHORT_BITS
+
+
 def _check_product(left: Any, right: Any) -> None:
+    if _is_short(left) and _is_short(right):
+        return
     if isinstance(left, Exact) and isinstance(right, Exact):
         (terms, degree, digits), (more, higher, longer) = _shape(left), _shape(right)
         count = len({*_generators(left), *_generators(right)})

@@ -167,6 +167,11 @@ class RationalFunction:
         return f"RationalFunction({self.ring.names}, {self.top}, {self.bottom})"
 
     @property
+    def side(self) -> int:
+        """The factor for both parts that gives 1/(1 - γ), not -1/(γ - 1)."""
+        return -1 if self.bottom.coefficient(len(self.bottom) - 1) < 0 else 1
+
+    @property
     def generators(self) -> list[str]:
         if self._generators is None:
             degrees = map(max, self.top.degrees(), self.bottom.degrees())
@@ -210,13 +215,13 @@ def factored(value: Exact) -> tuple[Rational, list[tuple[RationalFunction, int]]
     """A rational, and irreducible polynomials with their powers, negative in the denominator."""
     if not isinstance(value, RationalFunction):
         return value, []
-    (above, tops), (below, bottoms) = _factors(value.top), _factors(value.bottom)
+    (above, tops), (below, bottoms) = factors_of(value.top), factors_of(value.bottom)
     powers = [*tops, *((factor, -power) for factor, power in bottoms)]
     ring = value.ring
     return fmpq(above, below), [(RationalFunction(ring, f, ring.one), int(n)) for f, n in powers]
 
 
-def _factors(polynomial: Polynomial) -> tuple[fmpz, list[tuple[Polynomial, int]]]:
+def factors_of(polynomial: Polynomial) -> tuple[fmpz, list[tuple[Polynomial, int]]]:
     try:
         return polynomial.factor()
     except OverflowError:

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from symbellman import progress
 from symbellman.exact import dense, sizes
+from symbellman.exact.coprime import Coprime, Reduced, as_held
 from symbellman.exact.elements import (
     CONSTANT,
     DensePolynomials,
@@ -45,11 +46,12 @@ def solve(
     constants: Mapping[Key, Exact],
     factor: Exact = ONE,
     known: Mapping[Any, Exact] = MappingProxyType({}),
-) -> dict[Key, Exact]:
+) -> Reduced[Key, Exact]:
     """The x with x[i] = constants[i] + factor Σ_j weights[i][j] x[j], in lowest terms.
 
     `known` gives each x[j] that has no equation.
     """
+    known = as_held(known)
     given = {j: known[j] for row in weights.values() for j in row if j not in weights}
     index = {key: i for i, key in enumerate((*weights, *given))}
     edges = {i: [index[j] for j in row] for i, row in enumerate(weights.values())}
@@ -72,23 +74,33 @@ def solve(
         new[i] = new[i] + own if i in new else own
         rows[i] = new | rest
 
-    values: dict[int, Exact] = {}
-    forecast = Forecast(edges, shared=bool(ring.names))
-    group_of = {i: members for members in groups for i in members}
-    needed = {j for i, row in edges.items() for j in row if group_of.get(j) is not group_of[i]}
-    for members in groups:
+    values = _solve_in_order(rows, found, Forecast(edges, groups), kind)
+    return Reduced({key: values[i] for i, key in enumerate(weights)})
+
+
+def _solve_in_order(
+    rows: dict[int, Row], found: dict[int, Pair], forecast: Forecast, kind: Elements
+) -> dict[int, Exact | Coprime]:
+    """`found` holds each value that is still to be put into an equation."""
+    values: dict[int, Exact | Coprime] = {}
+    total = len(rows)
+    last_user = {j: members for members in forecast.groups for i in members for j in rows[i]}
+    for members in forecast.groups:
         part = {i: rows.pop(i) for i in members}
-        scale = _absorb(found, part, kind)
+        used = {j for row in part.values() for j in row if j in found}
+        given = {j: found.pop(j) if last_user[j] is members else found[j] for j in used}
+        scale = _absorb(given, part, kind)
         solved = _solve_component(part, kind, forecast)
-        bottom = kind.times(solved.pop(CONSTANT), scale)
-        for i in members:
-            values[i] = kind.join(top := solved.pop(i), bottom)
+        bottom = kind.times(solved[CONSTANT], scale)
+        joined = kind.join_all((solved[i] for i in members), bottom)
+        for i, value in zip(members, joined, strict=True):
+            values[i], top = value, solved.pop(i)
             if i == members[0]:
-                forecast.add(members, *map(sizes.size_of, _parts(values[i])))
-            if i in needed:
-                found[i] = kind.split(values[i]) if _cancels(values[i], bottom) else (top, bottom)
-            progress.report("Solving", len(values), len(weights))
-    return {key: values[i] for i, key in enumerate(weights)}
+                forecast.add(members, *_parts(value))
+            if last_user[i] is not members:
+                found[i] = kind.split(value) if _cancels(value, bottom) else (top, bottom)
+            progress.report("Solving", len(values), total)
+    return values
 
 
 def _usual_denominator(factor: Exact, weights: list[Exact]) -> int:
@@ -115,11 +127,11 @@ def _cleared(
     return tops, -bottom, {CONSTANT: top}
 
 
-def _parts(value: Exact) -> Pair:
+def _parts(value: Exact | Coprime) -> Pair:
     return (value.top, value.bottom) if isinstance(value, RationalFunction) else (value.p, value.q)
 
 
-def _cancels(value: Exact, bottom: Element) -> bool:
+def _cancels(value: Exact | Coprime, bottom: Element) -> bool:
     """Whether later components are better off with lowest terms than with one denominator."""
     return 5 * sizes.degree_of(_parts(value)[1]) < 4 * sizes.degree_of(bottom)
 

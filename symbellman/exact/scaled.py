@@ -11,22 +11,30 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from symbellman.exact.coprime import Coprime
 from symbellman.exact.field import ONE, Exact, Rational, digits_in
+
+
+def whole_multiples(values: Mapping[str, Any]) -> tuple[dict[str, Any], Exact]:
+    """The values times the least common denominator of the fractions among them, and that."""
+    fractions = {key: v for key, v in values.items() if isinstance(v, Rational | Coprime)}
+    common = fmpz(1)
+    for value in fractions.values():
+        common = common.lcm(value.q)
+    tops = {key: fmpq(value.p * (common // value.q)) for key, value in fractions.items()}
+    return {**values, **tops}, fmpq(common)
 
 
 class Scaled(Mapping[str, Exact]):
     """`values[state] / scale`, for rational values and a whole scale."""
 
     def __init__(self, values: Mapping[str, Any], scale: Any = ONE) -> None:
-        extra = fmpz(1)
-        for value in values.values():
-            extra = extra.lcm(value.q)
-        tops = {key: value.p * (extra // value.q) for key, value in values.items()}
-        common = bottom = scale.p * extra
+        tops, extra = whole_multiples(values)
+        common = bottom = (scale * extra).p
         for top in tops.values():
-            if (common := common.gcd(top)) == 1:
+            if (common := common.gcd(top.p)) == 1:
                 break
-        self.numerators = {key: fmpq(top // common) for key, top in tops.items()}
+        self.numerators = {key: fmpq(top.p // common) for key, top in tops.items()}
         self.denominator = fmpq(bottom // common)
 
     def __getitem__(self, key: str) -> Exact:

@@ -6,7 +6,7 @@ before the arithmetic is done. The estimates are rough, and never affect an answ
 
 from __future__ import annotations
 
-from math import log, prod
+from math import comb, log, prod
 from typing import Any
 
 from flint import fmpz, fmpz_mpoly, fmpz_poly
@@ -55,7 +55,9 @@ def size_at_degree(element: Any, degree: int) -> float:
     if not 1 < reached < degree:
         return size_of(element)
     power = min(log(degree) / log(reached), 10)
-    return _bytes(element, terms**power, bits * degree / reached)
+    variables = element.context().nvars() if isinstance(element, fmpz_mpoly) else 1
+    possible = comb(degree + variables, variables)
+    return _bytes(element, min(terms**power, possible), bits * degree / reached)
 
 
 def check_answer(formula: float, total: float) -> None:

@@ -31,9 +31,7 @@ def to_sympy(value: Total, symbols: Mapping[str, Any]) -> Any:
     if not isinstance(value, RationalFunction):
         return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))
     generators = tuple(_generator(name, symbols) for name in value.ring.names)
-    # Rising powers from a positive constant give 1/(1 - γ), not -1/(γ - 1).
-    flip = -1 if value.bottom.coefficient(len(value.bottom) - 1) < 0 else 1
-    top, bottom = (_expanded(part * flip, generators) for part in (value.top, value.bottom))
+    top, bottom = (_expanded(part * value.side, generators) for part in (value.top, value.bottom))
     if top.is_Add and bottom.is_Add and not value.ring.has_constants:
         return sympy.Mul(sympy.Pow(bottom, -1, evaluate=False), top, evaluate=False)
     return top / bottom

@@ -1,37 +1,76 @@
-"""Long rational functions in Python syntax, printed by FLINT with no tree in between."""
+"""Long values in Python syntax, printed by FLINT with no tree in between."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any
 
 from flint import fmpz_mpoly_ctx
 
+from symbellman import progress
 from symbellman.exact import sizes
+from symbellman.exact.coprime import Coprime, as_held
 from symbellman.exact.field import Polynomial, Rational, RationalFunction, Ring
 from symbellman.limits import Limit
 
 PRINTED = Limit("PRINTED_MEGABYTES", 1_000, "megabytes")
 
 _DIGITS_IN_A_BYTE = 2.4
+_WORTH_DEFERRING = 10**7
+
+_deferring: ContextVar[bool] = ContextVar("deferring", default=False)
+_recent: deque[tuple[RationalFunction, str]] = deque(maxlen=6)
 
 
-def check_printable(values: Iterable[object]) -> None:
+@contextmanager
+def deferring() -> Iterator[None]:
+    """For a writer that streams: `texts_of` gives a large answer as functions that write it."""
+    token = _deferring.set(True)
+    try:
+        yield
+    finally:
+        _deferring.reset(token)
+
+
+def texts_of(values: Mapping[str, Any], write: Callable[[Any], str]) -> dict[str, Any]:
     """Text takes more room than the values do, and cannot share their denominators."""
-    size = 0.0
-    for value in values:
-        if isinstance(value, RationalFunction):
-            size += sizes.size_of(value.top) + sizes.size_of(value.bottom)
-        elif isinstance(value, Rational):
-            size += value.height_bits() / 4
-    PRINTED.check(size * _DIGITS_IN_A_BYTE / 1e6, "The text of the exact answer", sizes.ADVICE)
+    held = as_held(values)
+
+    def text(done: int, value: Any) -> str:
+        progress.report("Writing the values", done, len(held))
+        return write(value)
+
+    length = sum(map(_size, held.values())) * _DIGITS_IN_A_BYTE
+    if length > _WORTH_DEFERRING:
+        if _deferring.get():
+            return {key: partial(text, n, value) for n, (key, value) in enumerate(held.items())}
+        PRINTED.check(length / 1e6, "The text of the exact answer", sizes.ADVICE)
+    return {key: text(done, value) for done, (key, value) in enumerate(held.items())}
+
+
+def _size(value: object) -> float:
+    if isinstance(value, RationalFunction):
+        return sizes.size_of(value.top) + sizes.size_of(value.bottom)
+    return value.height_bits() / 4 if isinstance(value, Rational | Coprime) else 0
 
 
 def expanded_text(value: RationalFunction) -> str:
     """Expanded above and below, in falling powers."""
-    side = -1 if value.bottom.coefficient(len(value.bottom) - 1) < 0 else 1
-    top, bottom = (_text(part * side, value.ring) for part in (value.top, value.bottom))
-    return top if value.bottom.is_one() else f"({top})/({bottom})"
+    top = _text(value.top * value.side, value.ring)
+    return top if value.bottom.is_one() else f"({top})/({_denominator_text(value)})"
+
+
+def _denominator_text(value: RationalFunction) -> str:
+    """Neighbouring states mostly have the same one."""
+    for other, text in tuple(_recent):
+        if other.ring is value.ring and other.bottom == value.bottom:
+            return text
+    _recent.append((value, text := _text(value.bottom * value.side, value.ring)))
+    return text
 
 
 def _text(polynomial: Polynomial, ring: Ring) -> str:

@@ -93,7 +93,7 @@ class Style:
     def unfactored(self, value: Exact) -> Expr:
         if not isinstance(value, RationalFunction):
             return self.rational(value)
-        side = -1 if value.bottom.coefficient(len(value.bottom) - 1) < 0 else 1
+        side = value.side
         return self.polynomial(numerator(value) * side) / self.polynomial(denominator(value) * side)
 
     def rational(self, value: Rational) -> Expr:

@@ -1,15 +1,19 @@
 """The linear solver, on every route, against SymPy or against the equations themselves."""
 
+import math
 import random
+from fractions import Fraction
 
 import pytest
 import sympy
+from flint import fmpz
 from random_models import random_model
 from sympy.polys.matrices import DomainMatrix
 
 import symbellman as sb
+from benchmarks.workloads import workload
 from symbellman import progress
-from symbellman.exact import dense, linear
+from symbellman.exact import coprime, dense, linear
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, ZERO, Rational, RationalFunction, symbol
 from symbellman.exact.matrices import invert
@@ -107,6 +111,37 @@ def test_equal_rewards_cancel_the_determinant(discount):
     chances = {i: {j: w / sum(row.values()) for j, w in row.items()} for i, row in weights.items()}
     found = linear.solve(chances, dict.fromkeys(chances, ONE), discount)
     assert set(found.values()) == {1 / (1 - discount)}
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_fractions_reduced_together_are_those_reduced_alone(side):
+    rng = random.Random(5)
+    primes = [2, 2, 2, 3, 5, 5, 19, 2**89 - 1, 2**521 - 1]
+    bottom = math.prod(primes) * side
+    tops = [0, bottom, -bottom * 7]
+    tops += [rng.randint(-(10**200), 10**200) * math.prod(rng.sample(primes, n)) for n in range(9)]
+    for chosen in (tops, tops[3:6]):
+        found = coprime.in_lowest_terms(list(map(fmpz, chosen)), fmpz(bottom))
+        assert list(map(str, found)) == [str(Fraction(top, bottom)) for top in chosen]
+
+
+def test_a_large_grid_is_in_lowest_terms_however_it_is_read():
+    result = sb.evaluate(sb.MDP(**workload("grid-number", 22, 1)), "pi")
+    texts, numbers = result.as_json()["values"], dict(result.values)
+    assert max(map(len, texts.values())) > 700
+    for state, text in texts.items():
+        assert text == str(Fraction(text)) == str(numbers[state]) == str(result.exact[state])
+
+
+@pytest.mark.parametrize(("family", "size"), [("grid-gamma", 17), ("grid-three", 7), ("walk", 45)])
+def test_long_formulas_solve_their_equations_in_lowest_terms(family, size):
+    mdp = sb.MDP(**workload(family, size, 2))
+    rows, discount = mdp.dynamics.under(mdp.policy("pi").chances), mdp.dynamics.discount
+    weights = {
+        state: {t: discount * p for t, p in move.successors.items() if t in rows}
+        for state, move in rows.items()
+    }
+    solved_by(weights, {state: move.reward for state, move in rows.items()})
 
 
 def test_known_values_and_empty_systems():

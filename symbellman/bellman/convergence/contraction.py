@@ -85,14 +85,14 @@ class Contraction:
         return list(loops[0]) if loops else []
 
     @cached_property
-    def times(self) -> dict[str, Exact] | None:
+    def times(self) -> Mapping[str, Exact] | None:
         """At discount 1, the expected steps to the end, under the policy that takes longest."""
         if self.discounted or self.loop:
             return None
         ends = dict.fromkeys([*self.mdp.terminal, *self.at_rest], ZERO)
         if all(len(moves) == 1 for moves in self._running.values()):
             rows = {state: next(iter(moves.values())) for state, moves in self._running.items()}
-            return ends | expected_steps(rows)
+            return {**ends, **expected_steps(rows)}
         counting = {
             state: {action: Move(ONE, move.successors) for action, move in moves.items()}
             for state, moves in self._running.items()

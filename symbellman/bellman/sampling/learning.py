@@ -28,6 +28,7 @@ from symbellman.bellman.sampling.learning_inputs import (
 )
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import ZERO, Exact, Rational, digits_in
+from symbellman.model import sections
 from symbellman.model.entries import Entries
 from symbellman.model.mdp import MDP
 from symbellman.model.places import located
@@ -116,7 +117,7 @@ def learn(
     """
     if method not in METHODS:
         raise InputError(f"there is no method '{excerpt(method)}'. {suggestion(method, METHODS)}")
-    given = mdp.episodes if episodes is None else Entries().episodes(episodes)
+    given = mdp.episodes if episodes is None else sections.episodes(Entries(), episodes)
     with located(mdp.origin if episodes is None else None):
         check_episodes(mdp, given, method)
     start = starting_estimates(mdp, known_actions(mdp, given), initial)

@@ -1,0 +1,71 @@
+"""Long fractions brought to lowest terms together.
+
+FLINT makes each fraction with a greatest common divisor of its own, even from coprime parts, and
+that is most of the time of a large solve. Here one serves all the fractions over a denominator, and
+the reduced parts are kept as they are until arithmetic needs a `Rational`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from flint import fmpq, fmpz
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+class Coprime(NamedTuple):
+    """A fraction in lowest terms. It is read and printed like a `Rational`."""
+
+    p: fmpz
+    q: fmpz
+
+    def __str__(self) -> str:
+        return str(self.p) if self.q == 1 else f"{self.p}/{self.q}"
+
+    def height_bits(self) -> int:
+        return max(self.p.bit_length(), self.q.bit_length())
+
+
+def in_lowest_terms(tops: Sequence[fmpz], bottom: fmpz) -> list[Coprime]:
+    """Whatever cancels from one numerator also cancels from the product of them all."""
+    product, size = fmpz(1), abs(bottom)
+    for top in filter(None, tops):
+        product = product * top % size
+    shared, side = product.gcd(size), 1 if bottom > 0 else -1
+    commons = [(top.gcd(shared) if top else size) * side for top in tops]
+    bottoms = {common: bottom // common for common in set(commons)}
+    return [Coprime(top // c, bottoms[c]) for top, c in zip(tops, commons, strict=True)]
+
+
+class Reduced(Mapping[Key, Value]):
+    """Values in lowest terms, of which the long fractions may be held as `Coprime`."""
+
+    def __init__(self, *parts: Mapping[Key, Any]) -> None:
+        """A later part overrides an earlier one."""
+        self.held = {key: value for part in parts for key, value in as_held(part).items()}
+
+    def __getitem__(self, key: Key) -> Value:
+        if type(self.held[key]) is Coprime:
+            self.held[key] = fmpq(*self.held[key])
+        value: Value = self.held[key]
+        return value
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.held)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.held
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def as_held(values: Mapping[Key, Any]) -> Mapping[Key, Any]:
+    """For code that needs only each fraction's two parts."""
+    return values.held if isinstance(values, Reduced) else values
