@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.parameters.by_cases import OptimumByCases
@@ -12,18 +11,17 @@ from symbellman.bellman.results import Solution
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact import numbers
-from symbellman.exact.domain import Domain
+from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in, parameters_of
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in, parameters_of, symbol
 from symbellman.exact.spans import Span
-from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import say
 from symbellman.render.slider import Case, Control, Slider
 from symbellman.steps.certified import Greedy
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import POLICY, STATE
-from symbellman.syntax.tree import Chain, Label, Name
+from symbellman.syntax.tree import Label, Name
 
 _MOST_STATES, _MOST_PARAMETERS, _MOST_DIGITS = 100, 8, 500_000
 _PLACES_OF_AN_END = 60
@@ -50,12 +48,10 @@ def slider_of(result: Solution | OptimumByCases, options: Options) -> Slider | N
     for domain, solution in parts:
         solved = Solved.of(solution, options)
         work = solved.work
-        values = {
-            state: work.step(work.letter(state), work.style(solution.exact[state]), by=solved.rule)
-            for state in mdp.transitions
-        }
+        values = {state: solved.values[state] for state in mdp.transitions}
+        proof = solved.value(next(iter(values)))
         actions = _actions(solved, every_action) if optimal else {}
-        cases.append(Case(_conditions(mdp.style, domain, names), values, actions))
+        cases.append(Case(_conditions(domain, names), values, proof, actions))
     points = result.regions.points if isinstance(result, OptimumByCases) and result.regions else ()
     marks: list[Exact] = [point.end.point.rounded(3) for point in points]
     return Slider(
@@ -89,20 +85,19 @@ def _actions(solved: Solved, every_action: bool) -> dict[str, Step]:
     }
 
 
-def _conditions(style: Style, domain: Domain, names: Sequence[str]) -> list[Chain]:
+def _conditions(domain: Domain, names: Sequence[str]) -> list[Condition]:
     """The domain in rational terms. An irrational end is moved inwards by a hair."""
     if not isinstance(domain, Span):
-        wanted = [c for c in domain.conditions if set(parameters_of(c.value)) <= set(names)]
-        return [replace(style, domain=Domain()).condition(condition) for condition in wanted]
-    ends = [(domain.low, 1, ">", "≥"), (domain.high, -1, "<", "≤")]
-    found = []
-    for end, side, strict, closed in [*ends, *((hole, 0, "≠", "≠") for hole in domain.holes)]:
+        return [c for c in domain.conditions if set(parameters_of(c.value)) <= set(names)]
+    x, found = symbol(domain.name), []
+    for end, side in ((domain.low, 1), (domain.high, -1)):
         if end and isinstance(bound := end.point.exact, Rational):
-            found.append((style(bound), closed if end.closed else strict))
-        elif end and side:
-            hair = ONE * side / 10**_PLACES_OF_AN_END
-            found.append((style(end.point.rounded(_PLACES_OF_AN_END) + hair), strict))
-    return [Chain((Name(domain.name), bound), (relation,)) for bound, relation in found]
+            found.append(Condition((x - bound) * side, "≥" if end.closed else ">"))
+        elif end:
+            inside = (x - end.point.rounded(_PLACES_OF_AN_END)) * side
+            found.append(Condition(inside - ONE / 10**_PLACES_OF_AN_END, ">"))
+    holes = (hole.point.exact for hole in domain.holes)
+    return found + [Condition(x - hole, "≠") for hole in holes if isinstance(hole, Rational)]
 
 
 def _control(mdp: MDP, domain: Domain, name: str, marks: Iterable[Exact]) -> Control:

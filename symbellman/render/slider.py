@@ -6,32 +6,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from symbellman.exact.evaluation import value_of
+from symbellman.exact.domain import Condition
+from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.field import (
+    Exact,
+    Rational,
+    coefficients,
+    denominator,
+    numerator,
+    parameters_of,
+)
 from symbellman.exact.numbers import rounded
-from symbellman.render.blocks import Inline, Shown, say, steps_in
+from symbellman.render.blocks import Inline, Shown, say
 from symbellman.render.layout import Format, View
 from symbellman.steps.records import Step
 from symbellman.steps.verifier import verify
-from symbellman.syntax.tree import (
-    Call,
-    Chain,
-    Expr,
-    Label,
-    Name,
-    Negation,
-    Number,
-    Power,
-    Product,
-    Quotient,
-    Special,
-    Sum,
-    children,
-    ungrouped,
-    walk,
-)
+from symbellman.syntax.tree import Label, Name
 
 _PLACES_OF_A_CONSTANT = 80
-_OPERATORS = {Sum: "+", Negation: "-", Product: "*", Quotient: "/", Power: "^"}
+_DIVERGENT = {Divergent.PLUS: "∞", Divergent.MINUS: "−∞", Divergent.NO_LIMIT: "undefined"}
 
 
 class Control(NamedTuple):
@@ -45,9 +38,11 @@ class Control(NamedTuple):
 
 
 class Case(NamedTuple):
-    where: Sequence[Chain]
+    where: Sequence[Condition]
     """Within the domain on which its steps are proved."""
-    values: Mapping[str, Step]
+    values: Mapping[str, Total]
+    proof: Step
+    """It rests on a certificate for all of the values."""
     actions: Mapping[str, Step]
 
 
@@ -62,17 +57,13 @@ class Slider:
 
 
 def slider_view(slider: Slider, layout: Format) -> View:
-    verify(steps_in([(case.values, case.actions) for case in slider.cases]))
+    verify(step for case in slider.cases for step in (case.proof, *case.actions.values()))
     states = list(slider.cases[0].values)
     cases = [
         {
-            "where": [
-                [_formula(left), relation, _formula(right)]
-                for condition in case.where
-                for left, relation, right in condition.links()
-            ],
-            "values": [_formula(case.values[s].claim.terms[-1]) for s in states],
-            "rational": [_is_rational(case.values[s].claim.terms[-1]) for s in states],
+            "where": [[_formula(value), relation, _number(0)] for value, relation in case.where],
+            "values": [_formula(case.values[state]) for state in states],
+            "rational": [_is_rational(case.values[state]) for state in states],
             "actions": [layout.cell(Shown(step)).text for step in case.actions.values()],
         }
         for case in slider.cases
@@ -102,21 +93,29 @@ def slider_view(slider: Slider, layout: Format) -> View:
     }
 
 
-def _is_rational(expr: Expr) -> bool:
-    return not any(isinstance(node, Call) for node in walk(expr))
+def _is_rational(value: Total) -> bool:
+    return len(getattr(value, "generators", ())) == len(parameters_of(value))
 
 
-def _formula(expr: Expr) -> Any:
+def _number(value: object) -> list[Any]:
+    return ["number", str(value)]
+
+
+def _formula(value: Total) -> list[Any]:
     """Nested lists that the page's script evaluates. They are data, and never code."""
-    match expr := ungrouped(expr):
-        case Name(text):
-            return ["name", text]
-        case Number():
-            return ["number", str(value_of(expr))]
-        case Call():
-            return ["number", str(rounded(value_of(expr), _PLACES_OF_A_CONSTANT))]
-        case Special(text):
-            return ["text", "∞" if text == "oo" else "undefined"]
-        case Negation(Special()):
-            return ["text", "−∞"]
-    return [_OPERATORS[type(expr)], *map(_formula, children(expr))]
+    if isinstance(value, Divergent):
+        return ["text", _DIVERGENT[value]]
+    return ["/", _polynomial(numerator(value)), _polynomial(denominator(value))]
+
+
+def _polynomial(value: Exact) -> list[Any]:
+    if isinstance(value, Rational):
+        return _number(value)
+    if not (names := parameters_of(value)):
+        return _number(rounded(value, _PLACES_OF_A_CONSTANT))
+    terms = [
+        ["*", _polynomial(coefficient), ["^", ["name", names[0]], _number(power)]]
+        for power, coefficient in enumerate(coefficients(value, names[0]))
+        if coefficient
+    ]
+    return ["+", *terms]

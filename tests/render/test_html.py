@@ -7,6 +7,8 @@ import pytest
 import sympy
 
 import symbellman as sb
+from symbellman.derivations.slider import slider_of
+from symbellman.derivations.working import Options
 
 
 @pytest.fixture(scope="module")
@@ -134,13 +136,13 @@ def test_a_slider_takes_irrational_constants_and_endless_loops(opened):
     assert table_at(page, "10") == {"start": ["14.142", ""], "stuck": ["−∞", ""]}
 
 
-def test_a_slider_shows_nothing_unproved(chain):
-    document = sb.derive(chain.with_values(gamma=None), "fast")
-    slider = document.slider()
-    steps = slider.cases[0].values
-    swapped = steps["s1"].claim.terms[:1] + steps["s2"].claim.terms[1:]
-    steps["s1"] = replace(steps["s1"], claim=replace(steps["s1"].claim, terms=swapped))
-    document.slider = lambda: slider
+@pytest.mark.parametrize("horizon", [None, 2])
+def test_a_slider_shows_nothing_unproved(chain, horizon):
+    solution = sb.evaluate(chain.with_values(gamma=None).with_horizon(horizon), "fast")
+    wrong = {**solution.exact, "s2": solution.exact["s2"] + 1}
+    change = {"exact_stages": [*solution.exact_stages[:-1], wrong]} if horizon else {"exact": wrong}
+    document = sb.Document(None, [], chain.notation)
+    document.slider = lambda: slider_of(replace(solution, **change), Options())
     with pytest.raises(sb.ProofError):
         document.render("html")
 
