@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -60,24 +61,28 @@ def command(
         new_exam(spec, new)
         echo(json.dumps({"file": new}) if as_json else f"Wrote {new}")
     elif folder:
+        from symbellman.exams.reading.exam_file import load_exam
         from symbellman.exams.writing import write_exam
 
-        written = write_exam(
-            spec,
-            folder,
-            variants or 1,
-            seed,
-            formats=formats or "tex",
-            overwrite=overwrite,
-            templates=templates,
-        )
+        exam = load_exam(spec)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            written = write_exam(
+                exam,
+                folder,
+                variants or 1,
+                seed,
+                formats=formats or "tex",
+                overwrite=overwrite,
+                templates=templates,
+            )
         ids = [variant.id for variant in written]
         made = f"{len(ids):,} variant{'s' * (len(ids) > 1)}" if ids else "a practice page"
-        echo(
-            json.dumps({"folder": folder, "variants": ids})
-            if as_json
-            else f"Wrote {made} to {folder}"
-        )
+        summary = json.dumps({"folder": folder, "variants": ids})
+        echo(summary if as_json else f"Wrote {made} to {folder}")
+        notes = [note for each in exam.questions if each.model for note in each.model.notes]
+        for note in dict.fromkeys([*notes, *(str(warning.message) for warning in caught)]):
+            click.echo(f"Note: {note}", err=True)
     else:
         from symbellman.exams.search import search_exam
 

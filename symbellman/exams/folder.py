@@ -1,15 +1,18 @@
-"""The folder of an exam. Its files appear together or not at all."""
+"""The folder of an exam. Its files appear together or not at all, and no key is lost."""
 
 from __future__ import annotations
 
 import re
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from symbellman.errors import InputError
+from symbellman.exams.manifest.stored import FILE_NAME, fingerprints, read_manifest
 
 RESPONSES = "responses.csv"
 """The user types into it, so it is replaced only while it is still blank."""
@@ -29,7 +32,7 @@ def _exam_files(folder: Path) -> list[Path]:
     return sorted(path for path in paths if _OURS.fullmatch(path.as_posix()))
 
 
-def check_free(folder: Path, overwrite: bool) -> None:
+def _check_free(folder: Path, overwrite: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the papers.")
     if not overwrite and (earlier := _exam_files(folder)):
@@ -42,7 +45,7 @@ def check_free(folder: Path, overwrite: bool) -> None:
 @contextmanager
 def staging(folder: Path, overwrite: bool) -> Iterator[Path]:
     """An empty folder to write into, whose files then replace those of any earlier exam."""
-    check_free(folder, overwrite)
+    _check_free(folder, overwrite)
     # On the same file system, so that moving a file in is one step.
     near = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
     try:
@@ -50,9 +53,9 @@ def staging(folder: Path, overwrite: bool) -> Iterator[Path]:
             draft = Path(scratch) / "new"
             draft.mkdir()
             yield draft
-            check_free(folder, overwrite)
+            _check_free(folder, overwrite)
             if folder.exists():
-                _swap(draft, folder, Path(scratch) / "old")
+                _replace(draft, folder, Path(scratch) / "old")
             else:
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 draft.rename(folder)
@@ -60,14 +63,48 @@ def staging(folder: Path, overwrite: bool) -> Iterator[Path]:
         raise InputError(f"{folder}: cannot be written: {error.strerror}.") from None
 
 
-def _swap(draft: Path, folder: Path, kept: Path) -> None:
-    """Other files in the folder stay. If a move fails, those made so far are undone."""
-    moves = [(folder / name, kept / name) for name in _exam_files(folder)]
+def _replace(draft: Path, folder: Path, discarded: Path) -> None:
+    """Other files in the folder stay, and so does the manifest of any paper that does not."""
+    sheet = folder / RESPONSES
+    typed_in = sheet.exists() and not (sheet.is_file() and _BLANK.fullmatch(sheet.read_bytes()))
+    before = _papers(folder)
+    after = _papers(draft) if before else {}
+    lost = [name for name in before if before[name] != after.get(name)]
+    if typed_in and (reused := [name for name in lost if name in after]):
+        raise InputError(
+            f"{sheet} holds answers to the earlier papers, and variant {reused[0]} would now "
+            "have other keys. Name another folder."
+        )
+    earlier = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
+    moves = [
+        (folder / name, (earlier if lost and name.name == FILE_NAME else discarded) / name)
+        for name in _exam_files(folder)
+    ]
     moves += [(draft / name, folder / name) for name in _exam_files(draft)]
-    if (draft / RESPONSES).exists():
-        blank = (sheet := folder / RESPONSES).is_file() and _BLANK.fullmatch(sheet.read_bytes())
-        moves += [(sheet, kept / RESPONSES)] if blank else []
-        moves += [(draft / RESPONSES, sheet)] if blank or not sheet.exists() else []
+    if not typed_in:
+        moves += [(sheet, discarded / RESPONSES)] if sheet.exists() else []
+        moves += [(draft / RESPONSES, sheet)] if (draft / RESPONSES).exists() else []
+    _move(moves)
+    if lost:
+        warnings.warn(
+            f"{len(lost):,} of the {len(before):,} earlier papers in {folder} changed or went, "
+            f"starting with {lost[0]}. If they were handed out, mark them from {earlier}.",
+            stacklevel=1,
+        )
+
+
+def _papers(folder: Path) -> dict[str, str]:
+    """By id. A manifest that cannot be read stands for one paper that is like no other."""
+    if not (folder / FILE_NAME).exists():
+        return {}
+    try:
+        return fingerprints(read_manifest(folder))
+    except InputError:
+        return {"an unreadable manifest": str(folder)}
+
+
+def _move(moves: list[tuple[Path, Path]]) -> None:
+    """If a move fails, those made so far are undone."""
     done = []
     try:
         for source, target in moves:

@@ -11,7 +11,8 @@ from symbellman.exams.spec.records import Exam
 from symbellman.exams.starter import starter_exam
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.variants import fairness
-from symbellman.exams.variants.supply import Posed, Supply
+from symbellman.exams.variants.supply import Supply
+from symbellman.exams.variants.variant import Posed
 from symbellman.files import PathLike
 from symbellman.syntax.text import TextPrinter
 

@@ -39,7 +39,7 @@ def _usual_draws(mdp: MDP) -> dict[str, str]:
     return {name: usual(name) for name in mdp.parameters}
 
 
-def starter_text(model: PathLike, folder: PathLike = ".") -> str:
+def _starter_text(model: PathLike, folder: PathLike = ".") -> str:
     """The text of an exam file on this model, for a file that is to lie in `folder`."""
     mdp = load(model)
     if not mdp.episodes:
@@ -56,6 +56,7 @@ def starter_text(model: PathLike, folder: PathLike = ".") -> str:
             draws=_usual_draws(mdp),
             policy=named,
             small=small,
+            given_as_equations=bool(mdp.equations),
             endless=mdp.horizon is None,
             chooses=not mdp.is_reward_process,
             moves=bool(mdp.transitions),
@@ -68,11 +69,11 @@ def starter_text(model: PathLike, folder: PathLike = ".") -> str:
 
 
 def starter_exam(model: PathLike) -> Exam:
-    return loads_exam(starter_text(model), name=f"<an exam on {model}>")
+    return loads_exam(_starter_text(model), name=f"<an exam on {model}>")
 
 
 def new_exam(model: PathLike, path: PathLike) -> None:
     """Write an exam file on this model. An existing file is never replaced."""
     if Path(path).exists():
         raise InputError(f"{path} exists already. Name another file.")
-    write_file(path, starter_text(model, Path(path).parent))
+    write_file(path, _starter_text(model, Path(path).parent))

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import tee
 from pathlib import Path
 
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.exams.folder import RESPONSES, check_free, staging
-from symbellman.exams.manifest import entries as manifest
-from symbellman.exams.manifest import tables
-from symbellman.exams.papers.documents import key_document, latex_pair, latex_pens, paper_document
-from symbellman.exams.papers.pen import Pen
+from symbellman.exams.folder import RESPONSES, staging
+from symbellman.exams.manifest import stored, tables
+from symbellman.exams.manifest.entries import manifest_of, variant_entry
+from symbellman.exams.papers.documents import key_document, paper_document
+from symbellman.exams.papers.latex import LatexWriter
 from symbellman.exams.reading.exam_file import load_exam
 from symbellman.exams.spec.records import Exam
-from symbellman.exams.variants.parallel import Prepare, collecting_rarely, for_each
-from symbellman.exams.variants.supply import Variant, drawing
+from symbellman.exams.variants.parallel import collecting_rarely, for_each
+from symbellman.exams.variants.supply import drawing, make_variants
+from symbellman.exams.variants.variant import Variant
 from symbellman.files import PathLike, write_file
+from symbellman.render import pdf
 
 DOCUMENTS = ("tex", "pdf", "docx", "html", "md", "txt")
-BANKS = ("moodle", "canvas")
-OUTPUTS = (*DOCUMENTS, *BANKS, "practice")
+OUTPUTS = (*DOCUMENTS, "moodle", "canvas", "practice")
 
 
 @collecting_rarely()
@@ -39,32 +40,29 @@ def write_exam(
     """Write so many variants in these formats, and return them. On failure nothing is written."""
     wanted = _formats(formats)
     exam = exam if isinstance(exam, Exam) else load_exam(exam)
-    check_free(Path(folder), overwrite)
-    documents = [suffix for suffix in DOCUMENTS if suffix in wanted]
-    coming = drawing(exam, variants, seed) if wanted != {"practice"} else iter(())
-    # Papers alone can be begun before the last is drawn.
-    drawn = list(islice(coming, 1 if wanted <= set(DOCUMENTS) else None))
-
-    def draw(count: int) -> None:
-        drawn.extend(islice(coming, max(count - len(drawn), 0)))
-
     with staging(Path(folder), overwrite) as draft:
-        if "canvas" in wanted:
-            from symbellman.exams.banks.canvas import canvas_qti
-
-            write_file(draft / "canvas.zip", canvas_qti(drawn, templates))
-        if "moodle" in wanted:
-            from symbellman.exams.banks.moodle import moodle_xml
-
-            write_file(draft / "moodle.xml", moodle_xml(drawn, templates))
-        if "practice" in wanted:
-            from symbellman.exams.banks.practice import practice_page
-
-            page = practice_page(exam, variants, seed, avoid=drawn, templates=templates)
-            write_file(draft / "practice.html", page)
-        if drawn:
-            _write_variants(drawn, variants, draw, seed, draft, documents, templates)
-    return drawn
+        if wanted <= set(DOCUMENTS):  # Papers alone can be begun before the last is drawn.
+            coming: Iterable[Variant] = drawing(exam, variants, seed)
+        else:
+            coming = drawn = [] if wanted == {"practice"} else make_variants(exam, variants, seed)
+            for name, content in _banks(exam, drawn, variants, seed, wanted, templates):
+                write_file(draft / name, content)
+            if not drawn:
+                return []
+        suffixes = [suffix for suffix in DOCUMENTS if suffix in wanted]
+        for name in ("papers", "keys") if suffixes else ():
+            (draft / name).mkdir()
+        coming, kept = tee(coming)
+        writer = partial(_VariantWriter, exam, draft, suffixes, templates)
+        entries, rows = zip(*for_each(writer, coming, variants, "the exam", _size), strict=True)
+        written = list(kept)
+        manifest = manifest_of(written[0], seed, entries)
+        write_file(draft / stored.FILE_NAME, stored.manifest_text(manifest))
+        write_file(draft / "answers.csv", tables.answer_table(manifest, rows))
+        if suffixes:
+            write_file(draft / RESPONSES, tables.response_sheet(manifest))
+        del manifest, entries  # The folder reads an earlier manifest, which may be as large.
+    return written
 
 
 def _formats(formats: Iterable[str] | str) -> set[str]:
@@ -76,50 +74,49 @@ def _formats(formats: Iterable[str] | str) -> set[str]:
     return wanted
 
 
-def _write_variants(
+def _banks(
+    exam: Exam,
     variants: Sequence[Variant],
     count: int,
-    draw: Prepare,
     seed: int | str,
-    draft: Path,
-    suffixes: Sequence[str],
+    wanted: set[str],
     templates: PathLike | None,
-) -> None:
-    for name in ("papers", "keys") if suffixes else ():
-        (draft / name).mkdir()
+) -> Iterator[tuple[str, str | bytes]]:
+    from symbellman.exams.banks import canvas, moodle, practice
 
-    pens = latex_pens(variants[0], templates)
-
-    def job(index: int) -> tuple[manifest.Json, list[str]]:
-        _write_documents(variants[index], draft, suffixes, templates, pens)
-        return manifest.variant_entry(variants[index]), tables.answer_row(variants[index])
-
-    entries, rows = zip(*for_each(job, count, "Writing variants", draw), strict=True)
-    record = manifest.manifest_of(variants[0], seed, entries)
-    write_file(draft / manifest.FILE_NAME, json.dumps(record, ensure_ascii=False) + "\n")
-    write_file(draft / "answers.csv", tables.answer_table(record, rows))
-    if suffixes:
-        write_file(draft / RESPONSES, tables.response_sheet(record))
+    if "canvas" in wanted:
+        yield "canvas.zip", canvas.canvas_qti(variants, templates)
+    if "moodle" in wanted:
+        yield "moodle.xml", moodle.moodle_xml(variants, templates)
+    if "practice" in wanted:
+        yield "practice.html", practice.practice_page(exam, count, seed, variants, templates)
 
 
-def _write_documents(
-    variant: Variant,
-    draft: Path,
-    suffixes: Sequence[str],
-    templates: PathLike | None,
-    pens: Sequence[Pen],
-) -> None:
-    from symbellman.render import pdf
+def _size(result: tuple[stored.Json, list[str]]) -> int:
+    return len(json.dumps(result[0]))
 
-    stems = [draft / f"{kind}s" / f"{kind}-{variant.number:03}" for kind in ("paper", "key")]
-    through_latex = {"tex", "pdf"} if "pdf" in suffixes and pdf.tex_engine() else {"tex"}
-    if in_latex := [suffix for suffix in suffixes if suffix in through_latex]:
-        for stem, source in zip(stems, latex_pair(variant, pens), strict=True):
-            for suffix in in_latex:
-                made = source if suffix == "tex" else pdf.compile_latex(source)
-                write_file(stem.with_suffix(f".{suffix}"), made)
-    for stem, make in zip(stems, (paper_document, key_document), strict=True):
-        document = cache(partial(make, variant))
-        for suffix in (suffix for suffix in suffixes if suffix not in through_latex):
-            path = stem.with_suffix(f".{suffix}")
-            document(figures=suffix != "txt").save(path, templates=templates)
+
+class _VariantWriter:
+    """Writes a variant's paper and key, and gives its entry in the manifest and row of answers."""
+
+    def __init__(
+        self, exam: Exam, draft: Path, suffixes: Sequence[str], templates: PathLike | None
+    ) -> None:
+        self.draft, self.templates, self.latex = draft, templates, LatexWriter(exam, templates)
+        through_latex = {"tex", "pdf"} if "pdf" in suffixes and pdf.tex_engine() else {"tex"}
+        self.in_latex = [suffix for suffix in suffixes if suffix in through_latex]
+        self.others = [suffix for suffix in suffixes if suffix not in through_latex]
+
+    def __call__(self, variant: Variant) -> tuple[stored.Json, list[str]]:
+        paper, key = (self.draft / f"{k}s" / f"{k}-{variant.number:03}" for k in ("paper", "key"))
+        if self.in_latex:
+            for stem, source in zip((paper, key), self.latex(variant), strict=True):
+                for suffix in self.in_latex:
+                    made = source if suffix == "tex" else pdf.compile_latex(source)
+                    write_file(stem.with_suffix(f".{suffix}"), made)
+        for stem, make in ((paper, paper_document), (key, key_document)):
+            document = cache(partial(make, variant))
+            for suffix in self.others:
+                path = stem.with_suffix(f".{suffix}")
+                document(figures=suffix != "txt").save(path, templates=self.templates)
+        return variant_entry(variant), tables.answer_row(variant)

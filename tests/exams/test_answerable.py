@@ -4,7 +4,7 @@ import pytest
 
 import symbellman as sb
 from symbellman.errors import InputError
-from symbellman.exams.papers.documents import latex_pair
+from symbellman.exams.papers.latex import LatexWriter
 from symbellman.exams.reading.exam_file import loads_exam
 
 SWEEP = "{ask: sweeps, sweeps: 1, marks: 2}"
@@ -120,7 +120,7 @@ def test_each_paper_is_as_it_would_be_if_written_alone(tmp_path):
     )
     for variant in sb.write_exam(loads_exam(spec), tmp_path, 6):
         paper = tmp_path / "papers" / f"paper-{variant.number:03}.tex"
-        assert paper.read_text(encoding="utf-8") == latex_pair(variant)[0]
+        assert paper.read_text(encoding="utf-8") == LatexWriter(variant.exam)(variant)[0]
 
 
 def test_writing_while_drawing_loses_no_paper_and_leaves_none_after_a_shortage(tmp_path):

@@ -10,7 +10,8 @@ from symbellman.errors import InputError, ProofError
 from symbellman.examples import example_path
 from symbellman.exams import folder, writing
 from symbellman.exams.papers import content
-from symbellman.exams.papers.documents import latex_pair
+from symbellman.exams.papers.latex import LatexWriter
+from symbellman.exams.papers.mark_scheme import mark_schemes
 from symbellman.exams.reading.exam_file import load_exam, loads_exam
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.variants.supply import make_variants
@@ -30,6 +31,10 @@ questions:
     parts: [{ask: values, marks: 1}]
 """
 )
+
+
+def latex_pair(variant):
+    return LatexWriter(variant.exam)(variant)
 
 
 def files_in(path):
@@ -53,7 +58,7 @@ def test_a_paper_holds_no_answer_and_its_key_holds_them_all(written):
 
 def test_the_steps_of_a_key_share_out_exactly_the_parts_marks(written):
     for posed in written.variants[0].questions:
-        for task, scheme in zip(posed.tasks, content.schemes(posed), strict=True):
+        for task, scheme in zip(posed.tasks, mark_schemes(posed), strict=True):
             assert sum(stage.marks for stage in scheme) == task.part.marks
             assert all(stage.blocks and stage.marks >= F(1, 2) for stage in scheme)
 
@@ -118,7 +123,7 @@ def test_an_earlier_exam_is_replaced_only_when_asked_and_other_files_stay(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "calls"), [(writing, "latex_pair", 2), (folder.shutil, "move", 9)]
+    ("module", "name", "calls"), [(writing, "variant_entry", 2), (folder.shutil, "move", 9)]
 )
 def test_a_failure_half_way_leaves_the_earlier_exam(tmp_path, monkeypatch, module, name, calls):
     write_exam(SMALL, tmp_path, 2)

@@ -129,7 +129,7 @@ def test_over_a_thousand_seeds_the_keys_position_and_rank_are_uniform():
     places, causes = Counter(), Counter()
     for seed in range(1000):
         (posed,) = make_variants(quiz, 1, seed)[0].questions
-        (choices,) = posed.choices.values()
+        choices = posed.choices(posed.tasks[0])
         n = numbers(posed.numbers)
         key = F(printed(chain_q(n, *chain_values(n, "careful", "careful"))[0]["fast"]))
         shown = [F(printed(F(str(choice.value)))) for choice in choices]

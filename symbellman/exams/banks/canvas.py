@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from hashlib import sha256
 from xml.etree.ElementTree import Element
 
 from symbellman.errors import InputError
-from symbellman.exams.banks.exporting import Images, child, for_each_draw, xml_text
+from symbellman.exams.banks.exporting import Images, child, entries_of, xml_text
 from symbellman.exams.banks.gaps import Gap, gaps_of, solution
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
-from symbellman.exams.papers.pen import Pen, writing
+from symbellman.exams.papers.pen import Pen
 from symbellman.exams.spec.records import Exam, place_of
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.tasks.task import Earlier
-from symbellman.exams.variants.supply import Posed, Variant
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.files import PathLike
 from symbellman.render.blocks import paragraph, say
 
@@ -29,9 +29,6 @@ _PACKAGE = "http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1"
 _CANVAS = "http://canvas.instructure.com/xsd/cccv1p0"
 _SETTINGS = "associatedcontent/imscc_xmlv1p1/learning-application-resource"
 _IMAGE_FOLDER = "$IMS-CC-FILEBASE$/images"
-
-_Entry = tuple[str, str, Element]
-"""An item, after the name of its group and its marks."""
 
 
 def canvas_qti(variants: Sequence[Variant], templates: PathLike | None = None) -> bytes:
@@ -47,19 +44,16 @@ def canvas_qti(variants: Sequence[Variant], templates: PathLike | None = None) -
     for posed in variants[0].questions:
         _check_places(posed)
 
-    def make(posed: Posed, variant: str, pen: Pen, own: Images) -> tuple[str, list[_Entry], Images]:
-        return variant, list(_items(posed, pen)), own
-
-    for variant, entries, own in for_each_draw(variants, make, _IMAGE_FOLDER, templates):
+    for name, item, own in entries_of(variants, _items, _IMAGE_FOLDER, templates):
         images |= own
-        for name, marks, item in entries:
-            if name not in groups:
-                groups[name] = child(top, "section", ident=f"{quiz}_{name}", title=name)
-                selection = child(groups[name], "selection_ordering/selection")
-                child(selection, "selection_number", "1")
-                child(selection, "selection_extension/points_per_item", marks)
-            item.attrib.update(ident=f"{quiz}_{name}_{variant}", title=name)
-            groups[name].append(item)
+        if name not in groups:
+            groups[name] = child(top, "section", ident=f"{quiz}_{name}", title=name)
+            selection = child(groups[name], "selection_ordering/selection")
+            child(selection, "selection_number", "1")
+            marks = item.findtext(".//*[fieldlabel='points_possible']/fieldentry")
+            child(selection, "selection_extension/points_per_item", marks)
+        item.attrib.update(ident=f"{quiz}_{item.get('ident')}", title=name)
+        groups[name].append(item)
     files = {
         "imsmanifest.xml": xml_text(_package(quiz, images)).encode(),
         f"{quiz}/{quiz}.xml": xml_text(root).encode(),
@@ -82,7 +76,8 @@ def _check_places(posed: Posed) -> None:
             )
 
 
-def _items(posed: Posed, pen: Pen) -> Iterator[_Entry]:
+def _items(posed: Posed, variant: str, pen: Pen, _: Images) -> list[tuple[str, Element]]:
+    items = []
     opening = pen.body(introduction(posed.drawn))
     for task in posed.tasks:
         name = f"Q{posed.question.number}{task.part.letter}"
@@ -96,16 +91,17 @@ def _items(posed: Posed, pen: Pen) -> Iterator[_Entry]:
             if gap and len(task.blanks) > 1:
                 asked += pen.body([paragraph(say("exam.only", label=gap.blank.label))])
             own = f"{name}{index + 1}" if len(gaps) > 1 else name
-            yield own, marks, _item(gap, marks, asked, worked, pen)
+            items.append((own, _item(f"{own}_{variant}", gap, marks, asked, worked, pen)))
+    return items
 
 
 def _material(parent: Element, path: str, html: str) -> None:
     child(parent, f"{path}material/mattext", html, texttype="text/html")
 
 
-def _item(gap: Gap | None, marks: str, text: str, worked: str, pen: Pen) -> Element:
+def _item(ident: str, gap: Gap | None, marks: str, text: str, worked: str, pen: Pen) -> Element:
     kind = "essay" if gap is None else "multiple_choice" if gap.options else "numerical"
-    item = Element("item")
+    item = Element("item", ident=ident)
     metadata = child(item, "itemmetadata/qtimetadata")
     for label, entry in (("question_type", f"{kind}_question"), ("points_possible", marks)):
         field = child(metadata, "qtimetadatafield")
@@ -121,9 +117,9 @@ def _item(gap: Gap | None, marks: str, text: str, worked: str, pen: Pen) -> Elem
         rule = child(grading, "respcondition", **{"continue": "Yes" if carry_on else "No"})
         return rule, child(rule, "conditionvar")
 
-    def give_feedback(rule: Element, ident: str, html: str) -> None:
-        child(rule, "displayfeedback", feedbacktype="Response", linkrefid=ident)
-        _material(child(item, "itemfeedback", ident=ident), "flow_mat/", html)
+    def give_feedback(rule: Element, name: str, html: str) -> None:
+        child(rule, "displayfeedback", feedbacktype="Response", linkrefid=name)
+        _material(child(item, "itemfeedback", ident=name), "flow_mat/", html)
 
     rule, test = condition(carry_on=True)
     child(test, "other")
@@ -182,7 +178,7 @@ def _package(quiz: str, images: Images) -> Element:
 
 def _settings(quiz: str, exam: Exam, templates: PathLike | None) -> Element:
     root = Element("quiz", identifier=quiz, xmlns=_CANVAS)
-    with writing("mathjax", templates=templates) as pen:
+    with Pen("mathjax", templates=templates).proving() as pen:
         instructions = pen.body(exam.instructions.told({}))
     fields = {
         "title": exam.title,

@@ -4,54 +4,77 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from hashlib import sha256
-from typing import TypeVar
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from symbellman.exams.papers.content import notation_for
-from symbellman.exams.papers.pen import Pen, writing
+from symbellman.exams.papers.pen import Pen
 from symbellman.exams.variants.parallel import for_each
-from symbellman.exams.variants.supply import Posed, Variant
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.files import PathLike
 from symbellman.render.blocks import Figure
 from symbellman.syntax.notation import Notation
 
-T = TypeVar("T")
 Images = dict[str, bytes]
 """PNG files by name."""
 
 
-def for_each_draw(
-    variants: Sequence[Variant],
-    make: Callable[[Posed, str, Pen, Images], T],
-    image_folder: str,
-    templates: PathLike | None,
-) -> list[T]:
-    """What `make` gives for each different draw, with the id of the first variant that has it."""
-    first: dict[int, tuple[Posed, str]] = {}
-    for index in range(len(variants[0].questions)):
-        for variant in variants:
-            first.setdefault(
-                id(variant.questions[index].drawn), (variant.questions[index], variant.id)
-            )
-    draws = list(first.values())
+class Entry(NamedTuple):
+    """A question in a bank. A quiz takes one from each group."""
 
-    def job(index: int) -> T:
-        posed, variant = draws[index]
-        images: Images = {}
+    group: str
+    element: Element
+    images: Images
 
-        def address(figure: Figure, notation: Notation) -> str:
-            from symbellman.render.figures.export import png
 
-            drawing = figure.picture.svg(notation)
-            name = f"{sha256(drawing.encode()).hexdigest()[:16]}.png"
-            if name not in images:
-                images[name] = png(drawing, dpi=120)
-            return f"{image_folder}/{name}"
+Writer = Callable[[Posed, str, Pen, Images], list[tuple[str, Element]]]
+"""From a draw and a variant's id, to its questions after their groups. The pen adds the images."""
 
-        with writing("mathjax", notation_for(posed), templates=templates, image=address) as pen:
-            return make(posed, variant, pen, images)
 
-    return for_each(job, len(draws), "Writing the question bank")
+def entries_of(
+    variants: Sequence[Variant], write: Writer, image_folder: str, templates: PathLike | None
+) -> list[Entry]:
+    """Those of each different draw, under the id of the first variant that has it."""
+    first = {
+        (posed.question.number, posed.candidate.index): variant.number
+        for variant in reversed(variants)
+        for posed in variant.questions
+    }
+
+    def job(variant: Variant) -> list[Entry]:
+        return [
+            entry
+            for posed in variant.questions
+            if first[posed.question.number, posed.candidate.index] == variant.number
+            for entry in _entries(posed, variant.id, write, image_folder, templates)
+        ]
+
+    found = for_each(lambda: job, variants, len(variants), "the question bank", _size)
+    return [entry for entries in found for entry in entries]
+
+
+def _entries(
+    posed: Posed, variant: str, write: Writer, image_folder: str, templates: PathLike | None
+) -> list[Entry]:
+    images: Images = {}
+
+    def address(figure: Figure, notation: Notation) -> str:
+        from symbellman.render.figures.export import png
+
+        drawing = figure.picture.svg(notation)
+        name = f"{sha256(drawing.encode()).hexdigest()[:16]}.png"
+        if name not in images:
+            images[name] = png(drawing, dpi=120)
+        return f"{image_folder}/{name}"
+
+    with Pen("mathjax", notation_for(posed), templates=templates, image=address).proving() as pen:
+        return [Entry(*written, images) for written in write(posed, variant, pen, images)]
+
+
+def _size(entries: Sequence[Entry]) -> int:
+    images = {name: len(image) for entry in entries for name, image in entry.images.items()}
+    texts = (text for entry in entries for text in entry.element.itertext())
+    return sum(images.values()) + sum(map(len, texts))
 
 
 def child(parent: Element, path: str, text: str | None = None, /, **attributes: str) -> Element:

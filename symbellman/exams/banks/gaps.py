@@ -13,7 +13,7 @@ from symbellman.exams.papers.pen import Pen
 from symbellman.exams.tasks.blanks import Blank, Form, Wrong
 from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.exams.variants.choices import choices_for
-from symbellman.exams.variants.supply import Posed
+from symbellman.exams.variants.variant import Posed
 from symbellman.render.blocks import Inline, Sentence, visible
 from symbellman.syntax.text import PythonPrinter
 
@@ -59,8 +59,7 @@ def _gap(posed: Posed, task: Task, index: int, marks: Fraction) -> Gap:
         chance = posed.chance.fork(task.part.letter, index)
         options = [
             Option(content.written(task, blank, value), not wrong, wrong and wrong.feedback)
-            for value, wrong in posed.choices.get(task)
-            or choices_for(task, blank, _OPTIONS, chance)
+            for value, wrong in posed.choices(task) or choices_for(task, blank, _OPTIONS, chance)
         ]
         return Gap(blank, marks, options)
     known: list[Wrong] = []

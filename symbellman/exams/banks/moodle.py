@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from math import lcm
 from xml.etree.ElementTree import Element
 
-from symbellman.exams.banks.exporting import Images, child, for_each_draw, xml_text
+from symbellman.exams.banks.exporting import Images, child, entries_of, xml_text
 from symbellman.exams.banks.gaps import Gap, Option, answer_area, gaps_of, solution
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
@@ -17,7 +17,7 @@ from symbellman.exams.papers.pen import Pen
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.tasks.task import Earlier, Task
-from symbellman.exams.variants.supply import Posed, Variant
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.files import PathLike
 from symbellman.render.blocks import Inline, paragraph
 
@@ -27,9 +27,8 @@ _SLOT = "\x00"
 def moodle_xml(variants: Sequence[Variant], templates: PathLike | None = None) -> str:
     """A question's parts share their numbers, so they form one cloze. Free text is an essay."""
     quiz, categories = Element("quiz"), dict[str, list[Element]]()
-    for entries in for_each_draw(variants, _entries, "@@PLUGINFILE@@", templates):
-        for name, entry in entries.items():
-            categories.setdefault(name, []).append(entry)
+    for entry in entries_of(variants, _entries, "@@PLUGINFILE@@", templates):
+        categories.setdefault(entry.group, []).append(entry.element)
     folder = f"$course$/{variants[0].exam.title.replace('/', '//')}"
     for name, category in categories.items():
         child(child(quiz, "question", type="category"), "category/text", f"{folder}/{name}")
@@ -37,8 +36,8 @@ def moodle_xml(variants: Sequence[Variant], templates: PathLike | None = None) -
     return xml_text(quiz)
 
 
-def _entries(posed: Posed, variant: str, pen: Pen, images: Images) -> dict[str, Element]:
-    return _Entries(posed, variant, pen, images).entries()
+def _entries(posed: Posed, variant: str, pen: Pen, images: Images) -> list[tuple[str, Element]]:
+    return list(_Entries(posed, variant, pen, images).entries())
 
 
 class _Entries:
@@ -46,23 +45,20 @@ class _Entries:
         self.posed, self.variant, self.pen, self.images = posed, variant, pen, images
         self.introduction = pen.body(introduction(posed.drawn))
 
-    def entries(self) -> dict[str, Element]:
-        """By category."""
+    def entries(self) -> Iterator[tuple[str, Element]]:
+        """Each after its category."""
         name = f"Q{self.posed.question.number}"
         graded = {task: gaps_of(self.posed, task) for task in self.posed.tasks if task.blanks}
-        found = {}
         if sum(map(len, graded.values())) > 1:
-            found[name] = self._cloze(name, graded)
+            yield name, self._cloze(name, graded)
         elif graded:
             task, (gap,) = graded.popitem()
-            found[name] = self._single(name, task, gap)
+            yield name, self._single(name, task, gap)
         for task in self.posed.tasks:
             if not task.blanks:
-                entry = found[name + task.part.letter] = self._part(
-                    "essay", name + task.part.letter, task
-                )
+                entry = self._part("essay", name + task.part.letter, task)
                 child(entry, "responseformat", "editor")
-        return found
+                yield name + task.part.letter, entry
 
     def _html(self, parent: Element, tag: str, html: str, **attributes: str) -> Element:
         field = child(parent, tag, format="html", **attributes)

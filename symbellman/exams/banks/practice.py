@@ -12,32 +12,28 @@ from symbellman.exams.banks.gaps import Gap, answer_area, gaps_of, solution
 from symbellman.exams.chance import Chance
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
-from symbellman.exams.papers.pen import Pen, writing
+from symbellman.exams.papers.pen import Pen
 from symbellman.exams.spec.records import Exam
 from symbellman.exams.tasks.task import Earlier
-from symbellman.exams.variants.supply import Posed, Supply, Variant
+from symbellman.exams.variants.supply import Supply
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.files import PathLike
 
 MOST_DRAWS = 20
 
 
 def practice_page(
-    exam: Exam,
-    draws: int = 5,
-    seed: int | str = 0,
-    *,
-    avoid: Sequence[Variant] = (),
-    templates: PathLike | None = None,
+    exam: Exam, draws: int, seed: int | str, avoid: Sequence[Variant], templates: PathLike | None
 ) -> str:
     """Up to `draws` sets of numbers for each question, with other answers than `avoid` has."""
-    questions, names = [], count(1)
+    questions, names, wanted = [], count(1), min(draws, MOST_DRAWS)
     for index, question in enumerate(exam.questions):
         supply = Supply(question, Chance(str(seed), question.number, "practice"))
         supply.avoid(variant.questions[index] for variant in avoid)
         views: list[dict[str, Any]] = []
-        for posed in islice(supply.fresh(), min(draws, MOST_DRAWS)):
-            progress.report(f"Practice, question {question.number}", len(views), draws)
-            with writing("html", content.notation_for(posed), templates=templates) as pen:
+        for posed in islice(supply.fresh(), wanted):
+            progress.report(f"Practice, question {question.number}", len(views), wanted)
+            with Pen("html", content.notation_for(posed), templates=templates).proving() as pen:
                 views.append(_draw(posed, pen, names))
                 heading = pen.inline(content.question_heading(question))
         if views:
@@ -49,7 +45,7 @@ def practice_page(
             "the papers use up every variant, so a practice page would give their answers away. "
             "Add values under 'draw'."
         )
-    with writing("html", templates=templates) as pen:
+    with Pen("html", templates=templates).proving() as pen:
         return pen.fill("exam/practice.html.j2", title=pen.inline(exam.title), questions=questions)
 
 

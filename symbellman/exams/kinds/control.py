@@ -18,14 +18,9 @@ from symbellman.exams.kinds.solving import Solving, recalled
 from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError
 from symbellman.exams.tasks.phrases import blank_grids, changes, opening, policy_phrase, quantities
+from symbellman.exams.tasks.routes import lookahead
 from symbellman.exams.tasks.setting import Setting, finite
-from symbellman.exams.tasks.task import (
-    Earlier,
-    blank_for,
-    lookahead,
-    require_choice,
-    require_endless,
-)
+from symbellman.exams.tasks.task import Earlier, blank_for, require_choice, require_endless
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, paragraph, say
 from symbellman.syntax.notation import POLICY, STATE

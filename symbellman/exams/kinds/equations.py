@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symbellman.checker.drafts import Draft, right_backup
+from symbellman.checker.drafts import Draft
 from symbellman.checker.mistakes import usual_mistake
 from symbellman.derivations import equations
 from symbellman.derivations.working import Working
@@ -41,8 +41,7 @@ class Equations(Task):
 
     @cached_property
     def drafts(self) -> list[Draft]:
-        policy = self.setting.policy
-        return [right_backup(self.mdp, s, None, policy and policy.chances) for s in self.states]
+        return list(map(self.setting.backup, self.states))
 
     @cached_property
     def symbols(self) -> dict[str, Exact]:

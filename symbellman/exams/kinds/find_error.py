@@ -18,7 +18,7 @@ from symbellman.exams.tasks.blanks import Blank, Form, UnfairError
 from symbellman.exams.tasks.phrases import opening, start_phrase
 from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.model.mdp import MDP
-from symbellman.render.blocks import Block, Display, Inline, Table, paragraph, say
+from symbellman.render.blocks import Block, Display, Inline, Shown, Table, paragraph, say
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.planted import Planted
 from symbellman.steps.records import Scope, Step
@@ -78,25 +78,35 @@ class FindError(Task):
             for state, *action in _lines(self.part, self.mdp)
         }
 
-    def ask(self) -> Sequence[Blank]:
+    @cached_property
+    def _planted(self) -> tuple[int, Blank, Draft]:
+        """The index of the wrong line, the blank for its right value, and what it says instead."""
         chance = self.chance.fork("error")
         line = chance.below(len(self.right))
-        self.faulty, right = list(self.right.items())[line]
-        corrected = Blank(
-            say("exam.corrected"), "right value", Form.NUMBER, right.value(self.values)
-        )
+        right = list(self.right.values())[line]
+        value = right.value(self.values)
+        corrected = Blank(say("exam.corrected"), "right value", Form.NUMBER, value)
         visible = [
             wrong
-            for wrong in (
-                usual_mistake(self.mdp, each, right) for each in chance.shuffled(MISTAKES)
-            )
-            if corrected.apart(wrong.value(self.values), corrected.value, self.part.places)
+            for wrong in (usual_mistake(self.mdp, m, right) for m in chance.shuffled(MISTAKES))
+            if corrected.apart(wrong.value(self.values), value, self.part.places)
         ]
         if not visible:
             raise UnfairError("a mistake that shows in the working")
         # A line that is laid out unlike the right one could be picked without reading it.
         shape = self._shape(right)
-        self.wrong = next((wrong for wrong in visible if self._shape(wrong) == shape), visible[0])
+        return line, corrected, next((w for w in visible if self._shape(w) == shape), visible[0])
+
+    @property
+    def faulty(self) -> Quantity:
+        return list(self.right)[self._planted[0]]
+
+    @property
+    def wrong(self) -> Draft:
+        return self._planted[2]
+
+    def ask(self) -> Sequence[Blank]:
+        line, corrected, _ = self._planted
         numbers = [str(number + 1) for number in range(len(self.right))]
         return [Blank(say("exam.line"), "line", Form.PICK, (numbers[line],), numbers), corrected]
 
@@ -119,12 +129,17 @@ class FindError(Task):
         return [self._line(*line) for line in (self.right | {self.faulty: self.wrong}).items()]
 
     def prompt(self) -> list[Block]:
-        rows: list[list[Inline]] = [[number, line] for number, line in enumerate(self.lines, 1)]
-        asked = say(
-            "exam.find_error", letter=subscripted(V, ZERO), start=start_phrase(self.mdp, self.start)
-        )
-        table = Table([say("exam.line_heading"), say("exam.working")], rows, "cl", keys=2)
-        return [*opening(self, asked), table]
+        facts = {"letter": subscripted(V, ZERO), "start": start_phrase(self.mdp, self.start)}
+        numbered = enumerate(self.lines, 1)
+        if self.drawn.question.equations_asked.isdisjoint(d.state for d in self.right.values()):
+            header = [say("exam.line_heading"), say("exam.working")]
+            table = Table(header, [[number, line] for number, line in numbered], "cl", keys=2)
+            return [*opening(self, say("exam.find_error", **facts)), table]
+        # A backup is the Bellman equation with numbers put in, so only its result may be shown.
+        header = [say("exam.line_heading"), say("exam.quantity"), say("exam.result")]
+        table = Table(header, [[n, Shown(line, 0), Shown(line)] for n, line in numbered], "clr", 3)
+        rounded = any(line.claim.relations[-1] == "≈" for line in self.lines)
+        return [*opening(self, say("exam.find_wrong_result", rounded=rounded, **facts)), table]
 
     def working(self, earlier: Earlier) -> list[Block]:
         should_read = say("exam_key.should_read", line=self.blanks[0].value[0])

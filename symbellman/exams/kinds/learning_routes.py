@@ -10,7 +10,7 @@ from symbellman.bellman.written import best_of
 from symbellman.derivations.learning import estimate_of
 from symbellman.exact.field import ONE, Exact
 from symbellman.exams.tasks.blanks import Route
-from symbellman.exams.tasks.task import lookahead
+from symbellman.exams.tasks.routes import lookahead, solved_for
 from symbellman.model.dynamics import Move
 from symbellman.model.records import Sample
 from symbellman.syntax.tree import Expr, Group, Quantity, integer
@@ -76,8 +76,7 @@ def _last_update(run: Learning, key: Key) -> list[Route]:
 def _batch(run: Learning, key: Key) -> list[Route]:
     """The average target, solved for the state's own estimate."""
     move, mdp = run.observed_move(key), run.mdp
-    leaving = ONE - mdp.dynamics.discount * move.successors.get(key[0], 0)
     held = {state: value for (state,), value in run.estimates.items()} | dict(mdp.dynamics.terminal)
     letters: dict[str, Expr] = {state: estimate_of((state,)) for state in held}
-    formula = Group(lookahead(mdp, move, letters | {key[0]: integer(0)})) / _number(run, leaving)
-    return [Route({"": formula}, {letters[state]: value for state, value in held.items()})]
+    truth = {letters[state]: value for state, value in held.items()}
+    return [Route({"": formula}, truth) for formula in solved_for(mdp, key[0], move, letters)]

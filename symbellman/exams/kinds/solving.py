@@ -15,19 +15,15 @@ from symbellman.derivations.policy.by_hand import ByHand
 from symbellman.derivations.policy.sections import hand_working
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import value_blocks
-from symbellman.exact.field import ONE, Exact
+from symbellman.exact.field import Exact
 from symbellman.exact.graphs import reaching, sources_of
 from symbellman.exams.tasks.blanks import Blank, Route
+from symbellman.exams.tasks.routes import lookahead, solved_for
 from symbellman.exams.tasks.setting import finite
-from symbellman.exams.tasks.task import (
-    Earlier,
-    Task,
-    lookahead,
-)
-from symbellman.model.dynamics import Move
+from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.model.mdp import PolicyLike
 from symbellman.render.blocks import Block, Inline, Section, paragraph, say
-from symbellman.syntax.tree import ZERO, Expr, Group
+from symbellman.syntax.tree import Expr
 
 _WORKED_STAGES, _WORKED_STATES = 3, 4
 
@@ -77,9 +73,8 @@ class Solving(Task):
             rows = self.mdp.dynamics.under(policy.chances)
             reached = reaching(sources_of({s: row.successors for s, row in rows.items()}), wanted)
             needed = [state for state in states if state in reached]
-            if len(needed) < min(len(states), _WORKED_STATES + 1) and not settled_states(
-                self.solved
-            ):
+            few = len(needed) < min(len(states), _WORKED_STATES + 1)
+            if few and not settled_states(self.solved):
                 by_hand = ByHand(self.solved.work, {}, needed).solve("substitution")
                 return [*self.equations(needed, earlier), *by_hand] if needed else []
         return self.values_working(earlier)
@@ -90,34 +85,30 @@ class Solving(Task):
         return [paragraph(say("exam_key.equations")), *system_blocks(self.solved.work, states)]
 
     def route(self, formulas: Mapping[str, Expr]) -> Route:
-        letter = self.solved.work.letter
-        return Route(formulas, {letter(s): value for s, value in self.setting.values.items()})
+        return Route(formulas, {self.unknowns[s]: v for s, v in self.setting.values.items()})
 
     def route_ahead(self, formulas: Callable[[Mapping[str, Expr]], Mapping[str, Expr]]) -> Route:
         """From the values one step on, which with a horizon have one step fewer left."""
+        letters, truth = self._ahead
+        return Route(formulas(letters), truth)
+
+    @cached_property
+    def _ahead(self) -> tuple[dict[str, Expr], dict[Expr, Exact]]:
         ahead = self.solved.ahead
         letters: dict[str, Expr] = {s: ahead.work.letter(s) for s in self.mdp.states}
-        return Route(formulas(letters), {letters[s]: v for s, v in finite(ahead.values).items()})
+        return letters, {letters[s]: v for s, v in finite(ahead.values).items()}
 
     def value_routes(self, state: str) -> list[Route]:
         """The state's own equation, solved for its value."""
-        dynamics, policy = self.mdp.dynamics, self.setting.policy
-        own = dynamics._replace(moves={state: dynamics.moves[state]})
-        moves = own.under(policy.chances).values() if policy else own.moves[state].values()
-        if self.mdp.horizon is not None:
+        mdp, moves = self.mdp, self.setting.moves(state)
+        if mdp.horizon is not None:
             return [
                 self.route_ahead(
-                    lambda v: {"": best_of(self.mdp, [lookahead(self.mdp, m, v) for m in moves])}
+                    lambda v: {"": best_of(mdp, [lookahead(mdp, m, v) for m in moves])}
                 )
             ]
-
-        def solved_for(move: Move[Exact]) -> list[Expr]:
-            leaving = ONE - dynamics.discount * move.successors.get(state, 0)
-            formula = lookahead(self.mdp, move, self.unknowns | {state: ZERO})
-            return [Group(formula) / Group(self.mdp.style(leaving))] if leaving else []
-
-        options = [formula for move in moves for formula in solved_for(move)]
-        return [self.route({"": best_of(self.mdp, options)})] if options else []
+        options = [each for move in moves for each in solved_for(mdp, state, move, self.unknowns)]
+        return [self.route({"": best_of(mdp, options)})] if options else []
 
     @cached_property
     def unknowns(self) -> dict[str, Expr]:

@@ -10,7 +10,6 @@ from typing import Any
 from symbellman.bellman.convergence.iteration import Iteration, Scheme
 from symbellman.bellman.sweeps import start_values
 from symbellman.bellman.written import best_of
-from symbellman.checker.drafts import right_backup
 from symbellman.checker.mistakes import mistaken_sweeps
 from symbellman.derivations.convergence.sweep_tables import table_by_state
 from symbellman.derivations.convergence.sweep_working import sweep_blocks
@@ -19,7 +18,8 @@ from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact
 from symbellman.exams.tasks.blanks import Blank, Grid, Route, Wrong
 from symbellman.exams.tasks.phrases import blank_grids, opening, start_phrase
-from symbellman.exams.tasks.task import Earlier, Task, blank_for, lookahead, slips_in
+from symbellman.exams.tasks.routes import lookahead
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, slips_in
 from symbellman.render.blocks import Block, Inline, Sentence, say
 from symbellman.syntax.notation import STATE, V
 from symbellman.syntax.tree import Expr, Label
@@ -48,10 +48,6 @@ class Sweeping(Task):
     def stages(self) -> Iterable[Exact]:
         return (value for sweep in self.swept.run.exact for value in sweep.values.values())
 
-    def mistaken_run(self, mistake: str) -> list[dict[str, Exact]] | None:
-        policy, start = self.setting.policy, self.setting.start
-        return mistaken_sweeps(self.mdp, mistake, self.count, policy, start, self.part.in_place)
-
     def sweeping_phrase(self) -> Sentence:
         return say(
             "exam.sweeping",
@@ -78,11 +74,8 @@ class Sweeping(Task):
 
     def backup_route(self, k: int, state: str) -> tuple[Expr, dict[Expr, Exact]]:
         """V_k(state) in terms of the values that its backup reads, and what those are."""
-        dynamics, policy = self.mdp.dynamics, self.setting.policy
-        order = self.swept.scheme.order or ()
+        order, moves = self.swept.scheme.order or (), self.setting.moves(state)
         updated = order[: order.index(state)] if order else ()
-        own = dynamics._replace(moves={state: dynamics.moves[state]})
-        moves = own.under(policy.chances).values() if policy else own.moves[state].values()
         sweep_of = {t: k if t in updated else k - 1 for move in moves for t in move.successors}
         symbols: dict[str, Expr] = {t: at_sweep(V, j)(t) for t, j in sweep_of.items()}
         truth = {symbols[t]: self.values_after(j)[t] for t, j in sweep_of.items()}
@@ -133,14 +126,15 @@ class Sweeps(Sweeping):
         return self.swept.step(blank.label, *self.swept.result(blank.value))
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:
-        run = self.mistaken_run(mistake)
+        policy, start = self.setting.policy, self.setting.start
+        run = mistaken_sweeps(self.mdp, mistake, self.count, policy, start, self.part.in_place)
         return {blank: run[k][s] for blank, (k, s) in self._cell_of.items()} if run else {}
 
     def slips(self, blank: Blank) -> Iterator[Wrong]:
-        (k, state), policy = self._cell_of[blank], self.setting.policy
+        k, state = self._cell_of[blank]
         order = self.swept.scheme.order or (state,)
         updated = {s: self.values_after(k)[s] for s in order[: order.index(state)]}
-        right = right_backup(self.mdp, state, None, policy and policy.chances)
+        right = self.setting.backup(state)
         return slips_in(self.mdp, right, {**self.values_after(k - 1), **updated})
 
     def routes(self, blank: Blank) -> list[Route]:

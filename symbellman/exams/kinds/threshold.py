@@ -18,8 +18,9 @@ from symbellman.exact.field import Exact, parameters_of
 from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
 from symbellman.exams.tasks.phrases import changes
+from symbellman.exams.tasks.routes import lookahead
 from symbellman.exams.tasks.setting import finite, freed
-from symbellman.exams.tasks.task import Earlier, Task, blank_for, lookahead, require_choice
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, require_choice
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.notation import V
@@ -68,12 +69,7 @@ class Threshold(Task):
     @cached_property
     def index(self) -> int:
         """Of the one breakpoint at which an action changes."""
-        indices = [
-            index
-            for index in range(len(self.found.breakpoints))
-            for switch in [self._switch(index)]
-            if switch
-        ]
+        indices = list(filter(self._switch, range(len(self.found.breakpoints))))
         if len(indices) != 1:
             raise UnfairError(f"exactly one threshold in {self.found.name}")
         return indices[0]

@@ -16,14 +16,9 @@ from symbellman.exams.kinds.solving import Solving
 from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError, Wrong
 from symbellman.exams.tasks.phrases import blank_grids, opening, quantities
+from symbellman.exams.tasks.routes import lookahead
 from symbellman.exams.tasks.setting import Setting, finite, freed
-from symbellman.exams.tasks.task import (
-    Earlier,
-    blank_for,
-    lookahead,
-    require_endless,
-    slips_in,
-)
+from symbellman.exams.tasks.task import Earlier, blank_for, require_endless, slips_in
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE
@@ -57,8 +52,7 @@ class StateValues(Solving):
         return self.states[self.blanks.index(blank)]
 
     def slips(self, blank: Blank) -> Iterator[Wrong]:
-        policy = self.setting.policy
-        right = right_backup(self.mdp, self._state_of(blank), None, policy and policy.chances)
+        right = self.setting.backup(self._state_of(blank))
         return slips_in(self.mdp, right, finite(self.setting.solution.ahead or {}))
 
     def routes(self, blank: Blank) -> list[Route]:
@@ -81,8 +75,12 @@ class ClosedForm(StateValues):
     def setting(self) -> Setting:
         numeric = self.drawn.setting(self.part, self.part.policy)
         assert numeric.policy is not None
-        mdp, self.symbol = freed(numeric.mdp, self.part.over)
+        mdp = freed(numeric.mdp, self.part.over)[0]
         return Setting(mdp, mdp.policy(numeric.policy.name or numeric.policy.written))
+
+    @property
+    def symbol(self) -> str:
+        return self.part.over or self.mdp.notation.discount
 
     def ask(self) -> Sequence[Blank]:
         values = self.setting.values

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from symbellman.exams.manifest.entries import BY_HAND, Json
+from symbellman.exams.manifest.stored import BY_HAND, Json
 from symbellman.exams.papers import content
 from symbellman.exams.spreadsheets import csv_text, heading_of
 from symbellman.exams.tasks.blanks import Blank, Form
 from symbellman.exams.tasks.task import Task
-from symbellman.exams.variants.supply import Posed, Variant
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.syntax.text import TextPrinter
 
 _plain = TextPrinter()
@@ -23,10 +23,12 @@ def _key(posed: Posed, task: Task, blank: Blank) -> str:
     return f"{letter}: {text}" if letter else text
 
 
+def _keys(posed: Posed) -> list[str]:
+    return [_key(posed, task, blank) for task in posed.tasks for blank in task.blanks]
+
+
 def answer_row(variant: Variant) -> list[str]:
-    keys = [
-        _key(p, task, blank) for p in variant.questions for task in p.tasks for blank in task.blanks
-    ]
+    keys = [key for posed in variant.questions for key in posed.once(_keys)]
     drawn = [
         f"{posed.question.number}: " + ", ".join(f"{n} = {v}" for n, v in posed.numbers.items())
         for posed in variant.questions

@@ -13,7 +13,7 @@ from symbellman.exact.field import Exact, Rational, numerator, parameters_of, su
 from symbellman.exact.graphs import reaching
 from symbellman.exact.numbers import largest, sign
 from symbellman.exact.powers import least_power
-from symbellman.exams.manifest.entries import Json
+from symbellman.exams.manifest.stored import Json
 from symbellman.exams.marking import typed_equations
 from symbellman.exams.marking.judging import CLOSE, CORRECT, FOLLOWS, WRONG, Judged, Verdict, exact
 from symbellman.exams.tasks.blanks import Form

@@ -13,7 +13,7 @@ from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, Rational, parameters_of, substituted
 from symbellman.exact.numbers import absolute, largest, rounded, sign
-from symbellman.exams.manifest.entries import Json
+from symbellman.exams.manifest.stored import Json
 from symbellman.exams.marking import typed_equations
 from symbellman.exams.tasks.blanks import Form
 from symbellman.model.layout import DIRECTIONS, directions_of

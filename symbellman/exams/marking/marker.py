@@ -14,7 +14,7 @@ from symbellman import progress
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational
-from symbellman.exams.manifest.entries import BY_HAND, Json, read_manifest
+from symbellman.exams.manifest.stored import BY_HAND, Json, read_manifest
 from symbellman.exams.marking import judging
 from symbellman.exams.marking.follow_through import Script
 from symbellman.exams.marking.responses import Response, read_responses

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from symbellman.errors import excerpt
-from symbellman.exams.manifest.entries import Json
+from symbellman.exams.manifest.stored import Json
 from symbellman.files import PathLike
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
 

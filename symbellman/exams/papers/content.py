@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from symbellman.exact.writing import fixed
 from symbellman.exams.spec.records import Question
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Blank, Form
-from symbellman.exams.tasks.task import Earlier, Task
+from symbellman.exams.tasks.task import Task
 from symbellman.exams.variants.choices import LETTERS
-from symbellman.exams.variants.supply import Posed
+from symbellman.exams.variants.variant import Posed
 from symbellman.render.blocks import (
     Block,
-    Display,
     Paragraph,
     Sentence,
     paragraph,
     say,
-    visible,
 )
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.tree import Expr
 
 _WRONG_ANSWERS_LISTED = 4
-
-
-class Stage(NamedTuple):
-    """A step of a key, and what it earns."""
-
-    blocks: Sequence[Block]
-    marks: Fraction
+_LESS_SPACE = 3
+"""In centimetres, where the working earns no marks."""
 
 
 def worth(marks: Fraction) -> Sentence:
@@ -78,8 +69,19 @@ def written(task: Task, blank: Blank, value: Any) -> Expr:
     return shown
 
 
+def options(posed: Posed, task: Task) -> list[Expr]:
+    return [written(task, task.blanks[0], choice.value) for choice in posed.choices(task)]
+
+
+def room(task: Task) -> int:
+    """For the working, in centimetres."""
+    if task.part.space is not None:
+        return task.part.space
+    return min(task.space, _LESS_SPACE) if task.part.choices else task.space
+
+
 def key_letter(posed: Posed, task: Task) -> str | None:
-    choices = posed.choices.get(task, ())
+    choices = posed.choices(task)
     return next((LETTERS[i] for i, choice in enumerate(choices) if not choice.wrong), None)
 
 
@@ -96,7 +98,7 @@ def answer(posed: Posed, task: Task, lettered: bool = True) -> list[Block]:
 
 def wrong_answers(posed: Posed, task: Task) -> list[Block]:
     """For the marker: what lies behind each distractor, or behind the usual wrong numbers."""
-    if choices := posed.choices.get(task):
+    if choices := posed.choices(task):
         return [
             paragraph(say("exam_key.distractor", letter=letter), choice.wrong.feedback)
             for letter, choice in zip(LETTERS, choices, strict=False)
@@ -107,45 +109,3 @@ def wrong_answers(posed: Posed, task: Task) -> list[Block]:
         return []
     listed = [{"value": written(task, blank, w.value), "mistake": w.mistake} for w in found]
     return [paragraph(say("exam_key.wrong_answers", label=blank.label, listed=listed))]
-
-
-def schemes(posed: Posed) -> list[list[Stage]]:
-    """Each part's working, cut into steps that share its marks."""
-    earlier = Earlier()
-    return [_scheme(task.working(earlier), task) for task in posed.tasks]
-
-
-def _scheme(working: Sequence[Block], task: Task) -> list[Stage]:
-    blocks, marks = list(visible(working, task.options.detail)), task.part.marks
-    if task.part.choices:
-        return [Stage(blocks, marks)]
-    halves = int(2 * marks)
-    steps = _steps(list(_singly(blocks)))
-    if len(steps) > halves:
-        steps = _steps(blocks)
-    count = min(len(steps), halves)
-    unit = Fraction(1) if marks.denominator == 1 and count <= marks else Fraction(1, 2)
-    cuts = [len(steps) * index // count for index in range(count + 1)]
-    paid = [int(marks / unit) * index // count for index in range(count + 1)]
-    return [
-        Stage([block for step in steps[start:stop] for block in step], (after - before) * unit)
-        for (start, stop), (before, after) in zip(pairwise(cuts), pairwise(paid), strict=True)
-    ]
-
-
-def _singly(blocks: Sequence[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield from (Display([s]) for s in block.steps) if isinstance(block, Display) else [block]
-
-
-def _steps(blocks: Sequence[Block]) -> list[list[Block]]:
-    """Each display, table or figure, with the sentences that lead to it."""
-    steps: list[list[Block]] = [[]]
-    for block in blocks:
-        steps[-1].append(block)
-        if not isinstance(block, Paragraph) and not (
-            isinstance(block, Display) and not block.steps
-        ):
-            steps.append([])
-    closing = steps.pop()
-    return [*steps[:-1], [*steps[-1], *closing]] if steps else [closing]

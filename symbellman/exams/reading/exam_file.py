@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import pathlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from symbellman.errors import InputError, suggestion
-from symbellman.exams.papers.grid_rule import grid_rule
+from symbellman.errors import InputError
 from symbellman.exams.reading import entries as read
-from symbellman.exams.reading.part_entries import PartReader
+from symbellman.exams.reading.oversights import check_oversights, map_suffices
+from symbellman.exams.reading.part_entries import MOST_PLACES, PartReader
 from symbellman.exams.spec.draws import Space, read_space
-from symbellman.exams.spec.records import Exam, Part, Question, Requirements, letter_of, placed
+from symbellman.exams.spec.records import Exam, Question, Requirements, letter_of, placed
 from symbellman.exams.spec.story import read_story
 from symbellman.files import PathLike, read_text
 from symbellman.limits import Limit
@@ -20,11 +21,9 @@ from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
 from symbellman.readers.documents import Source
 from symbellman.readers.model_file import from_data, load
-from symbellman.syntax.tree import Expr, Name, names_in
 
 QUESTIONS = Limit("EXAM_QUESTIONS", 200, "questions")
 STATES = Limit("EXAM_STATES", 200, "states")
-MOST_PLACES = 6
 _EXAM_KEYS = ("title", "instructions", "places", "follow_through", "require", "questions")
 _QUESTION_KEYS = ("title", "story", "model", "draw", "where", "require", "places", "show", "parts")
 _LETTERS = 26
@@ -59,15 +58,27 @@ def loads_exam(text: str, *, name: str = "<exam>", folder: PathLike = ".") -> Ex
             QUESTIONS.check(len(listed), "the exam")
         require = read.requirements(data.get("require"), ("require",), Requirements())
         places = read.count(data.get("places", 2), ("places",), 0, MOST_PLACES)
+        questions = [
+            _question(entry, index, require, places, source, pathlib.Path(folder))
+            for index, entry in enumerate(listed)
+        ]
         return Exam(
             read.line_of_text(data.get("title", "Exam"), ("title",)),
             read_story(data.get("instructions"), ("instructions",)),
-            [
-                _question(entry, index, require, places, source, pathlib.Path(folder))
-                for index, entry in enumerate(listed)
-            ],
+            [replace(q, equations_asked=_equations_asked(q.model, questions)) for q in questions],
             read.fraction(data.get("follow_through", "1"), ("follow_through",), 1),
         )
+
+
+def _equations_asked(model: MDP | None, questions: Sequence[Question]) -> frozenset[str]:
+    return frozenset(
+        state
+        for question in questions
+        for part in question.parts
+        if part.ask == "equations" and model and question.model
+        if question.model.transitions == model.transitions
+        for state in part.states or model.transitions
+    )
 
 
 def _question(
@@ -86,7 +97,7 @@ def _question(
     if not 1 <= len(listed) <= _LETTERS:
         problem = f"a question has from 1 to {_LETTERS} 'parts', such as {{ask: values, marks: 4}}."
         raise ModelError((*path, "parts"), problem)
-    reader = PartReader(model, numbers, labels, require, places, MOST_PLACES)
+    reader = PartReader(model, numbers, labels, require, places)
     parts = [reader(e, letter_of(i), (*path, "parts", i)) for i, e in enumerate(listed)]
     question = Question(
         index + 1,
@@ -101,9 +112,7 @@ def _question(
         require.distinct,
         parts,
     )
-    _check_used(question)
-    _check_percentages(question)
-    _check_visible(question)
+    check_oversights(question)
     return question
 
 
@@ -129,72 +138,7 @@ def _model(data: Any, path: Path, space: Space, source: Source, folder: pathlib.
 def _shown(given: Mapping[str, Any], path: Path, model: MDP | None, space: Space) -> Sequence[str]:
     if "show" not in given:
         if model and model.layout:
-            return ["diagram"] if _map_suffices(model, space) else ["diagram", "table"]
+            return ["diagram"] if map_suffices(model, space) else ["diagram", "table"]
         return ["table"]
     known = ("table", "diagram", "nothing")
     return [read.one_of(*entry, known, "view") for entry in read.listed(given["show"], path)]
-
-
-def _map_suffices(model: MDP, space: Space) -> bool:
-    """Whatever is drawn."""
-    return bool(grid_rule(model.with_values(dict.fromkeys(space.keys() & model.parameters))))
-
-
-def _check_percentages(question: Question) -> None:
-    """`{p}%` would tell the student 0.6% where the key uses 60%."""
-    chances = {
-        outcome.probability.text
-        for actions in (question.model.transitions.values() if question.model else ())
-        for outcomes in actions.values()
-        for outcome in outcomes
-        if isinstance(outcome.probability, Name)
-    }
-    for story in (question.story, *(part.text for part in question.parts)):
-        for name in story.before_percent_signs.intersection(chances):
-            problem = f"{{{name}}}% would print 0.6 as 0.6%. Write {{{name}%}} to get 60%."
-            raise ModelError(
-                question.path if story is not question.story else (*question.path, "story"), problem
-            )
-
-
-def _check_used(question: Question) -> None:
-    """A drawn name that changes nothing is most likely a misspelt parameter."""
-    known = list(question.model.parameters) if question.model else []
-    used = {*known, *question.story.names}.union(*map(_names_of, question.parts))
-    for name in question.space:
-        if name not in used:
-            problem = f"'{name}' is drawn but never used. {suggestion(name, known)}"
-            raise ModelError((*question.path, "draw", name), problem)
-
-
-def _check_visible(question: Question) -> None:
-    """With no table or diagram of the moves, only the author's text can give their numbers."""
-    model = question.model
-    if (
-        model is None
-        or "table" in question.show
-        or (
-            "diagram" in question.show
-            and (not model.layout or _map_suffices(model, question.space))
-        )
-    ):
-        return
-    if all(part.ask in ("learn", "text") for part in question.parts):
-        return
-    told = question.story.names.union(*(part.text.names for part in question.parts))
-    moves = (each for actions in model.transitions.values() for each in actions.values())
-    used = {n for each in moves for _, *exprs in each for expr in exprs for n in names_in(expr)}
-    used |= {name for reward in model.state_rewards.values() for name in names_in(reward)}
-    for name in question.space:
-        if name in used and name not in told:
-            problem = (
-                f"the paper never shows '{name}'. Put {{{name}}} in the story, or show the table."
-            )
-            raise ModelError((*question.path, "draw", name), problem)
-
-
-def _names_of(part: Part) -> set[str]:
-    formulas: list[Expr | None] = [part.discount, part.tolerance, part.alpha]
-    formulas += (part.start or {}).values()
-    names = {name for formula in formulas if formula for name in names_in(formula)}
-    return names | part.text.names | part.answer.names

@@ -15,6 +15,7 @@ from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
 from symbellman.syntax.tree import Expr
 
+MOST_PLACES = 6
 _ALWAYS = ("ask", "marks", "text", "space")
 _COMPUTED = ("places", "require", "where", "discount")
 _COUNTS = {
@@ -36,7 +37,6 @@ class PartReader:
     labels: Collection[str]
     require: Requirements
     places: int
-    most_places: int
 
     def __call__(self, data: Any, letter: str, path: Path) -> Part:
         given = entries.mapping(data, path, "{ask: values, policy: fast, marks: 4}")
@@ -82,7 +82,7 @@ class PartReader:
                     raise ModelError(path, "a part's marks are whole or halves, and above 0.")
                 return marks
             case "places":
-                return read.count(data, path, 0, self.most_places)
+                return read.count(data, path, 0, MOST_PLACES)
             case "require":
                 return read.requirements(data, path, self.require)
             case "where":
@@ -122,7 +122,7 @@ class PartReader:
         if isinstance(data, str) and data in model.states and not data.isdecimal():
             problem = f"'start' gives starting values. To ask about one state, write state: {data}."
             raise ModelError(path, problem)
-        return dict.fromkeys(acting_states(model), read.formula(data, path, self.numbers))
+        return dict.fromkeys(_acting_states(model), read.formula(data, path, self.numbers))
 
 
 def _acting(model: MDP, data: Any, path: Path) -> str:
@@ -130,10 +130,10 @@ def _acting(model: MDP, data: Any, path: Path) -> str:
     if name in model.terminal:
         raise ModelError(path, f"'{name}' is terminal, so its value is fixed. Name another state.")
     with at(path):
-        return name if name in acting_states(model) else model.state(name)
+        return name if name in _acting_states(model) else model.state(name)
 
 
-def acting_states(model: MDP) -> list[str]:
+def _acting_states(model: MDP) -> list[str]:
     """A model may hold episodes alone, and then they name its states."""
     seen = (sample.state for episode in model.episodes for sample in episode)
     return list(model.transitions or dict.fromkeys(seen))

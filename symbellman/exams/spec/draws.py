@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
@@ -27,12 +28,30 @@ _FORMS = "a list such as [0.5, 0.8], a range such as 1..9, or {from: 0.1, to: 0.
 _SEVERAL = re.compile(r"[-−]?[0-9.]+(\s*([-–−]|to|,\s)\s*[-−]?[0-9.]+)+")
 """`2-4` is meant as a range, and must not be drawn as -2."""
 
+
+@dataclass(frozen=True)
+class _Range:
+    """Its values are written only when they are drawn."""
+
+    low: Rational
+    step: Rational
+    count: int
+    style: Style
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Expr:
+        return self.style(self.low + self.step * range(self.count)[index])
+
+
 Draw = Mapping[str, Expr]
-Space = Mapping[str, Sequence[Expr]]
+Choices = Sequence[Expr] | _Range
+Space = Mapping[str, Choices]
 
 
 def read_space(data: Any, path: Path) -> Space:
-    space: dict[str, Sequence[Expr]] = {}
+    space: dict[str, Choices] = {}
     for key, entry in entries.mapping(data, path, "{gamma: [0.5, 0.9], r: 1..9}").items():
         place = (*path, key)
         name = entries.Entries().parameter_name(key, place)
@@ -55,7 +74,7 @@ def draw_at(space: Space, index: int) -> Draw:
     return {name: draw[name] for name in space}
 
 
-def _choices(data: Any, path: Path) -> Sequence[Expr]:
+def _choices(data: Any, path: Path) -> Choices:
     if isinstance(data, str) and data in USUAL:
         data = USUAL[data]
     if isinstance(data, str) and ".." in data:
@@ -88,7 +107,7 @@ def _number(data: Any, path: Path) -> Expr:
     return written
 
 
-def _range(data: Mapping[str, Any], path: Path) -> Sequence[Expr]:
+def _range(data: Mapping[str, Any], path: Path) -> Choices:
     entries.check_keys(data, ("from", "to", "step"), path)
     if "from" not in data or "to" not in data:
         raise ModelError(path, f"a range needs 'from' and 'to'. Write {_FORMS}.")
@@ -101,4 +120,4 @@ def _range(data: Mapping[str, Any], path: Path) -> Sequence[Expr]:
     count = int(((high - low) / step).floor()) + 1
     CHOICES.check(count, "the range", "Take a larger step")
     style = Style(not any(isinstance(node, Quotient) for end in written for node in walk(end)))
-    return [style(low + step * index) for index in range(count)]
+    return _Range(low, step, count, style)

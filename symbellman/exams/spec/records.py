@@ -80,6 +80,8 @@ class Question:
     show: Sequence[str]
     distinct: str
     parts: Sequence[Part]
+    equations_asked: frozenset[str] = frozenset()
+    """The states whose Bellman equations any question on this model asks for."""
 
     @property
     def marks(self) -> Fraction:

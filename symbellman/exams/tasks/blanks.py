@@ -48,6 +48,11 @@ class Blank:
     def numeric(self) -> bool:
         return self.form in (Form.NUMBER, Form.WHOLE)
 
+    @property
+    def is_short(self) -> bool:
+        """Whether several fit on a line."""
+        return self.form not in (Form.EQUATION, Form.FORMULA)
+
     def places(self, asked: int) -> int:
         return asked if self.form is Form.NUMBER else 0
 

@@ -10,6 +10,7 @@ from typing import Any
 from symbellman.bellman.control import decided_optimum
 from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.results import Solution
+from symbellman.checker.drafts import Draft, right_backup
 from symbellman.checker.mistakes import mistaken_values
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, parameters_of
@@ -17,6 +18,7 @@ from symbellman.exams.spec.draws import Draw
 from symbellman.exams.spec.records import Part, Question
 from symbellman.exams.spec.story import as_written
 from symbellman.exams.tasks.blanks import UnfairError
+from symbellman.model.dynamics import Move, mixture
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.tree import Expr, Name
@@ -49,6 +51,16 @@ class Setting:
             return False
         discounts = mine.dynamics.discount, theirs.dynamics.discount
         return discounts[0] == discounts[1] or any(map(parameters_of, discounts))
+
+    def moves(self, state: str) -> list[Move[Exact]]:
+        """Those among which the state's backup takes the best. Under a policy there is one."""
+        offered = self.mdp.dynamics.moves[state]
+        if self.policy is None:
+            return list(offered.values())
+        return [mixture((p, offered[a]) for a, p in self.policy.chances[state].items())]
+
+    def backup(self, state: str) -> Draft:
+        return right_backup(self.mdp, state, None, self.policy and self.policy.chances)
 
     def mistaken_values(self, mistake: str) -> dict[str, Exact] | None:
         if mistake not in self._mistaken:

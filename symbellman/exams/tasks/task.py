@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
-from symbellman.bellman.backup import backup
 from symbellman.checker.drafts import Draft
 from symbellman.checker.mistakes import MISTAKES, feedback, mistaken_backups
 from symbellman.derivations.working import Options
@@ -19,11 +18,10 @@ from symbellman.exams.spec.records import Part, place_of
 from symbellman.exams.tasks.blanks import Blank, Form, Grid, Route, Wrong
 from symbellman.exams.tasks.setting import Drawn, Setting
 from symbellman.limits import Limit
-from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline
 from symbellman.syntax.text import TextPrinter
-from symbellman.syntax.tree import Expr, bracketed
+from symbellman.syntax.tree import Expr
 
 ANSWERS = Limit("EXAM_ANSWERS", 300, "answers")
 _plain = TextPrinter()
@@ -52,7 +50,7 @@ class Task(ABC):
         self.part, self.drawn, self.chance = part, drawn, chance
         self.options = Options(digits=part.places)
         self._mistaken: dict[str, Mapping[Blank, Any]] = {}
-        self._wrong: dict[Blank, list[Wrong]] = {}
+        self._wrong: dict[Blank, Sequence[Wrong]] = {}
 
     @classmethod
     def check(cls, part: Part, model: MDP) -> None:
@@ -141,7 +139,7 @@ class Task(ABC):
                 self._mistaken[mistake] = {}  # The mistaken problem has no answer.
         return self._mistaken[mistake]
 
-    def wrong_answers(self, blank: Blank) -> list[Wrong]:
+    def wrong_answers(self, blank: Blank) -> Sequence[Wrong]:
         """Those that differ visibly from the key, the commonest first."""
         if blank not in self._wrong:
             self._wrong[blank] = [
@@ -150,7 +148,7 @@ class Task(ABC):
                 if (value := self.mistaken(mistake).get(blank)) is not None
                 and blank.apart(value, blank.value, self.part.places)
             ]
-        return list(self._wrong[blank])
+        return self._wrong[blank]
 
 
 def blank_for(quantity: Expr, value: Any, form: Form = Form.NUMBER, **rest: Any) -> Blank:
@@ -166,19 +164,6 @@ def slipped(mdp: MDP, right: Draft) -> Iterator[Draft]:
 def slips_in(mdp: MDP, right: Draft, values: Mapping[str, Exact]) -> Iterator[Wrong]:
     for draft in slipped(mdp, right):
         yield Wrong(draft.slips[0].mistake, draft.value(values), draft.slips[0].feedback)
-
-
-def lookahead(mdp: MDP, move: Move[Exact], values: Mapping[str, Expr]) -> Expr:
-    """A backup for a route."""
-
-    def written(value: Exact) -> Expr:
-        return bracketed(mdp.style(value))
-
-    chances = {target: written(chance) for target, chance in move.successors.items()}
-    formula: Expr = backup(
-        Move(written(move.reward), chances), written(mdp.dynamics.discount), values
-    )
-    return formula
 
 
 def require_choice(model: MDP, part: Part) -> None:

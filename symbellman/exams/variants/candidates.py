@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import islice
+from typing import Any
 
 from symbellman.errors import InputError
 from symbellman.exams.chance import Chance
 from symbellman.exams.kinds import KINDS
-from symbellman.exams.spec.draws import draw_at, size_of
+from symbellman.exams.spec.draws import Draw, draw_at, size_of
 from symbellman.exams.spec.records import Part, Question
 from symbellman.exams.tasks.blanks import UnfairError
 from symbellman.exams.tasks.setting import Drawn
@@ -19,27 +20,60 @@ from symbellman.exams.variants import fairness
 _LUCKS = 2**16
 """How many sets of episodes or planted errors go with each draw of the author's numbers."""
 _PROBES, _PROBE_TRIES = 8, 200
+_WORTH_KEEPING = 16
+"""A question with no more draws than this comes round again on many papers."""
 
 
-def candidates(question: Question) -> int:
+def count_candidates(question: Question) -> int:
     is_random = any(KINDS[part.ask].is_random(part) for part in question.parts)
     return size_of(question.space) * (_LUCKS if is_random else 1)
 
 
-def candidate(question: Question, index: int) -> tuple[Drawn, list[Task]]:
-    drawn, chance = Drawn(question, draw_at(question.space, index)), Chance(index)
-    return drawn, [KINDS[p.ask](p, drawn, chance.fork(p.letter)) for p in question.parts]
+class Candidate:
+    """The draw with this index, but for any `changes`. It is worked out when it is first needed."""
+
+    def __init__(self, question: Question, index: int, changes: Draw | None = None) -> None:
+        self.question, self.index = question, index
+        self.draw = {**draw_at(question.space, index), **(changes or {})}
+        self.written: dict[Hashable, Any] = {}
+        """What has been written of it, for the next paper that has it."""
+
+    @cached_property
+    def drawn(self) -> Drawn:
+        return Drawn(self.question, self.draw)
+
+    @cached_property
+    def tasks(self) -> Sequence[Task]:
+        chance = Chance(self.index)
+        return [KINDS[p.ask](p, self.drawn, chance.fork(p.letter)) for p in self.question.parts]
+
+    def forget(self) -> None:
+        """Free what has been worked out. Thousands of solved draws would fill the memory."""
+        if count_candidates(self.question) > _WORTH_KEEPING:
+            self.written.clear()
+            for name in ("drawn", "tasks"):
+                vars(self).pop(name, None)
 
 
-def _probes(question: Question) -> Iterator[list[Task]]:
-    for index in islice(Chance("probe").order(candidates(question)), _PROBE_TRIES):
-        tasks = candidate(question, index)[1]
+def _probes(question: Question) -> Iterator[Sequence[Task]]:
+    for index in islice(Chance("probe").order(count_candidates(question)), _PROBE_TRIES):
+        tasks = Candidate(question, index).tasks
         try:
             for task in tasks:
                 fairness.numbers_of(task)
         except (UnfairError, InputError):
             continue
         yield tasks
+
+
+def _mostly_shows(mistake: str, tasks: Sequence[Task]) -> bool:
+    """In three of four. Each try solves a mistaken model, so it stops once that is settled."""
+    needed = -(-3 * len(tasks) // 4)
+    for left, task in zip(range(len(tasks), 0, -1), tasks, strict=True):
+        if not 0 < needed <= left:
+            break
+        needed -= fairness.shows(task, mistake)
+    return bool(tasks) and not needed
 
 
 @lru_cache(maxsize=16)
@@ -49,16 +83,17 @@ def telling_mistakes(question: Question) -> Mapping[Part, Sequence[str]]:
     Unless the author lists them, they are the common ones that show in most draws. To demand one
     that shows only for some answers would make those answers likelier.
     """
-    probes = list(islice(_probes(question), _PROBES))
+    # With one draw, they are those that show in it, so there is nothing to demand.
+    wanted = count_candidates(question) > 1 and any(
+        part.require.mistakes_show is True for part in question.parts
+    )
+    probes = list(islice(_probes(question), _PROBES)) if wanted else []
 
     def usual(place: int) -> list[str]:
-        return [
-            mistake
-            for mistake in (fairness.COMMON_MISTAKES if probes else ())
-            if 4 * sum(fairness.shows(tasks[place], mistake) for tasks in probes) >= 3 * len(probes)
-        ]
+        tasks = [probe[place] for probe in probes]
+        return [mistake for mistake in fairness.COMMON_MISTAKES if _mostly_shows(mistake, tasks)]
 
     return {
-        part: usual(place) if (wanted := part.require.mistakes_show) is True else wanted or ()
+        part: usual(place) if (listed := part.require.mistakes_show) is True else listed or ()
         for place, part in enumerate(question.parts)
     }

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from symbellman.errors import InputError, LimitError
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import rounded, sign
-from symbellman.exams.spec.records import Condition, Requirements
+from symbellman.exams.spec.records import Condition, Part, Requirements
 from symbellman.exams.tasks.blanks import Form, UnfairError
+from symbellman.exams.tasks.setting import Drawn
 from symbellman.exams.tasks.task import Task
 from symbellman.steps.algebra import SIGNS
 from symbellman.syntax.tree import Expr
@@ -27,7 +30,38 @@ _MARGIN = Rational(1, 20)
 _SIGNS = SIGNS | {"=": {0}}
 
 
-def check_conditions(
+class InvalidError(UnfairError):
+    """The model or the solver refuses these numbers."""
+
+    def __init__(self, fault: str, place: str) -> None:
+        super().__init__(f"valid numbers{place} ({fault})")
+        self.fault = fault
+
+
+@contextmanager
+def rejecting(part: Part | None = None) -> Iterator[None]:
+    """Name the part in a rejection. A refusal of the numbers is one more reason to draw again."""
+    place = f", in part ({part.letter})" if part else ""
+    try:
+        yield
+    except UnfairError as error:
+        raise UnfairError(f"{error}{place}") from None
+    except LimitError:
+        raise
+    except InputError as error:
+        raise InvalidError(str(error).split(". ")[0].rstrip("."), place) from None
+
+
+def check_question(drawn: Drawn) -> None:
+    """What does not belong to any one part."""
+    with rejecting():
+        _check_conditions(drawn.question.where, drawn.numbers)
+        drawn.question.story.told(drawn.numbers)
+        if drawn.question.model:
+            drawn.mdp  # noqa: B018 - building the model validates it
+
+
+def _check_conditions(
     conditions: Sequence[Condition], numbers: Mapping[str, Expr], answers: Sequence[Exact] = ()
 ) -> None:
     """A condition on `answer` has to hold for each of the answers."""
@@ -55,7 +89,9 @@ def check_part(task: Task) -> None:
         for blank in task.blanks:
             if blank.form is Form.NUMBER and _is_borderline(blank.value, part.places):
                 raise UnfairError("clear_rounding")
-    check_conditions(part.where, task.drawn.numbers, answers)
+    _check_conditions(part.where, task.drawn.numbers, answers)
+    for story in (part.text, part.answer):
+        story.told(task.drawn.numbers)
 
 
 def _check_tidy(values: Iterable[Exact], require: Requirements) -> None:
@@ -79,7 +115,7 @@ def _is_borderline(value: Exact, places: int) -> bool:
 
 def shows(task: Task, mistake: str) -> bool:
     """Whether the mistake leads to a visibly different number somewhere in the part."""
-    return any(
+    return any(blank.numeric for blank in task.blanks) and any(
         blank.numeric and blank.apart(value, blank.value, task.part.places)
         for blank, value in task.mistaken(mistake).items()
     )

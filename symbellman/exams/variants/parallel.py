@@ -1,26 +1,35 @@
-"""One job for each variant, on as many cores as are free."""
+"""One job for each variant, on every core if the work is long enough to repay starting them."""
 
 from __future__ import annotations
 
 import gc
-import multiprocessing
-import os
 import signal
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from itertools import takewhile
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from symbellman import progress
+from symbellman.exams.chance import Chance
+from symbellman.exams.spec.records import Exam
+from symbellman.exams.variants.candidates import Candidate
+from symbellman.exams.variants.variant import Posed, Variant
+from symbellman.limits import Limit
 
 T = TypeVar("T")
-_JOBS_EACH = 4
-"""Fewer jobs than this do not repay starting a process."""
-_WORTH_A_HEAD_START = 60
-Prepare = Callable[[int], None]
-_inherited: list[Callable[[int], Any]] = []
+Starter = Callable[[], Callable[[Variant], T]]
+"""Called once in each process, to which it is sent by pickling, and gives the job."""
+_Draws = list[tuple[int, Chance]]
+"""All that another process needs to work a variant out again."""
+
+BYTES = Limit("EXAM_BYTES", 100_000_000, "bytes")
+_SECONDS_EACH = 1.0
+"""Less work than this does not repay starting a process."""
+_MOST_PROCESSES = 16
+_RARELY = 50_000
+_worker: list[Callable[[int, _Draws], Any]] = []
 
 
 def quietly() -> AbstractContextManager[None]:
@@ -30,71 +39,96 @@ def quietly() -> AbstractContextManager[None]:
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """Variants live to the end, and the usual search for garbage would visit them many times."""
+    """The usual search for garbage would visit each variant's working many times."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
+    gc.set_threshold(usual[0] and max(usual[0], _RARELY), *usual[1:])
     try:
         yield
     finally:
         gc.set_threshold(*usual)
 
 
-def _adopt(job: Callable[[int], Any]) -> None:
-    _inherited.append(job)
-    gc.freeze()  # Collecting would touch, and so copy, every inherited object.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the work.
-
-
-def _run(index: int) -> Any:
-    with quietly():
-        return _inherited[0](index)
-
-
-@contextmanager
-def _pool(job: Callable[[int], Any], workers: int) -> Iterator[ProcessPoolExecutor]:
-    # A forked process inherits the variants, which cannot be pickled. Forking is safe on Linux.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (job,))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _head_start(job: Callable[[int], T], count: int, workers: int, prepare: Prepare) -> list[T]:
-    """The first jobs, as many as the other cores can do while this one prepares the rest."""
-    prepare(ready := count // 6)
-    with _pool(job, workers - 1) as pool:
-        futures = [pool.submit(_run, index) for index in range(ready)]
-        prepare(count)
-    return [future.result() for future in takewhile(lambda f: not f.cancelled(), futures)]
-
-
-def _results(job: Callable[[int], T], count: int, prepare: Prepare | None) -> Iterator[T]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    workers = min(cores, count // _JOBS_EACH)
-    alone = workers < 2 or multiprocessing.current_process().daemon
-    early: list[T] = []
-    if prepare and not alone and count >= _WORTH_A_HEAD_START:
-        early = _head_start(job, count, workers, prepare)
-    elif prepare:
-        prepare(count)
-    if alone:
-        for index in range(count):
-            with quietly():
-                result = job(index)
-            yield result
-        return
-    yield from early
-    with _pool(job, workers) as pool:
-        yield from pool.map(_run, range(len(early), count))
-
-
 def for_each(
-    job: Callable[[int], T], count: int, task: str, prepare: Prepare | None = None
+    start: Starter[T], variants: Iterable[Variant], count: int, what: str, size: Callable[[T], int]
 ) -> list[T]:
-    """The results of job(0) to job(count - 1), in order. `prepare(n)` readies the first n."""
-    found = []
-    for result in _results(job, count, prepare):
-        found.append(result)
-        progress.report(task, len(found), count)
-    return found
+    """The job's results, in order. They go into one file, `what`, and add their `size` to it."""
+    results, total = [], 0
+    with closing(_results(start, iter(variants), count)) as coming:
+        for result in coming:
+            results.append(result)
+            progress.report(f"Writing {what}", len(results), count)
+            total += (latest := size(result))
+            # The first may hold more than the others, so they are judged by the second.
+            expected = total + latest * (count - 2) * (len(results) == 2)
+            BYTES.check(expected, f"{what} of {count:,} variants", "Ask for fewer")
+    return results
+
+
+def _results(
+    start: Starter[T], variants: Iterator[Variant], count: int
+) -> Generator[T, None, None]:
+    """The first job warms the caches, and the second shows how long the others will take."""
+    job = start()
+    for done, variant in enumerate(variants, 1):
+        began = time.perf_counter()
+        yield _done(job, variant)
+        if done == 2 and (processes := _processes(time.perf_counter() - began, count - 2)) > 1:
+            yield from _in_parallel(start, variant.exam, variants, processes)
+
+
+def _done(job: Callable[[Variant], T], variant: Variant) -> T:
+    with quietly():
+        result = job(variant)
+    variant.forget()
+    return result
+
+
+def _processes(seconds: float, jobs: int) -> int:
+    if (worthwhile := min(int(seconds * jobs / _SECONDS_EACH), jobs, _MOST_PROCESSES)) < 2:
+        return 1
+    from multiprocessing import current_process
+
+    from loky import cpu_count  # type: ignore[import-untyped]
+
+    return 1 if current_process().daemon else min(worthwhile, int(cpu_count()))
+
+
+def _in_parallel(
+    start: Starter[T], exam: Exam, variants: Iterator[Variant], processes: int
+) -> Iterator[T]:
+    """This process goes on drawing while the others write."""
+    # Unlike the standard pool, it needs neither fork nor a guard in the caller's script.
+    from loky import ProcessPoolExecutor
+
+    pending: deque[Any] = deque()
+    with ProcessPoolExecutor(processes, initializer=_begin, initargs=(start, exam)) as pool:
+        try:
+            for variant in variants:
+                draws = [(posed.candidate.index, posed.chance) for posed in variant.questions]
+                pending.append(pool.submit(_work, variant.number, draws))
+                variant.forget()
+                while pending and pending[0].done():
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def _begin(start: Starter[Any], exam: Exam) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the work.
+    job, candidate = start(), cache(Candidate)
+
+    def work(number: int, draws: _Draws) -> Any:
+        pairs = zip(exam.questions, draws, strict=True)
+        posed = [Posed(candidate(question, index), chance) for question, (index, chance) in pairs]
+        return _done(job, Variant(exam, number, posed))
+
+    _worker.append(work)
+    gc.freeze()
+    gc.set_threshold(_RARELY)
+
+
+def _work(number: int, draws: _Draws) -> Any:
+    return _worker[0](number, draws)

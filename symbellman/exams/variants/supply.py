@@ -1,67 +1,36 @@
-"""Variants: each question's draws in an order that the seed fixes, less the unfair ones."""
+"""Each question's draws in an order that the seed fixes, less the unfair ones.
+
+Teachers make their papers again from the seed, so no change here may alter which draws are fair
+or their order.
+"""
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cached_property
-from itertools import cycle, islice, starmap
+from itertools import cycle, islice
 from typing import Any
 
 from symbellman import progress
-from symbellman.errors import InputError, LimitError
+from symbellman.errors import InputError
 from symbellman.exams.chance import Chance
 from symbellman.exams.spec.records import Exam, Part, Question, place_of
 from symbellman.exams.tasks.blanks import UnfairError
-from symbellman.exams.tasks.setting import Drawn
-from symbellman.exams.tasks.task import Task
 from symbellman.exams.variants import fairness
-from symbellman.exams.variants.candidates import candidate, candidates, telling_mistakes
-from symbellman.exams.variants.choices import Choice, choices_for
+from symbellman.exams.variants.candidates import Candidate, count_candidates, telling_mistakes
+from symbellman.exams.variants.invalid import always_invalid
 from symbellman.exams.variants.parallel import quietly
+from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.limits import Limit
-from symbellman.syntax.text import PythonPrinter
 
 VARIANTS = Limit("EXAM_VARIANTS", 5_000, "variants")
 TRIES = Limit("EXAM_TRIES", 20_000, "draws rejected in a row")
 _REASONS = 12
-_CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
-"""With no vowels, a spreadsheet takes no id for a date."""
-
-
-@dataclass(frozen=True, eq=False)
-class Posed:
-    """One question with its numbers drawn."""
-
-    drawn: Drawn
-    tasks: Sequence[Task]
-    choices: Mapping[Task, Sequence[Choice]]
-    chance: Chance
-
-    @property
-    def question(self) -> Question:
-        return self.drawn.question
-
-    @property
-    def numbers(self) -> dict[str, str]:
-        return {name: PythonPrinter()(value) for name, value in self.drawn.draw.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class Variant:
-    exam: Exam
-    number: int
-    questions: Sequence[Posed]
-
-    @cached_property
-    def id(self) -> str:
-        """`007-KXR`. The letters depend on the paper, so a mistyped or foreign id shows."""
-        content = [repr((p.numbers, p.chance.fork("id").below(2**32))) for p in self.questions]
-        chance = Chance(self.number, *content)
-        code = "".join(_CODE_LETTERS[chance.below(len(_CODE_LETTERS))] for _ in range(3))
-        return f"{self.number:03}-{code}"
+_INVALID_KEPT = 2_000
+_SOLVED_KEPT = 10
 
 
 class Supply:
@@ -69,14 +38,20 @@ class Supply:
 
     def __init__(self, question: Question, chance: Chance) -> None:
         self.question, self.chance = question, chance
-        self.size = candidates(question)
+        self.size = count_candidates(question)
         self.rejected: Counter[str] = Counter()
         self.tried = 0
         self._seen: set[Any] = set()
         self._avoided: set[Any] = set()
+        self._invalid: list[int] = []
 
-    def _answers(self, tasks: Sequence[Task]) -> list[Any]:
+    @cached_property
+    def _telling(self) -> Mapping[Part, Sequence[str]]:
+        return telling_mistakes(self.question)
+
+    def _answers(self, candidate: Candidate) -> list[Any]:
         """What no two variants may share."""
+        tasks = candidate.tasks
         if self.question.distinct == "part":
             parts = ((task.part.letter, fairness.answers_of(task, True)) for task in tasks)
             if found := [each for each in parts if each[1]]:
@@ -86,47 +61,36 @@ class Supply:
                 return [whole]
         return []
 
-    def _posed(self, index: int, number: int) -> Posed:
-        drawn, tasks = candidate(self.question, index)
-        with _rejecting():
-            fairness.check_conditions(self.question.where, drawn.numbers)
-            self.question.story.told(drawn.numbers)
-            if self.question.model:
-                drawn.mdp  # noqa: B018 - building the model validates it
-        for task in tasks:
-            with _rejecting(task.part):
+    def _checked(self, candidate: Candidate, number: int) -> Posed:
+        fairness.check_question(candidate.drawn)
+        for task in candidate.tasks:
+            with fairness.rejecting(task.part):
                 fairness.check_part(task)
-                task.part.text.told(drawn.numbers)
-                task.part.answer.told(drawn.numbers)
-        answers = self._answers(tasks)
-        if not self._avoided.isdisjoint(answers or [frozenset(drawn.draw.items())]):
+        answers = self._answers(candidate)
+        if not self._avoided.isdisjoint(answers or [frozenset(candidate.draw.items())]):
             raise UnfairError("answers that no paper has")
         if self.question.distinct != "no" and not self._seen.isdisjoint(answers):
             raise UnfairError(f"distinct: {self.question.distinct}")
-        for task in tasks:
-            for mistake in telling_mistakes(self.question)[task.part]:
+        for task in candidate.tasks:
+            for mistake in self._telling[task.part]:
                 if not fairness.shows(task, mistake):
                     raise UnfairError(f"mistakes_show: {mistake}, in part ({task.part.letter})")
-        posed = self._with_choices(drawn, tasks, number)
+        posed = self._with_choices(candidate, number)
         self._seen.update(answers)
         return posed
 
-    def _with_choices(self, drawn: Drawn, tasks: Sequence[Task], number: int) -> Posed:
-        # The rank belongs to the variant's number, so that rejections cannot bias it.
-        chance, choices = self.chance.fork("variant", number), {}
-        for task in tasks:
-            if count := task.part.choices:
-                with _rejecting(task.part):
-                    own = chance.fork(task.part.letter)
-                    choices[task] = choices_for(task, task.blanks[0], count, own)
-                    if len(choices[task]) < count:
-                        raise UnfairError(f"choices: {count}")
-        return Posed(drawn, tasks, choices, chance)
+    def _with_choices(self, candidate: Candidate, number: int) -> Posed:
+        # The key's rank belongs to the variant's number, so that rejections cannot bias it.
+        posed = Posed(candidate, self.chance.fork("variant", number))
+        for task in posed.tasks:
+            posed.choices(task)
+        return posed
 
     def avoid(self, posed: Iterable[Posed]) -> None:
         """Give no variant that has the answers of one of these."""
-        for each in posed:
-            self._avoided.update(self._answers(each.tasks), [frozenset(each.drawn.draw.items())])
+        for candidate in dict.fromkeys(each.candidate for each in posed):
+            self._avoided.update(self._answers(candidate), [frozenset(candidate.draw.items())])
+            candidate.forget()
 
     def fresh(self, most_tries: int | None = None) -> Iterator[Posed]:
         """Each fair draw once."""
@@ -135,29 +99,35 @@ class Supply:
             self.tried += 1
             try:
                 with quietly():
-                    posed = self._posed(index, found + 1)
-                yield posed
-                found, in_a_row = found + 1, 0
+                    posed = self._checked(Candidate(self.question, index), found + 1)
             except UnfairError as error:
                 self.rejected[str(error)] += 1
+                if isinstance(error, fairness.InvalidError) and len(self._invalid) < _INVALID_KEPT:
+                    self._invalid.append(index)
                 if (in_a_row := in_a_row + 1) >= TRIES.value:
                     return
-                if in_a_row % 100 == 0:
+                if in_a_row > 20:
                     progress.report(f"Question {self.question.number}, draws tried", self.tried)
+            else:
+                found, in_a_row = found + 1, 0
+                yield posed
 
     def take(self, count: int) -> Iterator[Posed]:
+        """So many, with repeats where the question allows them."""
         found: list[Posed] = []
         for posed in islice(self.fresh(), count):
             found.append(posed)
             yield posed
-        if found and (self.size == 1 or self.question.distinct == "no"):
-            for posed in islice(cycle(list(found)), count - len(found)):
-                with suppress(UnfairError):
-                    posed = self._with_choices(posed.drawn, posed.tasks, len(found) + 1)
-                found.append(posed)
-                yield posed
-        if len(found) < count:
+        if not found or (len(found) < count and self.size > 1 and self.question.distinct != "no"):
             raise self.shortage(len(found), count)
+        for number, posed in zip(range(len(found) + 1, count + 1), cycle(found)):
+            with suppress(UnfairError):
+                posed = self._with_choices(posed.candidate, number)
+            yield posed
+        with quietly():
+            fair = [posed.candidate.index for posed in found]
+            for note in always_invalid(self.question, self._invalid, fair):
+                warnings.warn(note, stacklevel=1)
 
     def shortage(self, found: int, wanted: int) -> InputError:
         place = place_of(self.question.origin, self.question.path)
@@ -177,24 +147,15 @@ class Supply:
         return InputError("\n".join([*lines, f"{advice}{more}."]))
 
 
-@contextmanager
-def _rejecting(part: Part | None = None) -> Iterator[None]:
-    """Numbers that the model or the solver refuses are one more reason to draw again."""
-    place = f", in part ({part.letter})" if part else ""
-    try:
-        yield
-    except UnfairError as error:
-        raise UnfairError(f"{error}{place}") from None
-    except LimitError:
-        raise
-    except InputError as error:
-        reason = str(error).split(". ")[0].rstrip(".")
-        raise UnfairError(f"valid numbers{place} ({reason})") from None
-
-
 def make_variants(exam: Exam, count: int, seed: int | str = 0) -> list[Variant]:
     """Variants 1 to `count`. Asking for more leaves the earlier ones as they were."""
-    return list(drawing(exam, count, seed))
+    variants = []
+    for variant in drawing(exam, count, seed):
+        progress.report("Drawing variants", variant.number, count)
+        variants.append(variant)
+        if variant.number > _SOLVED_KEPT:
+            variant.forget()
+    return variants
 
 
 def drawing(exam: Exam, count: int, seed: int | str) -> Iterator[Variant]:
@@ -203,9 +164,5 @@ def drawing(exam: Exam, count: int, seed: int | str) -> Iterator[Variant]:
         raise InputError("ask for at least one variant.")
     VARIANTS.check(count, f"{count:,} variants")
     columns = [Supply(q, Chance(str(seed), q.number)).take(count) for q in exam.questions]
-
-    def variant(number: int, row: Sequence[Posed]) -> Variant:
-        progress.report("Drawing variants", number, count)
-        return Variant(exam, number, row)
-
-    return starmap(variant, enumerate(zip(*columns, strict=True), 1))
+    rows = enumerate(zip(*columns, strict=True), 1)
+    return (Variant(exam, number, row) for number, row in rows)

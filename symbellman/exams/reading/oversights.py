@@ -1,0 +1,76 @@
+"""Questions that are well formed, but whose paper would not say what their author means."""
+
+from __future__ import annotations
+
+from symbellman.errors import suggestion
+from symbellman.exams.papers.grid_rule import grid_rule
+from symbellman.exams.spec.draws import Space
+from symbellman.exams.spec.records import Part, Question
+from symbellman.model.mdp import MDP
+from symbellman.model.places import ModelError
+from symbellman.syntax.tree import Expr, Name, names_in
+
+
+def check_oversights(question: Question) -> None:
+    _check_used(question)
+    _check_percentages(question)
+    _check_visible(question)
+
+
+def map_suffices(model: MDP, space: Space) -> bool:
+    """Whether a grid's map and its rule give the whole model, whatever is drawn."""
+    return bool(grid_rule(model.with_values(dict.fromkeys(space.keys() & model.parameters))))
+
+
+def _check_percentages(question: Question) -> None:
+    """`{p}%` would tell the student 0.6% where the key uses 60%."""
+    chances = {
+        outcome.probability.text
+        for actions in (question.model.transitions.values() if question.model else ())
+        for outcomes in actions.values()
+        for outcome in outcomes
+        if isinstance(outcome.probability, Name)
+    }
+    stories = {(*part.path, "text"): part.text for part in question.parts}
+    for path, story in {(*question.path, "story"): question.story, **stories}.items():
+        for name in story.before_percent_signs.intersection(chances):
+            problem = f"{{{name}}}% would print 0.6 as 0.6%. Write {{{name}%}} to get 60%."
+            raise ModelError(path, problem)
+
+
+def _check_used(question: Question) -> None:
+    """A drawn name that changes nothing is most likely a misspelt parameter."""
+    known = list(question.model.parameters) if question.model else []
+    used = {*known, *question.story.names}.union(*map(_names_of, question.parts))
+    for name in question.space:
+        if name not in used:
+            problem = f"'{name}' is drawn but never used. {suggestion(name, known)}"
+            raise ModelError((*question.path, "draw", name), problem)
+
+
+def _check_visible(question: Question) -> None:
+    """With no table or diagram of the moves, only the author's text can give their numbers."""
+    model = question.model
+    if model is None or all(part.ask in ("learn", "text") for part in question.parts):
+        return
+    if "table" in question.show:
+        return
+    if "diagram" in question.show and (not model.layout or map_suffices(model, question.space)):
+        return
+    told = question.story.names.union(*(part.text.names for part in question.parts))
+    moves = (each for actions in model.transitions.values() for each in actions.values())
+    used = {n for each in moves for _, *exprs in each for expr in exprs for n in names_in(expr)}
+    used |= {name for reward in model.state_rewards.values() for name in names_in(reward)}
+    for name in question.space:
+        if name in used and name not in told:
+            problem = (
+                f"the paper never shows '{name}'. Put {{{name}}} in the story, or show the table."
+            )
+            raise ModelError((*question.path, "draw", name), problem)
+
+
+def _names_of(part: Part) -> set[str]:
+    formulas: list[Expr | None] = [part.discount, part.tolerance, part.alpha]
+    formulas += (part.start or {}).values()
+    names = {name for formula in formulas if formula for name in names_in(formula)}
+    return names | part.text.names | part.answer.names
