@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import shutil
 from pathlib import Path
@@ -14,8 +15,11 @@ PathLike = str | os.PathLike[str]
 
 def read_text(path: PathLike) -> str:
     try:
-        limits.FILE_BYTES.check(Path(path).stat().st_size, f"{path}: the file")
-        return Path(path).read_text(encoding="utf-8-sig")
+        with open(Path(path), "rb") as file:
+            limits.FILE_BYTES.check(os.fstat(file.fileno()).st_size, f"{path}: the file")
+            content = file.read(limits.FILE_BYTES.value + 1)  # A pipe has no size to look up.
+        limits.FILE_BYTES.check(len(content), f"{path}: the file")
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -25,9 +29,11 @@ def read_text(path: PathLike) -> str:
 
 def write_file(path: PathLike, content: str | bytes) -> None:
     """Replace the file in one move, so that a failure leaves the old one as it was."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{target.name}.{os.getpid()}.part"
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: this is not a plain file. Name another.")
         try:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():

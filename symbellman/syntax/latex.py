@@ -8,7 +8,8 @@ from symbellman.syntax import greek
 from symbellman.syntax.latex_labels import label_text
 from symbellman.syntax.latex_text import escape_latex
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
+from symbellman.syntax.printer import Printer
 from symbellman.syntax.tree import (
     BigOperator,
     Call,
@@ -48,6 +49,7 @@ _BUILT_IN = {name: "\\" + name for name in ("max", "min", "exp", "det", "sum", "
 _BUILT_IN["log"] = r"\ln"
 _INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 _SCRIPT = 0.75
+_SLASH = Piece("/", 0.5)
 
 
 def text_width(text: str) -> float:
@@ -170,7 +172,7 @@ class LatexPrinter(Printer):
         if _is_word(left) or _is_word(right) or applied:
             return Piece(self.thin_space, 0.17)
         # The space ends a command such as \gamma, and TeX ignores it.
-        return Piece("" if isinstance(left, Number) else " ", 0, cost=None)
+        return Piece("" if isinstance(left, Number) else " ", 0)
 
     def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
         # Fixed sizes, unlike \left and \right, may be split across lines.
@@ -204,7 +206,7 @@ class LatexPrinter(Printer):
             piece = joined([self.whole(expr.numerator), _SLASH, self.whole(expr.denominator)])
         else:
             piece = self.whole(expr)
-        return piece._replace(width=piece.width * _SCRIPT)
+        return Piece(piece.text, piece.width * _SCRIPT)
 
     def power(self, base: Pieces, exponent: Expr) -> Pieces:
         raised = self._small(exponent)
@@ -255,6 +257,3 @@ class LatexPrinter(Printer):
             max(head.width - 0.4 * (expr.operator == "sum"), under),
             height=2,
         )
-
-
-_SLASH = Piece("/", 0.5)

@@ -10,7 +10,7 @@ import re
 
 from symbellman.syntax.latex import LatexPrinter, text_width
 from symbellman.syntax.latex_text import printable
-from symbellman.syntax.printer import Piece, Pieces
+from symbellman.syntax.pieces import Piece, Pieces
 from symbellman.syntax.tree import Expr
 
 _OUTSIDE_TEXT = {c: "\\" + c for c in "#$%&_"} | {

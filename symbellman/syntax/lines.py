@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbellman.syntax.printer import Piece, Pieces, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
 
 
 def break_lines(pieces: Pieces, width: float, indent: float = 0) -> list[Piece]:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
+from symbellman.syntax.dialect import Dialect
 from symbellman.syntax.notation import Notation
+from symbellman.syntax.pieces import Piece as Piece
+from symbellman.syntax.pieces import Pieces as Pieces
+from symbellman.syntax.pieces import joined as joined
 from symbellman.syntax.tree import (
     BigOperator,
     Call,
@@ -30,21 +33,6 @@ from symbellman.syntax.tree import (
     ungrouped,
 )
 
-
-class Piece(NamedTuple):
-    """Text that stays on one line. A line may break before it unless `cost` is None."""
-
-    text: str
-    width: float
-    cost: int | None = None
-    height: int = 0
-    """0 for a plain line, 1 for a small fraction, 2 for a big operator, 3 for a full fraction."""
-    brackets: str = ""
-    """The kind of bracket that it opens or holds."""
-
-
-Pieces = list[Piece]
-
 FENCES = {
     "abs": "||",
     "norm": "‖‖",
@@ -55,102 +43,75 @@ FENCES = {
 }
 _CHOICES = {"max", "min"}
 _REMEMBERED = 4096
+_SIGNED = (Sum, Negation)
+_COMPOUND = (*_SIGNED, Product, Quotient, Power, BigOperator)
+_NUMERIC = (Number, Quotient, Special)
 _CELL = re.compile(r"\((-?[0-9]+(?:,-?[0-9]+)+)\)")
-
-
-def joined(pieces: Iterable[Piece]) -> Piece:
-    if not (parts := list(pieces)):
-        return Piece("", 0)
-    texts, widths, _, heights, _ = zip(*parts, strict=True)
-    return Piece("".join(texts), sum(widths), None, max(heights))
 
 
 def _leading(expr: Expr) -> Expr:
     """What the reader meets first."""
-    match expr:
-        case Product((first, *_)) | Power(first, _):
-            return _leading(first)
-    return expr
+    if isinstance(expr, Product):
+        return _leading(expr.factors[0])
+    return _leading(expr.base) if isinstance(expr, Power) else expr
 
 
-class Printer(ABC):
-    """A dialect supplies the spelling of each kind of node."""
-
+class Printer(Dialect):
     def __init__(self, notation: Notation | None = None) -> None:
         self.notation = notation or Notation()
-        self._quantities: dict[Quantity, Piece] = {}
+        self._leaves: dict[tuple[type, Any], Piece] = {}
+        self._joints: dict[str, Piece] = {}
 
     def __call__(self, expr: Expr) -> str:
-        return self.whole(expr).text
+        return "".join([piece.text for piece in self.pieces(expr)])
 
     def whole(self, expr: Expr) -> Piece:
         return joined(self.pieces(expr))
 
     def pieces(self, expr: Expr) -> Pieces:
-        match expr:
-            case Number(digits):
-                return [self.number(digits)]
-            case Name(text):
-                return [self.parameter(text)]
-            case Label(text):
-                return [self.label(text)]
-            case Special(text):
-                return [self.sign(text)]
-            case Quantity():
-                if (piece := self._quantities.get(expr)) is None:
-                    if len(self._quantities) >= _REMEMBERED:
-                        self._quantities.clear()
-                    piece = self._quantities[expr] = self._quantity(self.notation.restyle(expr))
-                return [piece]
-            case Sum(terms):
-                return self._sum(terms)
-            case Negation(operand):
-                return [self.sign("neg"), *self._operand(operand, (Sum, Negation))]
-            case Product(factors):
-                return self._product(factors)
-            case Quotient(numerator, denominator):
-                return self.quotient(numerator, denominator)
-            case Power(base, exponent):
-                return self.power(self._base(base), exponent)
-            case Group(inner):
-                inner = self._sole_argument(inner)
-                return self.bracket(self.pieces(inner))
-            case Call(function, args):
-                return self.call(function, args)
-            case Matrix(rows):
-                return self.matrix(rows)
-            case BigOperator():
-                return [self.big_operator(expr), *self._operand(expr.body, (Sum, Negation))]
-            case Expectation(body, given, sub):
-                head = self.scripted(self.sign("E"), sub, None)
-                return [
-                    head._replace(brackets="E"),
-                    *self.fence("[]", self._conditional((body,), given)),
-                ]
-            case Chain(terms):
-                found = self.pieces(terms[0])
-                for _, relation, term in expr.links():
-                    found += [self.sign(relation)._replace(cost=0), *self.pieces(term)]
-                return found
-        raise TypeError(f"cannot print {expr!r}")
+        return _RULES[type(expr)](self, expr)
+
+    def _leaf(self, spell: Callable[[Any], Piece], kind: type, key: Any) -> Piece:
+        """A document names the same few things over and over."""
+        if (piece := self._leaves.get((kind, key))) is None:
+            if len(self._leaves) >= _REMEMBERED:
+                self._leaves.clear()
+            piece = self._leaves[kind, key] = spell(key)
+        return piece
+
+    def _joint(self, sign: str, cost: int) -> Piece:
+        """A sign before which a line may break."""
+        if (piece := self._joints.get(sign)) is None:
+            piece = self._joints[sign] = self.sign(sign).breaking(cost)
+        return piece
+
+    def _chain(self, chain: Chain) -> Pieces:
+        found = self.pieces(chain.terms[0])
+        for _, relation, term in chain.links():
+            found += [self._joint(relation, 0), *self.pieces(term)]
+        return found
+
+    def _expectation(self, expr: Expectation) -> Pieces:
+        head = self.scripted(self.sign("E"), expr.sub, None).holding("E")
+        return [head, *self.fence("[]", self._conditional((expr.body,), expr.given))]
 
     def bracket(self, inner: Pieces) -> Pieces:
         """Round brackets, square ones around those, and larger round ones around square ones."""
         kinds = {piece.brackets for piece in inner}
         pair = "[]" if "()" in kinds and "[]" not in kinds else "()"
         opening, *rest = self.fence(pair, inner, least_height=bool(kinds & {"[]", "E"}))
-        return [opening._replace(brackets=pair), *rest]
+        return [opening.holding(pair), *rest]
 
     def fence(self, pair: str, inner: Pieces, least_height: int = 0) -> Pieces:
-        opening, closing = self.delimiters(pair, max([least_height, *(p.height for p in inner)]))
-        deeper = [p if p.cost is None else p._replace(cost=p.cost + 2) for p in inner]
+        opening, closing = self.delimiters(pair, max([least_height, *[p.height for p in inner]]))
+        deeper = [p if p.cost is None else p.breaking(p.cost + 2) for p in inner]
         return [opening, *deeper, closing]
 
     def listed(self, items: Iterable[Expr], comma: str = ",") -> Pieces:
         found: Pieces = []
         for item in items:
             first, *rest = self.term(item)
-            found += [self.sign(comma), first._replace(cost=0), *rest] if found else [first, *rest]
+            found += [self.sign(comma), first.breaking(0), *rest] if found else [first, *rest]
         return found
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Pieces:
@@ -175,19 +136,23 @@ class Printer(ABC):
         return self.pieces(expr)
 
     def factor(self, expr: Expr) -> Pieces:
-        return self._operand(expr, (Sum, Negation))
+        return self._operand(expr, _SIGNED)
 
-    def _operand(self, expr: Expr, bracketed: tuple[type, ...]) -> Pieces:
+    def _operand(self, expr: Expr, bracketed: type | tuple[type, ...]) -> Pieces:
         return self.bracket(self.pieces(expr)) if isinstance(expr, bracketed) else self.term(expr)
 
     def _base(self, base: Expr) -> Pieces:
-        compound = isinstance(base, Sum | Negation | Product | Quotient | Power | BigOperator)
-        shown = self._restyled(base)
-        raised = isinstance(shown, Quantity) and shown.sup is not None and not shown.args
-        raised |= isinstance(base, Call) and base.function == "exp"
-        scientific = isinstance(base, Number) and "e" in base.digits
         pieces = self.pieces(base)
-        return self.bracket(pieces) if compound or raised or scientific else pieces
+        if isinstance(base, Quantity):
+            shown = self.notation.restyle(base)
+            unclear = shown.sup is not None and not shown.args
+        elif isinstance(base, Number):
+            unclear = "e" in base.digits
+        else:
+            unclear = (
+                base.function == "exp" if isinstance(base, Call) else isinstance(base, _COMPOUND)
+            )
+        return self.bracket(pieces) if unclear else pieces
 
     def _sum(self, terms: tuple[Expr, ...]) -> Pieces:
         first = terms[0]
@@ -196,35 +161,33 @@ class Printer(ABC):
         found = self.term(first)
         for term in terms[1:]:
             if isinstance(term, Negation):
-                sign, rest = "-", self._operand(term.operand, (Sum, Negation))
+                sign, rest = "-", self._operand(term.operand, _SIGNED)
             else:
-                sign, rest = "+", self._operand(term, (Sum,))
-            found += [self.sign(sign)._replace(cost=1), *rest]
+                sign, rest = "+", self._operand(term, Sum)
+            found += [self._joint(sign, 1), *rest]
         return found
 
     def _product(self, factors: tuple[Expr, ...]) -> Pieces:
         found = self.factor(factors[0])
         for left, right in pairwise(factors):
             pieces = self.factor(right)
-            numeric = isinstance(_leading(right), Number | Quotient | Special)
-            if numeric or self.needs_sign(left, right):
+            if isinstance(_leading(right), _NUMERIC) or self.needs_sign(left, right):
                 found += [self.times(), *pieces]
             else:
                 found += [self.gap(self._restyled(left), self._restyled(right)), *pieces]
         return found
 
     def _restyled(self, expr: Expr) -> Expr:
-        match expr:
-            case Quantity():
-                return self.notation.restyle(expr)
-            case Name(text) if text in self.notation.renamed:
-                return Name(self.notation.renamed[text])
-            case Power(base, exponent):
-                return Power(self._restyled(base), exponent)
+        if isinstance(expr, Quantity):
+            return self.notation.restyle(expr)
+        if isinstance(expr, Name) and expr.text in self.notation.renamed:
+            return Name(self.notation.renamed[expr.text])
+        if isinstance(expr, Power) and (base := self._restyled(expr.base)) is not expr.base:
+            return Power(base, expr.exponent)
         return expr
 
     def times(self) -> Piece:
-        return self.sign("×" if self.notation.product == "times" else "*")._replace(cost=4)
+        return self._joint("×" if self.notation.product == "times" else "*", 4)
 
     def parameter(self, text: str) -> Piece:
         return self.name(self.notation.renamed.get(text, text))
@@ -234,10 +197,11 @@ class Printer(ABC):
             return self.listed(args)
         return [
             *self.listed(args),
-            joined([self.sign("given"), *self.listed(given)])._replace(cost=2),
+            joined([self.sign("given"), *self.listed(given)]).breaking(2),
         ]
 
-    def _quantity(self, quantity: Quantity) -> Piece:
+    def _quantity(self, written: Quantity) -> Piece:
+        quantity = self.notation.restyle(written)
         head = self.scripted(self.letter(quantity), quantity.sub, quantity.sup)
         if not quantity.args:
             return head
@@ -245,7 +209,7 @@ class Printer(ABC):
         if len(args) == 1 and not quantity.given:
             args = (self._sole_argument(args[0]),)
         arguments = self.fence("()", self._conditional(args, quantity.given))
-        return joined([head, *arguments])._replace(brackets="()")
+        return joined([head, *arguments]).holding("()")
 
     def _sole_argument(self, expr: Expr) -> Expr:
         """The cell (1,1) needs no second pair of brackets in V(1,1)."""
@@ -259,41 +223,25 @@ class Printer(ABC):
     def needs_sign(self, left: Expr, right: Expr) -> bool:
         """Whether two factors side by side could be misread, as `V(1 - p)` could."""
         applied = isinstance(left, Quantity) and left.letter in "VQ" and not left.args
-        return applied and isinstance(ungrouped(right), Sum | Negation)
+        return applied and isinstance(ungrouped(right), _SIGNED)
 
-    @abstractmethod
-    def number(self, digits: str) -> Piece: ...
 
-    @abstractmethod
-    def name(self, text: str) -> Piece: ...
-
-    @abstractmethod
-    def label(self, text: str) -> Piece: ...
-
-    @abstractmethod
-    def sign(self, text: str) -> Piece: ...
-
-    @abstractmethod
-    def function(self, name: str) -> Piece: ...
-
-    @abstractmethod
-    def gap(self, left: Expr, right: Expr) -> Piece:
-        """What stands between two factors written side by side."""
-
-    @abstractmethod
-    def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]: ...
-
-    @abstractmethod
-    def scripted(self, base: Piece, sub: Expr | None, sup: Expr | None) -> Piece: ...
-
-    @abstractmethod
-    def power(self, base: Pieces, exponent: Expr) -> Pieces: ...
-
-    @abstractmethod
-    def quotient(self, numerator: Expr, denominator: Expr) -> Pieces: ...
-
-    @abstractmethod
-    def matrix(self, rows: tuple[tuple[Expr, ...], ...]) -> Pieces: ...
-
-    @abstractmethod
-    def big_operator(self, expr: BigOperator) -> Piece: ...
+# A table is several times quicker than a match statement.
+_RULES: dict[type, Callable[[Printer, Any], Pieces]] = {
+    Number: lambda p, e: [p._leaf(p.number, Number, e.digits)],
+    Name: lambda p, e: [p._leaf(p.parameter, Name, e.text)],
+    Label: lambda p, e: [p._leaf(p.label, Label, e.text)],
+    Quantity: lambda p, e: [p._leaf(p._quantity, Quantity, e)],
+    Special: lambda p, e: [p.sign(e.text)],
+    Sum: lambda p, e: p._sum(e.terms),
+    Negation: lambda p, e: [p.sign("neg"), *p._operand(e.operand, _SIGNED)],
+    Product: lambda p, e: p._product(e.factors),
+    Quotient: lambda p, e: p.quotient(e.numerator, e.denominator),
+    Power: lambda p, e: p.power(p._base(e.base), e.exponent),
+    Group: lambda p, e: p.bracket(p.pieces(p._sole_argument(e.inner))),
+    Call: lambda p, e: p.call(e.function, e.args),
+    Matrix: lambda p, e: p.matrix(e.rows),
+    BigOperator: lambda p, e: [p.big_operator(e), *p._operand(e.body, _SIGNED)],
+    Expectation: Printer._expectation,
+    Chain: Printer._chain,
+}

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from symbellman.syntax import greek
-from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
+from symbellman.syntax.printer import Printer
 from symbellman.syntax.tree import (
     BigOperator,
     Call,
@@ -25,6 +26,7 @@ from symbellman.syntax.tree import (
 
 _SIGNS = {"neg": "-", "*": " · ", ",": ", ", "given": " | ", "oo": "∞", "nan": "undefined"}
 _SIGNS |= {"...": "…", "E": "E", "aside": "  ", ";": "; "}
+_PYTHON_SIGNS = {"*": "*", "oo": "oo", "nan": "nan", "≤": " <= ", "≥": " >= ", "≠": " != "}
 _OPERATORS = {"sum": "Σ"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?|\*")
@@ -32,6 +34,9 @@ _SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?|\*")
 
 def _piece(text: str) -> Piece:
     return Piece(text, len(text))
+
+
+_NOTHING, _SPACE, _STAR = map(_piece, ("", " ", "*"))
 
 
 class TextPrinter(Printer):
@@ -55,18 +60,18 @@ class TextPrinter(Printer):
     def gap(self, left: Expr, right: Expr) -> Piece:
         while isinstance(right, Power):
             right = right.base
-        if isinstance(right, Group | Sum | Negation | Matrix):
+        if isinstance(right, (Group, Sum, Negation, Matrix)):
             tight = not isinstance(left, Quantity) and not (
                 isinstance(left, Name) and left.text not in greek.LETTERS
             )
-        elif isinstance(right, Name | Quantity):
+        elif isinstance(right, (Name, Quantity)):
             letter = right.text if isinstance(right, Name) else right.letter
             short = letter in greek.LETTERS or (len(letter) == 1 and letter not in "eE")
             greek_left = isinstance(left, Name) and left.text in greek.LETTERS
-            tight = short and (greek_left or isinstance(left, Number | Group | Sum | Quotient))
+            tight = short and (greek_left or isinstance(left, (Number, Group, Sum, Quotient)))
         else:
             tight = False
-        return _piece("" if tight else " ")
+        return _NOTHING if tight else _SPACE
 
     def delimiters(self, pair: str, height: int) -> tuple[Piece, Piece]:
         return _piece(pair[0]), _piece(pair[1])
@@ -85,7 +90,7 @@ class TextPrinter(Printer):
 
     def power(self, base: Pieces, exponent: Expr) -> Pieces:
         text = self(exponent)
-        if re.fullmatch(r"-?[0-9]+", text):
+        if text.isascii() and text.removeprefix("-").isdecimal():
             return [*base, _piece(text.translate(_RAISED))]
         return [*base, _piece(f"^{text}" if len(text) == 1 else f"^({text})")]
 
@@ -106,7 +111,7 @@ class TextPrinter(Printer):
         found: Pieces = []
         for row in rows:
             first, *rest = self.listed(row)
-            found += [_piece("; "), first._replace(cost=-1), *rest] if found else [first, *rest]
+            found += [_piece("; "), first.breaking(-1), *rest] if found else [first, *rest]
         return self.fence("[]", found)
 
     def big_operator(self, expr: BigOperator) -> Piece:
@@ -124,11 +129,10 @@ class PythonPrinter(TextPrinter):
         return _piece(text)
 
     def sign(self, text: str) -> Piece:
-        spellings = {"*": "*", "oo": "oo", "nan": "nan", "≤": " <= ", "≥": " >= ", "≠": " != "}
-        return _piece(spellings[text]) if text in spellings else super().sign(text)
+        return _piece(_PYTHON_SIGNS[text]) if text in _PYTHON_SIGNS else super().sign(text)
 
     def gap(self, left: Expr, right: Expr) -> Piece:
-        return _piece("*")
+        return _STAR
 
     def bracket(self, inner: Pieces) -> Pieces:
         return self.fence("()", inner)

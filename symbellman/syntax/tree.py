@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import attrgetter, is_
 from typing import Any
 
 
@@ -182,7 +183,7 @@ def multiply(factors: Iterable[Expr]) -> Expr:
         part
         for factor in factors
         for part in (factor.factors if isinstance(factor, Product) else (factor,))
-        if part != ONE
+        if type(part) is not Number or part.digits != "1"
     ]
     if len(flat) < 2:
         return flat[0] if flat else ONE
@@ -217,27 +218,29 @@ def ungrouped(expr: Expr) -> Expr:
     return expr
 
 
-_LEAVES = {Number, Name, Label, Special}
+def _present(*parts: Expr | None) -> tuple[Expr, ...]:
+    return tuple(filter(None, parts))
+
+
+_CHILDREN: dict[type, Callable[[Any], tuple[Expr, ...]]] = {
+    Quantity: lambda e: e.args + _present(e.sub, e.sup) + e.given,
+    Sum: attrgetter("terms"),
+    Negation: lambda e: (e.operand,),
+    Product: attrgetter("factors"),
+    Quotient: attrgetter("numerator", "denominator"),
+    Power: attrgetter("base", "exponent"),
+    Group: lambda e: (e.inner,),
+    Call: attrgetter("args"),
+    Matrix: lambda e: tuple(entry for row in e.rows for entry in row),
+    BigOperator: lambda e: e.indices + _present(e.body, e.start, e.stop),
+    Expectation: lambda e: (e.body, *e.given, *_present(e.sub)),
+    Chain: attrgetter("terms"),
+}
+"""In the order of the fields. Any other kind of node is a leaf."""
 
 
 def children(expr: Expr) -> list[Expr]:
-    if type(expr) in _LEAVES:
-        return []
-    if type(expr) is Sum:
-        return list(expr.terms)
-    if type(expr) is Product:
-        return list(expr.factors)
-    if type(expr) is Quantity:
-        return [*expr.args, *filter(None, (expr.sub, expr.sup)), *expr.given]
-    found: list[Expr] = []
-    pending: list[Any] = [getattr(expr, field) for field in reversed(expr.__match_args__)]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, Expr):
-            found.append(part)
-        elif isinstance(part, tuple):
-            pending.extend(reversed(part))
-    return found
+    return list(parts(expr)) if (parts := _CHILDREN.get(type(expr))) else []
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -246,8 +249,8 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         node = pending.pop()
         yield node
-        if type(node) not in _LEAVES:
-            pending += children(node)[::-1]
+        if parts := _CHILDREN.get(type(node)):
+            pending += parts(node)[::-1]
 
 
 def names_in(expr: Expr) -> list[str]:
@@ -263,18 +266,24 @@ def quantities_in(expr: Expr) -> list[Quantity]:
 
 def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     """Replace each outermost node for which `rule` gives a tree."""
+    if (replacement := rule(expr)) is not None:
+        return replacement
+    if not (parts := _CHILDREN.get(kind := type(expr))):
+        return expr
+    old = parts(expr)
+    new = [rewrite(child, rule) for child in old]
+    if all(map(is_, old, new)):
+        return expr
+    if isinstance(expr, (Sum, Product)):
+        return type(expr)(tuple(new))
+    fresh = iter(new)
+    return kind(*[_refilled(getattr(expr, field), fresh) for field in expr.__match_args__])
 
-    def visit(part: Any) -> Any:
-        if not isinstance(part, Expr):
-            return tuple([visit(each) for each in part]) if isinstance(part, tuple) else part
-        if (replacement := rule(part)) is not None:
-            return replacement
-        if type(part) in _LEAVES:
-            return part
-        return type(part)(*[visit(getattr(part, field)) for field in part.__match_args__])
 
-    result: Expr = visit(expr)
-    return result
+def _refilled(field: Any, fresh: Iterator[Expr]) -> Any:
+    if isinstance(field, tuple):
+        return tuple([_refilled(part, fresh) for part in field])
+    return next(fresh) if isinstance(field, Expr) else field
 
 
 def substitute(expr: Expr, values: Callable[[Expr], Expr | None]) -> Expr:
