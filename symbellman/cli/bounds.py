@@ -2,8 +2,13 @@ from __future__ import annotations
 
 import click
 
-from symbellman.cli.iterate import given_values, values_option
-from symbellman.cli.models import initial_option, model_argument, policy_option
+from symbellman.cli.models import (
+    given_values,
+    initial_option,
+    model_argument,
+    policy_option,
+    values_option,
+)
 from symbellman.cli.output import Output, output_options
 from symbellman.derivations.convergence.bounding import bounds
 from symbellman.model.mdp import MDP

@@ -1,11 +1,9 @@
 from __future__ import annotations
 
-import os
-
 import click
 
 from symbellman.cli.models import free_option, read_model, set_option
-from symbellman.errors import InputError
+from symbellman.cli.output import check_not_input
 from symbellman.files import write_file
 from symbellman.readers.saving import save, to_yaml
 from symbellman.readers.schema import schema_text
@@ -38,8 +36,7 @@ def command(
         else:
             write_file(path, schema_text())
         return
-    if path and os.path.exists(path) and os.path.exists(model) and os.path.samefile(model, path):
-        raise InputError(f"{path}: this would replace the model itself. Name another file with -o.")
+    check_not_input(path, [model])
     mdp = read_model(model, given, free)
     if path is None:
         click.echo(to_yaml(mdp), nl=False)

@@ -4,8 +4,7 @@ from functools import cache
 
 import click
 
-from symbellman.cli.horizons import end_payoff_option
-from symbellman.cli.models import horizon_option, model_argument, policy_option
+from symbellman.cli.models import end_payoff_option, horizon_option, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
 from symbellman.derivations.solution import METHODS, derive
 from symbellman.model.mdp import MDP

@@ -11,7 +11,8 @@ from symbellman.cli.models import (
     model_argument,
     policy_option,
 )
-from symbellman.cli.output import Output, echo, notation_changes
+from symbellman.cli.notation import notation_changes, notation_option, restyled
+from symbellman.cli.output import echo, templates_option
 from symbellman.derivations.drawing.figures import KINDS, figure
 from symbellman.model.mdp import MDP
 from symbellman.render.figures.export import DPI
@@ -31,7 +32,8 @@ from symbellman.render.figures.illustration import suffix_of
 @initial_option
 @horizon_option
 @click.option("--digits", type=click.IntRange(0, 40), help="Decimal places.  [default: 2]")
-@click.option("--notation", multiple=True, metavar="STYLE", help="As for derive. Repeatable.")
+@notation_option
+@templates_option
 @click.option("--fragment", is_flag=True, help="Write only the tikzpicture, to \\input.")
 @click.option("--dpi", type=click.IntRange(1), default=DPI, show_default=True, help="Of a PNG.")
 def command(
@@ -57,7 +59,7 @@ def command(
     """
     if path is not None:
         suffix_of(path)
-    mdp = Output(path, False, {}, {"notation": notation_changes(rest.pop("notation"))}).styled(mdp)
+    mdp = restyled(mdp, notation_changes(rest.pop("notation")))
     given = {key: value for key, value in rest.items() if value is not None}
     drawn = figure(mdp, kind, initial=initial_values(mdp, initial), **given)
     if path is None:

@@ -56,7 +56,8 @@ class _Commands(click.Group):
         except InputError as error:
             status, message = REFUSED, f"Error: {error}"
         except MemoryError:
-            status, message = REFUSED, "Error: out of memory. Give more parameters a value."
+            advice = "Use a smaller input, or give more parameters a value."
+            status, message = REFUSED, f"Error: out of memory. {advice}"
         except ProofError as error:
             status, message = (
                 OUR_FAULT,

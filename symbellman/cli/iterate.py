@@ -1,25 +1,20 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from symbellman.cli.models import initial_option, initial_values, model_argument, policy_option
+from symbellman.cli.models import (
+    given_values,
+    initial_option,
+    model_argument,
+    policy_option,
+    values_option,
+)
 from symbellman.cli.output import Output, output_options
 from symbellman.derivations.convergence.iterating import iterate
 from symbellman.errors import InputError, excerpt
 from symbellman.model.mdp import MDP
-from symbellman.readers.candidates import load_values
-
-values_option = click.option(
-    "--values", metavar="FILE", help="Read the starting or candidate values from CSV or JSON."
-)
-
-
-def given_values(mdp: MDP, path: str | None, settings: Iterable[str]) -> dict[str, str]:
-    """Those of --values, with those of --initial laid over them."""
-    return (load_values(path, mdp) if path else {}) | (initial_values(mdp, settings) or {})
 
 
 def _rows(text: str) -> list[int]:

@@ -4,7 +4,7 @@ import click
 
 import symbellman
 from symbellman.bellman.sampling.learned import METHODS
-from symbellman.cli.models import model_argument
+from symbellman.cli.models import initial_estimates, model_argument
 from symbellman.cli.output import Output, output_options
 from symbellman.errors import InputError
 from symbellman.model.mdp import MDP
@@ -66,7 +66,6 @@ def command(
         raise InputError(
             "--policy and --start say how to sample. Add --sample N, or leave them out."
         )
-    parts = (setting.rpartition("=") for setting in initial)
-    starts = {key.strip() or None: value for key, _, value in parts}
+    starts = initial_estimates(initial)
     run = symbellman.learn(mdp, method, alpha=alpha, initial=starts, episodes=episodes)
     output.deliver(run.as_json, lambda: symbellman.derive_learning(run, **output.writing))

@@ -1,4 +1,4 @@
-"""The MODEL argument, and the options that adjust the model."""
+"""The MODEL argument, and the options that adjust the model or give it values."""
 
 from __future__ import annotations
 
@@ -27,6 +27,9 @@ initial_option = click.option(
     multiple=True,
     metavar="[STATE=]VALUE",
     help="Starting or candidate values (default 0). Repeatable.",
+)
+values_option = click.option(
+    "--values", metavar="FILE", help="Read the starting or candidate values from CSV or JSON."
 )
 horizon_option = click.option(
     "--horizon", type=click.IntRange(0), metavar="N", help="Stop after N steps. Overrides the file."
@@ -88,3 +91,36 @@ def initial_values(mdp: MDP, settings: Iterable[str]) -> dict[str, str] | None:
         else:
             everywhere = dict.fromkeys(mdp.transitions, value)
     return everywhere | named or None
+
+
+def initial_estimates(settings: Iterable[str]) -> dict[str | None, str]:
+    """For `learn`, where a key may also be STATE,ACTION. None stands for all the others."""
+    parts = (setting.rpartition("=") for setting in settings)
+    return {key.strip() or None: value for key, _, value in parts}
+
+
+def given_values(mdp: MDP, path: str | None, settings: Iterable[str]) -> dict[str, str]:
+    """Those of --values, with those of --initial laid over them."""
+    from symbellman.readers.candidates import load_values
+
+    return (load_values(path, mdp) if path else {}) | (initial_values(mdp, settings) or {})
+
+
+def end_payoff_option(command: Command) -> Command:
+    """Adds --initial, and applies it to `mdp`. Put it inside `model_argument`."""
+
+    @click.option(
+        "--initial",
+        multiple=True,
+        metavar="[STATE=]VALUE",
+        help="With a horizon: what a state is worth when no steps are left. Repeatable.",
+    )
+    @wraps(command)
+    def with_payoffs(mdp: MDP, initial: list[str], **rest: Any) -> Any:
+        if payoffs := initial_values(mdp, initial):
+            if mdp.horizon is None:
+                raise InputError("--initial gives end payoffs here, so it needs --horizon N.")
+            mdp = mdp.with_horizon(mdp.horizon, {**mdp.end_payoffs, **payoffs})
+        return command(mdp=mdp, **rest)
+
+    return with_payoffs

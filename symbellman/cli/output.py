@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from symbellman.cli.models import Command
-from symbellman.errors import InputError, excerpt
-from symbellman.files import read_text
-from symbellman.model.notation import notation_of, overriding
-from symbellman.readers.documents import Source
+from symbellman.cli.notation import notation_changes, notation_option, restyled
+from symbellman.errors import InputError
+from symbellman.exact.to_text import deferring
 from symbellman.render.suffixes import SUFFIXES, format_for
-from symbellman.syntax.presets import PRESETS
 
 if TYPE_CHECKING:
     from symbellman.model.mdp import MDP
@@ -31,6 +29,23 @@ _FORMATS = list(dict.fromkeys(name for names in SUFFIXES.values() for name in na
 def echo(text: str) -> None:
     click.get_current_context().obj.clear()
     click.echo(text, nl=not text.endswith("\n"))
+
+
+def echo_json(data: Any) -> None:
+    """In pieces, since the text of a large answer may not fit in memory. A function gives one."""
+    bar = click.get_current_context().obj
+    bar.clear()
+    encoder = json.JSONEncoder(indent=1, ensure_ascii=False, default=lambda write: write())
+    sys.stdout.writelines(encoder.iterencode(data))
+    bar.clear()
+    sys.stdout.write("\n")
+
+
+def check_not_input(path: str | None, inputs: Iterable[str]) -> None:
+    if path and os.path.isfile(path):
+        for name in filter(os.path.isfile, inputs):
+            if os.path.samefile(name, path):
+                raise InputError(f"{path}: this would replace an input. Name another file with -o.")
 
 
 @dataclass(frozen=True)
@@ -45,10 +60,7 @@ class Output:
 
     def styled(self, mdp: MDP) -> MDP:
         """The model in the notation asked for, for a command that also reads mathematics."""
-        if not (changes := self.settings.get("notation")):
-            return mdp
-        notation_of(mdp, changes)  # A fault in the option must not be blamed on the model's file.
-        return mdp.with_notation(overriding(mdp.notation_entry, changes))
+        return restyled(mdp, self.settings["notation"])
 
     def deliver(self, data: Callable[[], Any], document: Callable[[], Document]) -> None:
         """Make only what was asked for: the JSON data, the document, or both."""
@@ -56,11 +68,8 @@ class Output:
             format_for(self.path, self.format)
             document().save(self.path, self.format, **self.settings)
         if self.as_json:
-            # In pieces, since the text of a large answer may not fit in memory twice.
-            pieces = json.JSONEncoder(indent=1, ensure_ascii=False).iterencode(data())
-            click.get_current_context().obj.clear()
-            sys.stdout.writelines(pieces)
-            sys.stdout.write("\n")
+            with deferring():
+                echo_json(data())
         elif self.path is None:
             echo(self._printed(document))
 
@@ -74,27 +83,9 @@ class Output:
         return document().render("terminal", **settings)
 
 
-def notation_changes(given: Iterable[str]) -> dict[str, Any]:
-    """Presets, files and KEY=VALUE settings, each laid over those before it."""
-    entry: dict[str, Any] = {}
-    for item in given:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        changes: Any = item
-        if Path(item).suffix.lower() in (".yaml", ".yml", ".json"):
-            changes = Source(item, read_text(item)).data()
-            if not isinstance(changes, dict):
-                raise InputError(f"{item}: write settings such as 'preset: puterman', one a line.")
-            changes = changes.get("notation", changes)
-        elif equals and key.startswith("labels."):
-            changes = {"labels": {key.removeprefix("labels."): value}}
-        elif equals and key and value:
-            changes = {key: value}
-        elif equals:
-            raise InputError(f"--notation {excerpt(item)}: write KEY=VALUE, as in value=U.")
-        entry = overriding(entry, changes)
-    return entry
-
-
+templates_option = click.option(
+    "--templates", metavar="DIR", help="Templates here replace those of that name."
+)
 _OPTIONS = (
     click.option("-o", "--output", "path", metavar="FILE", help=f"Write {', '.join(SUFFIXES)}."),
     click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
@@ -126,12 +117,7 @@ _OPTIONS = (
         show_default=True,
         help="Digits of the mpmath cross-check.",
     ),
-    click.option(
-        "--notation",
-        multiple=True,
-        metavar="STYLE",
-        help=f"A preset ({', '.join(PRESETS)}), KEY=VALUE or a YAML file of settings. Repeatable.",
-    ),
+    notation_option,
     click.option("--sections", metavar="KEYS", help="Only these sections, as in model,system."),
     click.option("--fragment", is_flag=True, help="Write a part to \\input, not a whole document."),
     click.option(
@@ -147,7 +133,7 @@ _OPTIONS = (
         metavar="N",
         help="The width of a line: in characters for text, and otherwise in ems.",
     ),
-    click.option("--templates", metavar="DIR", help="Templates here replace those of that name."),
+    templates_option,
     click.option("--watch", is_flag=True, help="Run again whenever an input file is saved."),
 )
 
@@ -159,7 +145,10 @@ def output_options(command: Command) -> Command:
     def with_output(
         path: str | None, as_json: bool, output_format: str | None, watch: bool, **rest: Any
     ) -> Any:
-        inputs = list(rest.values())
+        # Any option that names a file or a folder is an input.
+        given = (each for o in rest.values() for each in (o if isinstance(o, tuple) else (o,)))
+        inputs = [name for name in given if name and isinstance(name, str)]
+        check_not_input(path, inputs)
         writing = {key: rest.pop(key) for key in ("digits", "detail", "precision")}
         keys = ("fragment", "templates", "sections", "prefix", "width", "notation")
         settings = {key: rest.pop(key) for key in keys}

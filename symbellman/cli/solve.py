@@ -3,8 +3,7 @@ from __future__ import annotations
 import click
 
 import symbellman
-from symbellman.cli.horizons import end_payoff_option
-from symbellman.cli.models import horizon_option, model_argument, policy_option
+from symbellman.cli.models import end_payoff_option, horizon_option, model_argument, policy_option
 from symbellman.cli.output import Output, output_options
 from symbellman.model.mdp import MDP
 

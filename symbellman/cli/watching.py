@@ -16,10 +16,8 @@ from symbellman.readers.model_file import TABLE_SUFFIXES
 _SECONDS = 0.15
 
 
-def keep_running(run: Callable[[], Any], options: Iterable[Any], output: str | None) -> NoReturn:
-    """Any of the command's options that names a file or a folder is an input."""
-    named = [each for o in options for each in (o if isinstance(o, tuple) else (o,))]
-    paths = [Path(name) for name in named if name and isinstance(name, str)]
+def keep_running(run: Callable[[], Any], inputs: Iterable[str], output: str | None) -> NoReturn:
+    paths = list(map(Path, inputs))
     written = Path(output).resolve() if output else None
     while True:
         before = _stamps(paths, written)

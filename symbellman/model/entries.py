@@ -153,7 +153,8 @@ class Entries:
     def written(self, data: Any, path: Path) -> Expr:
         """A value or a relation."""
         if isinstance(data, Mapping | list) or is_blank(data):
-            raise ModelError(path, f"'{path[-1]}' needs a number or an expression.")
+            subject = f"'{path[-1]}'" if isinstance(path[-1], str) else "an entry"
+            raise ModelError(path, f"{subject} needs a number or an expression.")
         with at(path, data if isinstance(data, str) else ""):
             expr = expression(data, self.symbols)
         if isinstance(expr, Number):
@@ -173,8 +174,3 @@ class Entries:
         if not isinstance(expr, Name):
             raise ModelError(path, f"'{excerpt(str(data))}' is not a name such as p or r_wait.")
         return expr.text
-
-    def episodes(self, data: Any) -> Any:
-        from symbellman.model.sections import episodes
-
-        return episodes(self, data)

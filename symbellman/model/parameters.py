@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import Any
 
 from symbellman.errors import suggestion
-from symbellman.model.places import ModelError, Path
+from symbellman.limits import Limit
+from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Parameter
 from symbellman.syntax.tokens import FUNCTIONS
 from symbellman.syntax.tree import (
@@ -25,6 +26,9 @@ from symbellman.syntax.tree import (
     names_in,
     walk,
 )
+
+PARAMETERS = Limit("PARAMETERS", 10_000, "parameters")
+"""Every term of a polynomial has an exponent for each, so the room needed grows as its square."""
 
 _SYMPY_FACTS = {"positive": ">", "nonnegative": "≥", "negative": "<", "nonpositive": "≤"}
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
@@ -79,6 +83,8 @@ def all_parameters(
             check_declared({name: ("discount",)}, unused)
     implied = names_in(discount) if declared else used
     found = {name: Parameter() for name in implied} | dict(declared)
+    with at(("parameters",)):
+        PARAMETERS.check(len(found), "the model")
     check_declared(used, found)
     return found
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from symbellman.errors import InputError, LimitError, excerpt
+from symbellman.limits import NESTING
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Expr
 
@@ -66,9 +67,11 @@ def at(path: Path, subject: str | Expr = "") -> Iterator[None]:
 
 @contextmanager
 def located(origin: Origin | None) -> Iterator[None]:
-    """Put the file and line in front of a refusal."""
+    """Put the file and line in front of a refusal. Data too deep to read is refused too."""
     try:
         yield
+    except RecursionError:
+        raise NESTING.refusal(f"{origin(())}: the file" if origin else "the model") from None
     except ModelError as error:
         if origin is None:
             raise

@@ -75,7 +75,8 @@ class WrittenModel(ABC):
             if isinstance(title, Mapping | list):
                 raise ModelError(("title",), "expected text. Put the title in quotes.")
             self._set(
-                title=" ".join(str(title or "").split()),
+                # JSON can hold half of a character, which no output can.
+                title=" ".join(str(title or "").encode(errors="replace").decode().split()),
                 discount=read.scalar(discount, ("discount",)),
                 objective=objective,
                 horizon=sections.horizon(horizon),

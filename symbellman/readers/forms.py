@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 
 from symbellman.exact.evaluation import NeedsValueError, value_of
 from symbellman.exact.writing import Style
+from symbellman.limits import Limit
 from symbellman.model.entries import Entries, has_decimals
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Origin, Path, at
 from symbellman.model.records import Outcome
 from symbellman.model.sections import Built
 from symbellman.syntax.tree import ZERO, Expr, Product, Quotient, add, multiply, rewrite
+
+OUTCOMES = Limit("OUTCOMES", 2_000_000, "outcomes of moves")
+"""For the forms in which a short input can make a large model."""
 
 Moves = dict[str, dict[str, list[Outcome]]]
 

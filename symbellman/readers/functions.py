@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from symbellman.errors import InputError, excerpt
@@ -14,7 +15,7 @@ from symbellman.model.places import ModelError, Path
 from symbellman.model.records import UNNAMED_ACTION, Outcome
 from symbellman.progress import report
 from symbellman.readers.floats import Snapper, warn_of
-from symbellman.readers.forms import Moves, built, joined
+from symbellman.readers.forms import OUTCOMES, Moves, built, joined
 from symbellman.syntax.tree import ZERO
 
 FUNCTION_STATES = Limit("FUNCTION_STATES", 500_000, "states")
@@ -71,7 +72,9 @@ class _Walk:
     def __init__(self, step: Callable[..., Any], actions: Any, reward: Any, terminal: Any) -> None:
         self.read, self.snap = entries.Entries(), Snapper()
         self.step, self.reward = step, reward
-        self.actions = actions if actions is None or callable(actions) else list(actions)
+        self._room = OUTCOMES.value
+        """How many more outcomes there may be."""
+        self.actions = actions if actions is None or callable(actions) else self._listed(actions)
         # A SymPy symbol is callable, but is a value.
         self.arity = (
             _arity(reward) if callable(reward) and not hasattr(reward, "free_symbols") else 0
@@ -82,6 +85,12 @@ class _Walk:
         self.moves: Moves = {}
         self.state_rewards: dict[str, Any] = {}
         self._most = FUNCTION_STATES.value
+
+    def _listed(self, items: Iterable[Any]) -> list[Any]:
+        """Actions or outcomes, which a generator may give without end."""
+        if len(found := list(islice(items, self._room + 1))) > self._room:
+            raise OUTCOMES.refusal("the model", "Bound the states and actions")
+        return found
 
     def scalar(self, value: Any, path: Path) -> Any:
         return self.read.scalar(self.snap(value), path)
@@ -113,7 +122,7 @@ class _Walk:
 
     def _visit(self, name: str, state: Any, pending: list[str] | None) -> None:
         offered = self.actions(state) if callable(self.actions) else self.actions
-        listed = [UNNAMED_ACTION] if offered is None else list(offered)
+        listed = [UNNAMED_ACTION] if offered is None else self._listed(offered)
         if not listed:
             problem = "it has no actions. Give it one, or make it terminal."
             raise ModelError(("transitions", name), problem)
@@ -123,9 +132,8 @@ class _Walk:
         labels = entries.distinct_names(listed, ("transitions", name))
         for label, action in zip(labels, listed, strict=True):
             path = ("transitions", name, label)
-            found = _outcomes(
-                self.step(state) if offered is None else self.step(state, action), path
-            )
+            result = self.step(state) if offered is None else self.step(state, action)
+            found = self._outcomes(result, path)
             chances = self.snap.row([outcome[1] for outcome in found])
             outcomes = self.moves[name][label] = []
             for (target, _, *paid), chance in zip(found, chances, strict=True):
@@ -155,14 +163,15 @@ class _Walk:
             return self.reward(state, target)
         return 0 if self.arity == 1 else self.reward(*(state, action, target)[: self.arity])
 
-
-def _outcomes(result: Any, path: Path) -> list[Any]:
-    if isinstance(result, Mapping):
-        return list(result.items())
-    if result is None:
-        raise ModelError(path, "'transitions' returned None. Return the next state.")
-    found = list(result) if isinstance(result, list | Iterator) else [(result, 1)]
-    if not all(isinstance(entry, tuple | list) and len(entry) in (2, 3) for entry in found):
-        shapes = "(next state, probability) or (next state, probability, reward)"
-        raise ModelError(path, f"each outcome in a list must be {shapes}.")
-    return found
+    def _outcomes(self, result: Any, path: Path) -> list[Any]:
+        if result is None:
+            raise ModelError(path, "'transitions' returned None. Return the next state.")
+        if isinstance(result, Mapping):
+            found = self._listed(result.items())
+        else:
+            found = self._listed(result if isinstance(result, list | Iterator) else [(result, 1)])
+            if not all(isinstance(each, tuple | list) and len(each) in (2, 3) for each in found):
+                shapes = "(next state, probability) or (next state, probability, reward)"
+                raise ModelError(path, f"each outcome in a list must be {shapes}.")
+        self._room -= len(found)
+        return found

@@ -15,8 +15,9 @@ from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Outcome
 from symbellman.progress import report
-from symbellman.readers.forms import Form, collection_paused, joined, total
+from symbellman.readers.forms import OUTCOMES, Form, collection_paused, joined, total
 from symbellman.readers.grid_map import Map
+from symbellman.readers.grid_wind import COMPASS, Wind
 from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, add, bracketed, integer, names_in
 
 GRID_KEYS = (
@@ -24,7 +25,6 @@ GRID_KEYS = (
     *("step_reward", "bump_reward", "paid_on"),
 )
 SLIPS = ("sideways", "uniform", "others", "back", "stay")
-WINDS = ("up", "down", "left", "right")
 EXIT, AFTER_EXIT = "exit", "done"
 _SLIP = ("grid", "slip")
 
@@ -81,31 +81,12 @@ def _actions(data: Any) -> dict[str, Cell]:
     return {name: step for step, name in found.items()}
 
 
-def _wind(data: Any, grid: Map) -> tuple[Cell, list[int]] | None:
-    """Its direction, and its strength in each column that it blows along, or each row."""
-    if entries.is_blank(data):
-        return None
-    path = ("grid", "wind")
-    fields = data if isinstance(data, Mapping) else {"up": data}
-    entries.check_keys(fields, WINDS, path)
-    if len(fields) != 1:
-        raise ModelError(path, "give one direction, as in {up: [0, 1, 0]}.")
-    ((name, listed),) = fields.items()
-    strengths = [entries.whole_number(n, path) for n in entries.sequence(listed, path, "[0, 1, 0]")]
-    lanes, count = ("column", grid.columns) if DIRECTIONS[name][0] else ("row", grid.rows)
-    if len(strengths) != count:
-        raise ModelError(
-            path, f"give {count} strengths, one for each {lanes}, not {len(strengths)}."
-        )
-    return DIRECTIONS[name], strengths
-
-
 class _Grid:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.read = read = entries.Entries()
         self.map = Map(read, fields)
-        self.actions = _actions(fields.get("actions", WINDS))
-        self.wind = _wind(fields.get("wind"), self.map)
+        self.actions = _actions(fields.get("actions", COMPASS))
+        self.wind = None if entries.is_blank(fields.get("wind")) else Wind(fields["wind"], self.map)
         timing = fields.get("paid_on", "entering")
         self.on_entering = (
             entries.choice(timing, ("entering", "leaving"), ("grid", "paid_on")) == "entering"
@@ -119,6 +100,8 @@ class _Grid:
         self.assumptions: list[Chain] = []
         slips = self._slips(fields.get("slip"))
         self.spreads = {name: self._spread(step, slips) for name, step in self.actions.items()}
+        with at(("grid", "map")):
+            OUTCOMES.check(len(self.map.names) * sum(map(len, self.spreads.values())), "the grid")
         self.arrivals = {cell: self._arrival(cell) for cell in self.map.kinds}
         self.transitions: dict[str, Mapping[str, tuple[Outcome, ...]]] = {}
         self.terminal: dict[str, Expr] = {}
@@ -217,24 +200,9 @@ class _Grid:
     def _landing(self, cell: Cell, step: Cell) -> Landing:
         end = (cell[0] + step[0], cell[1] + step[1])
         if self.wind:
-            end, step = self._blown(cell, step, *self.wind)
+            end, step = self.wind.blown(cell, step)
         if end != cell and end in self.arrivals:
             return self.arrivals[end]
         if step == STAY or self.bump is None:
             return self.arrivals[cell]
         return self.map.names[cell], self.bump
-
-    def _blown(self, cell: Cell, step: Cell, wind: Cell, strengths: list[int]) -> tuple[Cell, Cell]:
-        """The end of a move to which the wind of its first cell is added, and their sum."""
-        along = 0 if wind[0] else 1
-        if not (strength := strengths[cell[1 - along]]):
-            return (cell[0] + step[0], cell[1] + step[1]), step
-        net = (step[0] + wind[0] * strength, step[1] + wind[1] * strength)
-        for axis in (1 - along, along):
-            unit = 1 if net[axis] > 0 else -1
-            for _ in range(abs(net[axis])):
-                ahead = (cell[0], cell[1] + unit) if axis else (cell[0] + unit, cell[1])
-                if ahead not in self.arrivals:
-                    break
-                cell = ahead
-        return cell, net

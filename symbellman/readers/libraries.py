@@ -14,7 +14,7 @@ from symbellman.model.places import ModelError
 from symbellman.model.records import Outcome
 from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper, warn_of
-from symbellman.readers.forms import Moves, built, drop_absorbing
+from symbellman.readers.forms import OUTCOMES, Moves, built, drop_absorbing
 
 
 class _Import:
@@ -92,6 +92,11 @@ def _matrix(data: Any) -> Any:
         raise InputError("the rows of an array differ in length. Give each the same.") from None
 
 
+def _check_size(matrices: Iterable[Any]) -> None:
+    count = sum(m.nnz if hasattr(m, "nnz") else np.count_nonzero(m) for m in matrices)
+    OUTCOMES.check(int(count), "the model")
+
+
 def _entries(matrix: Any, row: int) -> dict[int, Any]:
     """The non-zero entries of a row, by column."""
     if not hasattr(matrix, "indptr"):
@@ -118,6 +123,7 @@ def from_mdptoolbox(P: Any, R: Any, **keys: Any) -> MDP:
     for shape in shapes:
         if shape not in allowed:
             raise InputError(f"R has shape {shape}. Give it {' or '.join(map(str, allowed))}.")
+    _check_size(chances)
     source = _Import(size, count, keys)
     for state in range(size):
         for action, matrix in enumerate(chances):
@@ -142,6 +148,7 @@ def from_quantecon(ddp: Any, **keys: Any) -> MDP:
         rewards, chances = rewards.ravel(), chances.reshape(-1, size)
     else:
         states, actions = ddp.s_indices, ddp.a_indices
+    _check_size([chances])
     source = _Import(size, int(max(actions)) + 1, {"discount": ddp.beta, **keys})
     for row, (state, action, reward) in enumerate(zip(states, actions, rewards, strict=True)):
         if reward != -np.inf:

@@ -9,9 +9,9 @@ from typing import Any
 from symbellman.errors import excerpt
 from symbellman.model import entries, sections
 from symbellman.model.mdp import MDP
-from symbellman.model.places import ModelError, Path
+from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import UNNAMED_ACTION, Outcome
-from symbellman.readers.forms import Form, Moves, built, collection_paused, drop_absorbing
+from symbellman.readers.forms import OUTCOMES, Form, Moves, built, collection_paused, drop_absorbing
 from symbellman.syntax.tree import ZERO, Expr
 
 MATRIX_KEYS = ("states", "P", "R")
@@ -101,6 +101,7 @@ def matrices_form(data: Any, rest: Mapping[str, Any]) -> Form:
     size, shared = len(states), not isinstance(fields["R"], Mapping)
     entries.check_keys([] if shared else payments, chances, ("matrices", "R"))
     moves: Moves = {state: {} for state in states}
+    count = 0
     for action, (matrix, path) in chances.items():
         if not shared and action not in payments:
             raise ModelError(("matrices", "R"), f"'{excerpt(action)}' is missing. Add its rewards.")
@@ -112,14 +113,16 @@ def matrices_form(data: Any, rest: Mapping[str, Any]) -> Form:
             _check_width(row, size, place := (*path, index))
             if not (due := rewards[index]):
                 raise ModelError((*paid_at, index), f"'{states[index]}' needs a reward here.")
-            moves[states[index]][action] = [
+            outcomes = moves[states[index]][action] = [
                 Outcome(states[column], chance, due[column if len(due) > 1 else 0])
                 for column, entry in enumerate(row)
                 if (chance := read.scalar(entry, place)) != ZERO
             ]
-            if not moves[states[index]][action]:
+            if not outcomes:
                 problem = f"row {index + 1} is all zeros. If the action is not offered, write []."
                 raise ModelError(place, problem)
+            with at(path):
+                OUTCOMES.check(count := count + len(outcomes), "the model")
     return _form(moves, read, rest, {action: path for action, (_, path) in chances.items()})
 
 

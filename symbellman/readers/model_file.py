@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from symbellman import limits
 from symbellman.errors import InputError, excerpt
 from symbellman.files import PathLike, read_text
 from symbellman.model.entries import check_keys
@@ -54,6 +55,7 @@ def loads(
         def line_of(path: Path) -> str:
             return f"{name}:{int(path[1]) + 1}" if path[:1] == ("equations",) and path[1:] else name
 
+        limits.FILE_ITEMS.check(text.count("\n"), f"{name}: the file")
         return from_data({"equations": text.split("\n")}, values, line_of)
     source = Source(name, text)
     return from_data(source.data(), values, source, folder=folder)

@@ -52,7 +52,7 @@ class Numerals:
     def plain(self, cell: str, grouping: bool) -> str:
         if _CLEAR.fullmatch(cell):
             return cell
-        text = _CURRENCY.sub("", cell).lstrip("='")
+        text = _CURRENCY.sub("", " ".join(cell.split())).lstrip("='")
         shown = f"'{excerpt(cell)}'"
         if _DATE.fullmatch(text):
             raise InputError(

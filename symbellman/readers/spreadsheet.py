@@ -18,8 +18,11 @@ from symbellman.readers.numerals import Numerals
 Columns = Mapping[str, Sequence[str]]
 """Each wanted column, with the other headings that mean it."""
 
+TABLE_LINES = limits.Limit("TABLE_LINES", 1_100_000, "lines")
+"""A little more than a spreadsheet has."""
+
 _DELIMITERS = "\t;|,"  # On a tie the comma loses, since it may be a decimal mark.
-_DECLARED = re.compile(r'"?sep=(.)"?$', re.MULTILINE)
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?$', re.MULTILINE)
 _HEADER_WITHIN = 100
 
 
@@ -54,7 +57,9 @@ class Sheet:
             self.delimiter, text = declared[1], text[declared.end() :]
         else:
             self.delimiter = max(_DELIMITERS, key=lambda mark: self._fit(text, mark))
-        limits.FILE_ITEMS.check(text.count(self.delimiter), f"{name}: the file")
+        lines = max(text.count("\n"), text.count("\r"))
+        TABLE_LINES.check(lines, f"{name}: the file")
+        limits.FILE_ITEMS.check(lines + text.count(self.delimiter), f"{name}: the file")
         self.rows = list(self._split(text, self.delimiter, strict=True))
         self._numerals = Numerals((c for row in self.rows for c in row.cells), self.delimiter)
 

@@ -37,6 +37,8 @@ _SPELLINGS = {
 COLUMNS = {column: spellings.split(", ") for column, spellings in _SPELLINGS.items()}
 _OPTIONAL = ("action", "probability", "reward", "cost", "done")
 _DISCOUNT = ("discount", "discountfactor", "gamma", "γ")
+_SPELL_CHECKED = 100
+"""Each is compared with every state. A table with more endings than this is not typed."""
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
@@ -170,7 +172,7 @@ class _Table:
         alike: dict[str, dict[str, str]] = {}
         for state in moves if guessed else ():
             alike.setdefault(_digits(state), {})[_letters(state)] = state
-        for state in guessed:
+        for state in guessed[:_SPELL_CHECKED]:
             names = alike.get(_digits(state), {})
             for near in get_close_matches(_letters(state), names, n=1, cutoff=0.75):
                 raise ModelError(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import cache
+from unicodedata import east_asian_width
 
 from symbellman.syntax import greek
 from symbellman.syntax.latex_labels import label_text
@@ -53,10 +55,16 @@ _SLASH = Piece("/", 0.5)
 
 
 def text_width(text: str) -> float:
-    return sum(
-        0.33 if c in "iljtfr .,:;'!()" else 0.85 if c.isupper() or c in "mw%&#@" else 0.55
-        for c in text
-    ) + sum(3.5 for c in text if c >= "ƀ" and c not in greek.NAMES)
+    return sum(map(_character_width, text))
+
+
+@cache
+def _character_width(character: str) -> float:
+    if character >= "ƀ" and character not in greek.NAMES:
+        return 1.0 if east_asian_width(character) in ("W", "F") else 0.65
+    if character in "iljtfr .,:;'!()":
+        return 0.33
+    return 0.85 if character.isupper() or character in "mw%&#@" else 0.55
 
 
 def is_symbolic_label(text: str) -> bool:

@@ -56,7 +56,7 @@ def test_a_sympy_symbols_assumption_is_saved():
 
 
 @pytest.mark.parametrize(
-    ("target", "message"), [("ward.yaml", "replace the model itself"), ("ward.pdf", ".npz")]
+    ("target", "message"), [("ward.yaml", "replace an input"), ("ward.pdf", ".npz")]
 )
 def test_a_refused_conversion_changes_no_file(target, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

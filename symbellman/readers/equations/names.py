@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable
 
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.domain import Condition, Domain
-from symbellman.exact.field import symbol
+from symbellman.exact.field import parameters_of, symbol
 from symbellman.model.parameters import check_functions, unsupported_functions
 from symbellman.model.places import ModelError
 from symbellman.readers.equations.rows import choices_of, has_unknown
 from symbellman.readers.equations.text import Equation
 from symbellman.syntax import greek, tree
 from symbellman.syntax.notation import V
-from symbellman.syntax.tree import Expr, Label, Name, Quantity, names_in
+from symbellman.syntax.tree import Expr, Label, Name, Quantity
 
 
 def _with_unknowns(expr: Expr, states: set[str]) -> Expr:
@@ -57,8 +57,9 @@ def _is_average(right: Expr) -> bool:
         rows = choices_of(right).rows
     except InputError:
         return False
-    unit = Domain(Condition(v, "≥") for n in names_in(right) for v in (symbol(n), 1 - symbol(n)))
     parts = [part for row in rows for part in (*row.weights.values(), 1 - row.total)]
+    chances = map(symbol, dict.fromkeys(name for part in parts for name in parameters_of(part)))
+    unit = Domain(Condition(value, "≥") for chance in chances for value in (chance, 1 - chance))
     return all(unit.implies(Condition(part, "≥")) for part in parts)
 
 

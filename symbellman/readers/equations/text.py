@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from symbellman import limits
@@ -16,8 +17,10 @@ from symbellman.syntax.notation import V
 from symbellman.syntax.tokens import Token, tokens_at
 from symbellman.syntax.tree import Chain, Expr, Label, Name, Quantity, names_in
 
+EQUATIONS = limits.Limit("EQUATIONS", 200_000, "equations")
+
 _HEAD = re.compile(r"\s*([A-Za-z](?:\*|[\^_]\{?\\?[\w*]+\}?)?)\s*[(\[][^=]*[)\]]\s*=")
-_ARGUMENT = r"\s*[(\[]\s*(\([^()]*\)|[^()\[\]]+?)\s*[)\]]"
+_ARGUMENT = r"\s*+[(\[]\s*+(\([^()]*+\)\s*+|[^()\[\]]++)[)\]]"
 _BETWEEN = re.compile(r"\\\\|[;\n]|,(?=[^,;\n=()\[\]{}]*(?:[(\[][^=()\[\]]*[)\]]\s*)?=)")
 
 
@@ -32,13 +35,14 @@ class Equation(NamedTuple):
 
 
 def _pieces(data: Any) -> Iterator[tuple[Any, Path]]:
-    listed = data if isinstance(data, list | tuple) else [data]
-    for index, entry in enumerate(listed):
+    if isinstance(data, str):  # A place in a block of text counts the lines that are not blank.
+        data = [line for line in data.split("\n") if line.strip()]
+    for index, entry in enumerate(data if isinstance(data, list | tuple) else [data]):
         path = ("equations", index)
         if not isinstance(entry, str):
             yield entry, path
             continue
-        for piece in _BETWEEN.split(re.sub("#.*|[$&]", "", entry)):
+        for piece in _BETWEEN.split(re.sub("#.*|[$&]", "", entry)) if entry else ():
             if text := piece.strip().rstrip(",."):
                 yield text, path
 
@@ -52,14 +56,16 @@ def _tokens(text: str, values: re.Pattern[str] | None) -> Iterator[Token]:
             found, position = tokens_at(before, position)
             yield from found
         if match:
-            state = re.sub(r"\s*,\s*", ",", match[1])
+            state = ",".join(part.strip() for part in match[1].split(","))
             state = f"({state})" if "," in state and state[0] != "(" else state
             yield Token("ATOM", V(entries.name(state, ("equations",))), *match.span())
             position = match.end()
 
 
 def read_equations(data: Any, symbols: dict[str, Any]) -> list[Equation]:
-    pieces = list(_pieces(data))
+    pieces = list(islice(_pieces(data), EQUATIONS.value + 1))
+    with at(("equations",)):
+        EQUATIONS.check(len(pieces), "the system")
     heads = {m[1] for text, _ in pieces if isinstance(text, str) and (m := _HEAD.match(text))}
     if len(heads) > 1:
         problem = f"the values are called {' and '.join(sorted(heads))}. Use one letter throughout."

@@ -1,0 +1,193 @@
+"""YAML through the parser's events, so that depth and size are known before they do harm."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from symbellman import limits
+from symbellman.errors import InputError, excerpt
+from symbellman.model.places import COMMA_ADVICE, Path
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NO_KEY = object()
+_MERGE = object()
+
+
+def yaml_data(text: str, name: str) -> Any:
+    return _Builder(name).build(text)
+
+
+def yaml_line(text: str, path: Path) -> int | None:
+    """The line of the entry at this path, or else of the last one on the way to it."""
+    events, line = _events(text), None
+    with suppress(yaml.YAMLError):
+        node: Any = next((e for e in events if isinstance(e, yaml.CollectionStartEvent)), None)
+        for step in path:
+            if isinstance(node, yaml.ScalarEvent):
+                return _line_in_block(node, step) or line
+            if not isinstance(node, yaml.CollectionStartEvent):
+                break
+            if not (found := _entry(node, step, _children(events))):
+                break
+            first, node = found
+            line = first.start_mark.line + 1
+    return line
+
+
+def _events(text: str) -> Iterator[Any]:
+    return iter(_Loader(text).get_event, None)
+
+
+def _children(events: Iterator[Any]) -> Iterator[Any]:
+    """The first event of each key, value or item of the collection that has just opened."""
+    depth = 0
+    for event in events:
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth < 0:
+            return
+        if depth == 0 and isinstance(event, yaml.NodeEvent):
+            yield event
+        depth += isinstance(event, yaml.CollectionStartEvent)
+
+
+def _entry(parent: Any, step: str | int, children: Iterator[Any]) -> tuple[Any, Any] | None:
+    """The events with which an entry and its value start."""
+    if isinstance(parent, yaml.SequenceStartEvent):
+        return next(((item, item) for index, item in enumerate(children) if index == step), None)
+    pairs = zip(children, children, strict=False)
+    return next((pair for pair in pairs if getattr(pair[0], "value", None) == step), None)
+
+
+def _line_in_block(scalar: Any, row: str | int) -> int | None:
+    """The rows of the text below a | are its lines that are not blank."""
+    lines = enumerate(scalar.value.split("\n"), scalar.start_mark.line + 2)
+    rows = [number for number, line in lines if line.strip()] if scalar.style == "|" else []
+    return rows[row] if isinstance(row, int) and row < len(rows) else None
+
+
+@dataclass(slots=True)
+class _Open:
+    """A mapping or list that is being filled."""
+
+    data: Any
+    anchor: str | None
+    items_before: int
+    key: Any = _NO_KEY
+    merged: Any = None
+    unspaced: bool = False
+    """Whether the key is unquoted and holds a colon, as in {reward:10}."""
+
+
+class _Builder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.items = self.repeated = 0
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.documents: list[Any] = []
+        self.stack = [_Open(self.documents, None, 0)]
+
+    def build(self, text: str) -> Any:
+        try:
+            for event in _events(text):
+                self._take(event)
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error, text) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
+            problem = "this holds a control character. Save the file as UTF-8 text."
+            raise InputError(f"{self.name}:{line}: {problem}") from None
+        limits.FILE_ITEMS.check(self.items, f"{self.name}: the file")
+        return next((document for document in self.documents if document != ""), "")
+
+    def _take(self, event: Any) -> None:
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            if event.anchor:
+                self.anchors[event.anchor] = (event.value, 1)
+            self._put(sys.intern(event.value), event)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if len(self.stack) > 10:
+                limits.NESTING.check(len(self.stack), f"{self._place(event)}: the file")
+            data: Any = {} if kind is yaml.MappingStartEvent else []
+            self.stack.append(_Open(data, event.anchor, self.items))
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            done = self.stack.pop()
+            data = done.data if done.merged is None else self._merged(done, event)
+            if done.anchor:
+                self.anchors[done.anchor] = (data, self.items - done.items_before + 1)
+            self._put(data, event)
+        elif kind is yaml.AliasEvent:
+            if event.anchor not in self.anchors:
+                raise self._error(event, f"*{event.anchor} refers to no finished &{event.anchor}.")
+            data, size = self.anchors[event.anchor]
+            self.items += size
+            self.repeated += size
+            limits.ALIAS_ITEMS.check(self.repeated, f"{self._place(event)}: the file")
+            self._put(data, event)
+
+    def _put(self, data: Any, event: Any) -> None:
+        self.items += 1
+        parent = self.stack[-1]
+        if type(parent.data) is list:
+            if parent.data is self.documents and data != "" and any(self.documents):
+                raise self._error(event, "the file holds a second document. Keep one.")
+            parent.data.append(data)
+        elif parent.key is not _NO_KEY:
+            if parent.key is _MERGE:
+                parent.merged = data
+            elif parent.unspaced and data == "":
+                typed = excerpt(parent.key)
+                advice = f"Write '{typed.replace(':', ': ', 1)}', or put a name in quotes."
+                raise self._error(event, f"'{typed}' needs a space after its colon. {advice}")
+            else:
+                parent.data[parent.key] = data
+            parent.key = _NO_KEY
+        elif type(data) is not str:
+            raise self._error(event, 'a key must be a name. Put it in quotes, as in "(1, 2)".')
+        elif data in parent.data:
+            if data.isdecimal() and parent.data[data] == "":
+                raise self._error(event, f"a comma splits a number. {COMMA_ADVICE}")
+            within = " > ".join(o.key for o in self.stack[:-1] if isinstance(o.key, str))
+            place = f" under {excerpt(within, 120)}" if within else ""
+            raise self._error(
+                event, f"'{excerpt(data)}' is given twice{place}. Remove or rename one."
+            )
+        else:
+            plain = not getattr(event, "style", "")
+            parent.key = _MERGE if data == "<<" and plain else data
+            parent.unspaced = plain and ":" in data
+
+    def _merged(self, done: _Open, event: Any) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for inherited in reversed(done.merged if isinstance(done.merged, list) else [done.merged]):
+            if not isinstance(inherited, dict):
+                raise self._error(event, "only a mapping can be merged with <<.")
+            found |= inherited
+        return found | dict(done.data)
+
+    def _place(self, event: Any) -> str:
+        return f"{self.name}:{event.start_mark.line + 1}"
+
+    def _error(self, event: Any, problem: str) -> InputError:
+        return InputError(f"{self._place(event)}: {problem}")
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> InputError:
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(text.split("\n")[number : number + 1])
+        problem = str(error.problem)
+        if "\t" in line[: len(line) - len(line.lstrip())] or "tab" in problem:
+            advice = "YAML does not allow a tab here. Indent with spaces."
+        elif error.context_mark and "flow" in str(error.context):
+            advice = (
+                f"Check the bracket opened on line {error.context_mark.line + 1}, "
+                "and put quotes around text that holds a colon, comma or bracket."
+            )
+        else:
+            advice = "Check the indentation, and put quotes around text that holds a colon."
+        return InputError(f"{self.name}:{number + 1}: not valid YAML: {problem}. {advice}")
