@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 from figures.geometry import collisions, of_kind, said, scene_of
 
+import symbellman as sb
 from symbellman.render.figures.axes import round_ticks
 from symbellman.render.figures.bands import Band, spread
 from symbellman.render.figures.plots import ConvergencePlot, Curve, ParameterPlot
@@ -127,3 +128,40 @@ def test_regions_differ_in_grey_and_a_thin_one_is_keyed():
     assert min(b - a for a, b in pairwise(greys)) > 20
     assert "5: policy e" in map(said, of_kind(Text, scene))
     assert collisions(scene) == []
+
+
+def test_a_region_between_the_samples_gets_a_ring():
+    def region_at(x, y):
+        return int(math.hypot(x - 0.51, y - 0.25) < 1e-4)
+
+    examples = {0: (0.9, 0.9), 1: (0.51, 0.25)}
+    scene = scene_of(PolicyMap(X, Y, (0, 1), (0, 1), region_at, ["most", "speck"], examples))
+    ring = next(tile for tile in of_kind(Tile, scene) if tile.radius)
+    assert ring.box.centre / frame_of(scene).width == pytest.approx(complex(0.51, 0.75))
+    assert "2: speck" in map(said, of_kind(Text, scene))
+
+
+def best_by_value_iteration(mdp, gamma, r):
+    moves = mdp.with_values(r=0).dynamics.moves
+    values = dict.fromkeys(moves, 0.0) | {"r0c3": 1.0, "r1c3": -1.0}
+
+    def worth(state, action):
+        onward = moves[state][action].successors.items()
+        return r + gamma * sum(float(p) * values[to] for to, p in onward)
+
+    for _ in range(200):
+        values |= {s: max(worth(s, action) for action in moves[s]) for s in moves}
+    return {s: max(moves[s], key=lambda action: worth(s, action)) for s in moves}
+
+
+def test_too_many_policies_to_list_give_a_map_for_each_state():
+    world = sb.load(sb.example_path("four-by-three"))
+    picture = sb.figure(world, "regions", over=["gamma", "r"]).picture
+    maps = {t.args[0].text: each for t, each in zip(picture.titles, picture.maps, strict=True)}
+    pick, arrows = random.Random(3), {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+    for _ in range(25):
+        gamma, r = pick.uniform(0.2, 0.99), -3 * pick.random() ** 2
+        best = best_by_value_iteration(world, gamma, r)
+        for state, each in maps.items():
+            assert each.labels[each.region_at(gamma, r)] == arrows[best[state]]
+    assert len(maps) >= 5

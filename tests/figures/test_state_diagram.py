@@ -57,7 +57,7 @@ def read_back(scene, mdp, action):
     texts = of_kind(Text, scene)
     tiles = [tile for tile in of_kind(Tile, scene) if tile.stroke and tile.fill]
     inside = {tile: [t for t in texts if outside(tile, t.at) < 0] for tile in tiles}
-    assert [said(held[0]) for held in inside.values()] == list(mdp.states)
+    assert action or [said(held[0]) for held in inside.values()] == list(mdp.states)
 
     def state_at(point):
         return next((said(h[0]) for t, h in inside.items() if abs(outside(t, point)) < 0.1), None)

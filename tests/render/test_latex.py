@@ -181,3 +181,16 @@ def test_tex_sets_cyrillic_in_a_font_of_the_system(tmp_path):
     assert "учёба" in text
     assert "Отдых" in text
     assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
+
+
+def test_a_table_that_goes_on_to_another_slide_says_whose_rows_they_are():
+    targets = {f"t{i}": "1/12" for i in range(12)}
+    mdp = sb.MDP(
+        {"home": {"roam": {"to": targets}, "stay": {"to": "home"}}},
+        discount="0.5",
+        terminal=list(targets),
+    )
+    source = sb.derive(mdp).render("beamer", sections="model")
+    firsts = re.findall(r"\\midrule\s+(\w*) & (\w*) &", source)
+    assert len(firsts) > 1
+    assert set(firsts) == {("home", "roam")}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, length_of
 from symbellman.derivations.drawing.pictures import layout_holding, q_cells
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import InputError, LimitError, excerpt, suggestion
 from symbellman.files import PathLike
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP, PolicyLike
@@ -206,11 +206,14 @@ def _backup(work: Working, policy: PolicyLike | None, key: Any, with_values: boo
     return backup_figure(solved.work, state, values, _short(q_cells(solved, state)), chosen)
 
 
+def _named(blocks: Sequence[Block], name: str) -> Iterator[Figure]:
+    return (b for b in visible(blocks, "full") if isinstance(b, Figure) and b.name == name)
+
+
 def _only_figure(blocks: Sequence[Block], name: str, otherwise: str) -> Figure:
-    for block in visible(blocks, "full"):
-        if isinstance(block, Figure) and block.name == name:
-            return block
-    raise InputError(otherwise)
+    if (found := next(_named(blocks, name), None)) is None:
+        raise InputError(otherwise)
+    return found
 
 
 def _convergence(swept: Swept) -> Figure:
@@ -226,6 +229,7 @@ def _convergence(swept: Swept) -> Figure:
 def _regions(mdp: MDP, over: Any, options: Options) -> Figure:
     from symbellman.bellman.control import varying_parameters
     from symbellman.bellman.parameters.regions import regions, with_free
+    from symbellman.derivations.drawing.action_maps import action_maps
     from symbellman.derivations.drawing.region_pictures import value_plot
     from symbellman.derivations.parameters.by_cases import derive_by_cases
     from symbellman.derivations.parameters.case_working import RegionWork
@@ -239,6 +243,14 @@ def _regions(mdp: MDP, over: Any, options: Options) -> Figure:
     if len(names or free) < 2:
         plot = value_plot(RegionWork(regions(mdp, *names), options))
         return _only_figure(plot, "regions", "there are too many regions, or none, to plot.")
-    blocks = [b for section in derive_by_cases(mdp, options).sections for b in section.blocks]
+    try:
+        sections = derive_by_cases(mdp, options).sections
+    except LimitError:
+        if mdp.horizon is not None:
+            raise
+        sections = ()
+    blocks = [block for section in sections for block in section.blocks]
+    if mdp.horizon is None and not any(_named(blocks, "policy-map")):
+        return action_maps(mdp, free[0], free[1], options)
     problem = "there is no map to draw: one policy is optimal throughout, or too many are."
     return _only_figure(blocks, "policy-map", problem)

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import inf, nan
 
 from symbellman.bellman.control import varying_parameters
 from symbellman.bellman.parameters.by_cases import OptimumByCases
 from symbellman.bellman.parameters.cases import Candidate
+from symbellman.derivations.drawing.floats import float_test, range_of, window
 from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.parameters.region_tables import changing
 from symbellman.exact.algebraic import parts_of
-from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import (
-    Exact,
     Rational,
-    coefficients,
-    denominator,
-    numerator,
-    parameters_of,
 )
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import Block, Figure, Shown, say
@@ -33,16 +28,6 @@ from symbellman.syntax.tree import Name
 _CURVES, _POINTS, _MOST_REGIONS, _MOST_POLICIES = 4, 90, 30, 10
 _LABELLED, _IN_A_CAPTION = 2, 12
 _NEAR_END = 1e-6
-
-
-def _window(low: float, high: float, marks: Sequence[float]) -> tuple[float, float]:
-    """A finite range, with some room beyond the outermost marks where it has no end."""
-    known = [x for x in (low, *marks, high) if abs(x) != inf] or [0.0]
-    margin = (max(known) - min(known)) / 2 or max(abs(known[0]), 1)
-    return (
-        min(known) - margin if low == -inf else low,
-        max(known) + margin if high == inf else high,
-    )
 
 
 def _graph(value: Total, low: float, high: float, count: int) -> list[tuple[float, float]]:
@@ -84,7 +69,7 @@ def value_plot(all_work: RegionWork) -> list[Block]:
         [side * inf if x is None else float(x) for x, side in zip(s.ends, (-1, 1), strict=True)]
         for s in spans
     ]
-    left, right = _window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
+    left, right = window(ends[0][0], ends[-1][1], [x for pair in ends for x in pair])
     borders = {float(p): Shown(all_work.where(p.domain)[0]) for p in found.breakpoints}
     bands = [
         Band(max(a, left), min(b, right), label, borders.get(a))
@@ -113,41 +98,24 @@ def value_plot(all_work: RegionWork) -> list[Block]:
     return [Figure("regions", plot, caption)]
 
 
-def _in_floats(value: Exact, x: str, y: str) -> Callable[[float, float], float]:
-    """A function with the sign of the value."""
-    rows = coefficients(numerator(value) * denominator(value), x)
-    table = [[approximate(c) for c in coefficients(row, y)] if row else [] for row in rows]
-    return lambda a, b: sum(
-        c * a**i * b**j for i, row in enumerate(table) for j, c in enumerate(row)
-    )
-
-
 def policy_map(result: OptimumByCases, labels: Sequence[Content]) -> list[Block]:
     names = varying_parameters(result.mdp)
     if len(names) != 2 or not 1 < len(result.cases) <= _MOST_POLICIES:
         return []
-    examples = [
-        case.example for case in result.cases if isinstance(case, Candidate) and case.example
-    ]
-
-    def window(name: str) -> tuple[float, float]:
-        bounds = zip(result.domain.interval(name), (-inf, inf), strict=True)
-        low, high = (approximate(bound.value) if bound else far for bound, far in bounds)
-        return _window(low, high, [approximate(at[name]) for at in examples if name in at])
-
-    def tests(domain: Domain) -> list[Callable[[float, float], float]]:
-        drawn = [
-            c
-            for c in domain.conditions
-            if c.relation != "≠" and {*parameters_of(c.value)} <= {*names}
-        ]
-        return [_in_floats(condition.value, *names) for condition in drawn]
-
-    each = [tests(case.domain) for case in result.cases]
-
-    def region_at(x: float, y: float) -> int | None:
-        return next((i for i, own in enumerate(each) if all(f(x, y) >= 0 for f in own)), None)
-
     x, y = names
-    picture = PolicyMap(Name(x), Name(y), window(x), window(y), region_at, labels)
+    examples = {
+        index: (approximate(case.example[x]), approximate(case.example[y]))
+        for index, case in enumerate(result.cases)
+        if isinstance(case, Candidate) and case.example and {x, y} <= case.example.keys()
+    }
+    tests = [float_test(case.domain.conditions, x, y) for case in result.cases]
+
+    def region_at(a: float, b: float) -> int | None:
+        return next((index for index, holds in enumerate(tests) if holds(a, b)), None)
+
+    ranges = (
+        range_of(result.domain, name, [at[axis] for at in examples.values()])
+        for axis, name in enumerate(names)
+    )
+    picture = PolicyMap(Name(x), Name(y), next(ranges), next(ranges), region_at, labels, examples)
     return [Figure("policy-map", picture, say("by_cases.map", names=[Name(x), Name(y)]))]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from symbellman.render.figures.axes import Axes, flowed, round_ticks
-from symbellman.render.figures.drawing import Drawing
+from symbellman.render.figures.drawing import Drawing, tiled
 from symbellman.render.figures.lettering import LARGE, SMALL, Content, Lettering
+from symbellman.render.figures.outlines import SIDE, Region, Sampled
 from symbellman.render.figures.scene import (
     GREY,
     THIN,
@@ -25,33 +23,15 @@ from symbellman.render.figures.scene import (
     Tile,
     Words,
     blend,
+    dot,
     hatching,
 )
 
-_FRAME = Box(0, 0, 216, 216)
-_CELLS = 54
-_PITCH = _FRAME.width / _CELLS
-_HALVINGS = 6
+_FRAME = Box(0, 0, SIDE, SIDE)
 _INSET = 1e-4
 """The share of each range that is left out at its ends, where formulas may have poles."""
 _DEEPEST = (125, 160, 205)
-_SWATCH = 9
-
-Region = int | None
-Ring = list[complex]
-
-
-class _Cut(NamedTuple):
-    at: complex
-    before: Region
-    after: Region
-
-
-def _partner(cut: _Cut, crossed: Sequence[_Cut]) -> _Cut | None:
-    """The other end of the same border, if there is no doubt which that is."""
-    alike = [c for c in crossed if {c.before, c.after} == {cut.before, cut.after}]
-    others = [c for c in alike if c.before == cut.after]
-    return others[0] if len(alike) == 2 and others else None
+_SWATCH, _RING = 9, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,105 +43,68 @@ class PolicyMap(Drawing):
     region_at: Callable[[float, float], Region]
     """An index into `labels`, or None where the model is not defined."""
     labels: Sequence[Content]
+    examples: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    """A point in each region. It gets a ring if sampling misses the region."""
 
     def _region(self, point: complex) -> Region:
         (left, right), (bottom, top) = self.x_range, self.y_range
         x, y = (min(max(c / _FRAME.width, _INSET), 1 - _INSET) for c in (point.real, point.imag))
         return self.region_at(left + x * (right - left), top + y * (bottom - top))
 
-    def _cuts(
-        self, start: complex, end: complex, before: Region, after: Region, halvings: int
-    ) -> Iterator[_Cut]:
-        middle = (start + end) / 2
-        if before != after and not halvings:
-            yield _Cut(middle, before, after)
-        elif before != after:
-            between = self._region(middle)
-            yield from self._cuts(start, middle, before, between, halvings - 1)
-            yield from self._cuts(middle, end, between, after, halvings - 1)
-
     @cached_property
-    def _samples(self) -> dict[complex, Region]:
-        points = (complex(i, j) * _PITCH for i, j in product(range(_CELLS + 1), repeat=2))
-        return {point: self._region(point) for point in points}
+    def _sampled(self) -> Sampled:
+        return Sampled(self._region)
 
-    @cached_property
-    def _outlines(self) -> dict[Region, list[Ring]]:
-        """Each cell is shared out among the regions at its corners. Shared edges then cancel."""
-        samples = self._samples
-        edges: dict[Region, dict[tuple[complex, complex], None]] = defaultdict(dict)
-
-        @cache
-        def cuts(start: complex, end: complex) -> list[_Cut]:
-            """Where regions change along a cell's side. A thin one may lie between its ends."""
-            if samples[start] == samples[end]:
-                return []
-            if (start.real, start.imag) > (end.real, end.imag):
-                return [_Cut(at, after, before) for at, before, after in cuts(end, start)[::-1]]
-            return list(self._cuts(start, end, samples[start], samples[end], _HALVINGS))
-
-        def add(region: Region, start: complex, end: complex) -> None:
-            if edges[region].pop((end, start), True):
-                edges[region][start, end] = None
-
-        for i, j in product(range(_CELLS), repeat=2):
-            corners = Box(i * _PITCH, j * _PITCH, (i + 1) * _PITCH, (j + 1) * _PITCH).corners
-            crossed = []
-            for start, end in pairwise([*corners, corners[0]]):
-                point = start
-                for cut in cuts(start, end):
-                    add(cut.before, point, cut.at)
-                    point = cut.at
-                    crossed.append(cut)
-                add(samples[end], point, end)
-            # A border runs straight across the cell, unless it meets others inside.
-            meeting = [cut for cut in crossed if _partner(cut, crossed) is None]
-            hub = sum(cut.at for cut in meeting) / (len(meeting) or 1)
-            for cut in crossed:
-                if partner := _partner(cut, crossed):
-                    add(cut.before, cut.at, partner.at)
-                else:
-                    add(cut.before, cut.at, hub)
-                    add(cut.after, hub, cut.at)
-        return {region: list(_rings(list(found))) for region, found in edges.items()}
+    @property
+    def regions(self) -> list[int]:
+        """Those that sampling finds."""
+        return sorted(region for region in self._sampled.outlines if region is not None)
 
     def scene(self, letter: Lettering) -> Scene:
-        axes, outlines = Axes(_FRAME, self.x_range, self.y_range), self._outlines
-        present = sorted(region for region in outlines if region is not None)
-        shades = dict(zip(present, _shades(len(present)), strict=True))
+        axes, outlines = Axes(_FRAME, self.x_range, self.y_range), self._sampled.outlines
+        present = self.regions
+        shades = _shades(len(self.labels))
+        missed = {r: axes.point(*at) for r, at in self.examples.items() if r not in outlines}
         scene: Scene = [*hatching(_FRAME, GREY)] if None in outlines else []
         scene += (Area(outlines[region], shades[region], Stroke()) for region in present)
         scene += axes.frame(letter, round_ticks(*self.x_range), round_ticks(*self.y_range))
         scene += axes.titles(letter(self.x_label, LARGE), letter(self.y_label, LARGE))
         named = [self._inside(region, letter(self.labels[region])) for region in present]
-        if all(named):
+        if all(named) and not missed:
             return [*scene, *filter(None, named)]
         scene += filter(None, (self._inside(region, letter(region + 1)) for region in present))
+        for region, place in missed.items():
+            side = int(place.real > _FRAME.centre.real)
+            scene.append(dot(place, _RING, WHITE, Stroke()))
+            scene.append(Text(place + (1 - 2 * side) * (_RING + 2), letter(region + 1), side))
+        present = sorted([*present, *missed])
         entries = [letter((region + 1, ": ", self.labels[region]), SMALL) for region in present]
         widths = [_SWATCH + 4 + entry.width for entry in entries]
         places = flowed(widths, complex(-20, _FRAME.bottom + 42), _FRAME.width + 40)
         for region, place, entry in zip(present, places, entries, strict=True):
             swatch = Box.about(place + _SWATCH / 2, _SWATCH, _SWATCH)
-            scene.append(Tile(swatch, shades[region], Stroke(width=THIN)))
+            ring = dot(swatch.centre, _RING, WHITE, Stroke())
+            scene.append(
+                ring if region in missed else Tile(swatch, shades[region], Stroke(width=THIN))
+            )
             scene.append(Text(place + _SWATCH + 4, entry, 0))
         return scene
 
     def _inside(self, region: int, words: Words) -> Text | None:
-        """The label, as deep inside its region as it can go, if it fits there at all."""
-        core = {point for point, found in self._samples.items() if found == region}
-        across, down = (int(size / 2 / _PITCH) + 1 for size in (words.width, words.height))
-        for step in [_PITCH] * across + [_PITCH * 1j] * down:
-            core = _eroded(core, step)
-        while deeper := _eroded(_eroded(core, _PITCH), _PITCH * 1j):
-            core = deeper
-        if not core or not words.runs:
-            return None
-        middle = sum(core) / len(core)
-        return Text(min(core, key=lambda p: (abs(p - middle), p.real, p.imag)), words)
+        place = self._sampled.deep_inside(region, words.width, words.height)
+        return None if place is None or not words.runs else Text(place, words)
 
 
-def _eroded(points: set[complex], step: complex) -> set[complex]:
-    return {point for point in points if point + step in points and point - step in points}
+@dataclass(frozen=True, eq=False)
+class ActionMaps(Drawing):
+    """A map for each of several states."""
+
+    titles: Sequence[Content]
+    maps: Sequence[PolicyMap]
+
+    def scene(self, letter: Lettering) -> Scene:
+        titles = [letter(title, LARGE) for title in self.titles]
+        return tiled([each.scene(letter) for each in self.maps], titles)
 
 
 def _shades(count: int) -> list[Colour]:
@@ -169,23 +112,3 @@ def _shades(count: int) -> list[Colour]:
     half = (count + 1) // 2
     ranks = (i // 2 + half * (i % 2) for i in range(count))
     return [blend(WHITE, _DEEPEST, 0.08 + 0.92 * rank / max(count - 1, 2)) for rank in ranks]
-
-
-def _rings(edges: Sequence[tuple[complex, complex]]) -> Iterator[Ring]:
-    """Directed edges joined end to end, without the points in the middle of straight stretches."""
-    onward: dict[complex, list[complex]] = defaultdict(list)
-    for start, end in edges:
-        onward[start].append(end)
-    for start, _ in edges:
-        ring, point = [], start
-        while onward[point]:
-            ring.append(point)
-            point = onward[point].pop()
-        corners = [
-            here
-            for i, here in enumerate(ring)
-            if abs(((here - ring[i - 1]).conjugate() * (ring[(i + 1) % len(ring)] - here)).imag)
-            > 1e-6
-        ]
-        if len(corners) > 2:
-            yield corners

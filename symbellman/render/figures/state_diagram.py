@@ -58,7 +58,7 @@ class Panel(NamedTuple):
 class StateDiagram(Drawing):
     states: Sequence[State]
     panels: Sequence[Panel]
-    """Each draws all of the states, with some of the actions."""
+    """Each draws some of the actions, and the states that they join."""
     insist: bool = False
     """Search for longer, and accept any size and more crossings. Labels must still be clear."""
     _found: dict[Hashable, Attempt | None] = field(default_factory=dict, repr=False)
@@ -93,10 +93,15 @@ class StateDiagram(Drawing):
         return self._found[key]
 
     def _drawn(self, attempt: Attempt, letter: Lettering) -> Scene:
-        states = [shape for node in attempt.nodes for shape in node.shapes()]
+        touched = [
+            {end for a in panel.actions for end in (a.source, *(b.to for b in a.branches))}
+            for panel in self.panels
+        ]
+        touched[0] |= set(range(len(self.states))).difference(*touched)
         scenes = [
-            [*_arrows(panel.actions, routed.routes), *states]
-            for panel, routed in zip(self.panels, attempt.panels, strict=True)
+            _arrows(panel.actions, routed.routes)
+            + [shape for state in sorted(states) for shape in attempt.nodes[state].shapes()]
+            for panel, routed, states in zip(self.panels, attempt.panels, touched, strict=True)
         ]
         if self.panels[0].title is None:
             return scenes[0]

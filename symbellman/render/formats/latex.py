@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -139,20 +139,26 @@ class Latex(Format):
         parts = []
         for part in self.parts_of(table, self.width + _SHRINKING, padding=1.2):
             part["roomy"] = any(part["heights"])
-            rows: list[list[str]] = []
-            used = 0.0
-            for row, height in zip(part["rows"], part["heights"], strict=True):
-                lines = 1 + height / 2
-                if rows and used + lines > (most_lines or self.lines_on_a_page):
-                    parts.append(part | {"rows": rows, "lines": used})
-                    rows, used = [], 0
-                rows.append(row)
-                used += lines
-            parts.append(part | {"rows": rows, "lines": used})
+            parts += _pages(part, most_lines or self.lines_on_a_page)
         return {"parts": parts}
 
     def figure(self, figure: Figure) -> View:
         return {"tikz": figure.picture.tikz(self.notation, self.prose)}
+
+
+def _pages(part: View, most_lines: int) -> Iterator[View]:
+    """A long table, cut by rows. Blank leading cells mean "as above", so a new part fills them."""
+    rows: list[list[str]] = []
+    used, above = 0.0, [""] * len(part["header"])
+    for row, height in zip(part["rows"], part["heights"], strict=True):
+        blank = next((index for index, cell in enumerate(row) if cell), 0)
+        above, lines = [*above[:blank], *row[blank:]], 1 + height / 2
+        if rows and used + lines > most_lines:
+            yield part | {"rows": rows, "lines": used}
+            rows, used = [], 0
+        rows.append(row if rows else above)
+        used += lines
+    yield part | {"rows": rows, "lines": used}
 
 
 def _allow_page_breaks(rows: list[View]) -> None:

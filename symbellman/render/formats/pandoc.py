@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import struct
+
 from symbellman.render.blocks import Figure
 from symbellman.render.figures.export import png
 from symbellman.render.formats.markdown import Markdown
@@ -10,7 +12,8 @@ from symbellman.render.layout import View
 from symbellman.syntax.latex_web import PandocPrinter, WordPrinter
 
 _DOTS = 300
-_PNG_WIDTH = slice(16, 20)
+_LARGEST_FIGURE = 6.5
+"""In inches. A page has room for that, with the caption."""
 
 
 class Word(Markdown):
@@ -35,7 +38,8 @@ class Word(Markdown):
     def figure(self, figure: Figure) -> View:
         image = png(figure.picture.svg(self.notation, self.prose), _DOTS)
         # Pandoc takes an image with no stated resolution for 72 dots an inch.
-        inches = int.from_bytes(image[_PNG_WIDTH], "big") / _DOTS
+        width, height = struct.unpack_from(">II", image, 16)
+        inches = width / max(_DOTS, max(width, height) / _LARGEST_FIGURE)
         return {"address": data_address("png", image), "inches": f"{inches:.2f}"}
 
 

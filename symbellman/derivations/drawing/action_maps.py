@@ -1,0 +1,133 @@
+"""Each state's best action against two parameters, where whole policies are too many to list.
+
+The policy is found exactly at a sample point. Its inequalities then answer for the points around.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import NamedTuple
+
+from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.evaluation import evaluate
+from symbellman.bellman.parameters.conditions import leads_of, require_finite, settled_loops
+from symbellman.derivations.drawing.floats import float_test, range_of
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Options
+from symbellman.errors import InputError
+from symbellman.exact.domain import Condition
+from symbellman.exact.field import Rational
+from symbellman.limits import Limit
+from symbellman.model.mdp import MDP
+from symbellman.progress import report
+from symbellman.render.blocks import Figure, say
+from symbellman.render.figures.grids import QUARTERS, arrow_for
+from symbellman.render.figures.lettering import Content
+from symbellman.render.figures.policy_map import ActionMaps, PolicyMap
+from symbellman.steps.records import Step
+from symbellman.syntax.notation import POLICY, STAR, STATE
+from symbellman.syntax.tree import Label, Name, Quantity
+
+FIGURE_STATES = Limit("FIGURE_STATES", 30, "states")
+FIGURE_POLICIES = Limit("FIGURE_POLICIES", 1_000, "policies")
+_SUBJECT = "a map of the best actions"
+_ADVICE = "Give one parameter a value with --set"
+_FINEST = 2**32
+_BEST = Quantity(POLICY.letter, sup=STAR)
+
+_Choice = tuple[str, ...]
+"""Actions that are always worth the same."""
+
+
+class _Policy(NamedTuple):
+    choices: Mapping[str, _Choice]
+    is_optimal_at: Callable[[float, float], bool]
+
+
+class _Explorer:
+    def __init__(self, mdp: MDP, x: str, y: str, options: Options) -> None:
+        self.mdp, self.names, self.options = mdp, (x, y), options
+        self.domain, self._resting = settled_loops(mdp, mdp.domain)
+        self._inside = float_test(self.domain.conditions, x, y)
+        self._policies: list[_Policy] = []
+        self.proofs: dict[tuple[str, _Choice], Step] = {}
+        """That each choice is best in its state, at one point."""
+        self.choices_at = cache(self._choices_at)
+
+    def _choices_at(self, a: float, b: float) -> Mapping[str, _Choice] | None:
+        if not self._inside(a, b):
+            return None
+        known = self._policies
+        index = next((i for i, policy in enumerate(known) if policy.is_optimal_at(a, b)), None)
+        if (policy := self._solved_at(a, b) if index is None else known.pop(index)) is None:
+            return None
+        known.insert(0, policy)
+        return policy.choices
+
+    def _solved_at(self, *point: float) -> _Policy | None:
+        mdp, dynamics = self.mdp, self.mdp.dynamics
+        FIGURE_POLICIES.check(len(self._policies) + 1, _SUBJECT, _ADVICE)
+        report("Finding policies", len(self._policies))
+        near = (mdp.style(Rational(round(c * _FINEST), _FINEST)) for c in point)
+        try:
+            there = mdp.with_values(dict(zip(self.names, near, strict=True)))
+        except InputError:  # The point is on the edge of the domain.
+            return None
+        optimum = decided_optimum(there)
+        found = evaluate(mdp, optimum.policy)
+        require_finite(mdp, values := found.exact)
+        leads = list(leads_of(dynamics, dynamics.moves, values, values, self._resting))
+        behind = {(lead.state, lead.action) for lead in leads}
+        choices = {
+            state: tuple(action for action in offered if (state, action) not in behind)
+            for state, offered in mdp.transitions.items()
+        }
+        solved = Solved.of(optimum, self.options)
+        for state, choice in choices.items() - self.proofs.keys():
+            self.proofs[state, choice] = solved.greedy(state, optimum.optimal_actions[state])
+        conditions = [*found.domain.conditions, *(Condition(lead.value, "≥") for lead in leads)]
+        return _Policy(choices, float_test(conditions, *self.names))
+
+
+def _label(mdp: MDP, choice: _Choice) -> Content:
+    steps = [mdp.layout.directions.get(action) for action in choice] if mdp.layout else [None]
+    if all(step in QUARTERS for step in steps):
+        return "".join(arrow_for(step) for step in steps if step)
+    return tuple(part for action in choice for part in (", ", Label(action)))[1:]
+
+
+def action_maps(mdp: MDP, x: str, y: str, options: Options) -> Figure:
+    FIGURE_STATES.check(len(mdp.transitions), _SUBJECT, _ADVICE)
+    explorer = _Explorer(mdp, x, y, options)
+    ranges = range_of(explorer.domain, x), range_of(explorer.domain, y)
+    numbers: dict[_Choice, int] = {}
+    labels: list[Content] = []
+
+    def region_at(state: str, a: float, b: float) -> int | None:
+        if (choices := explorer.choices_at(a, b)) is None:
+            return None
+        if (choice := choices[state]) not in numbers:
+            numbers[choice] = len(labels)
+            labels.append(_label(mdp, choice))
+        return numbers[choice]
+
+    maps = {
+        state: PolicyMap(Name(x), Name(y), *ranges, partial(region_at, state), labels)
+        for state in mdp.transitions
+    }
+    varying = {state: each for state, each in maps.items() if len(each.regions) > 1}
+    if not varying:
+        raise InputError("there is no map to draw: one policy is optimal at every point tried.")
+    picture = ActionMaps(
+        [_BEST(state) for state in varying],
+        list(varying.values()),
+        proofs=list(explorer.proofs.values()),
+    )
+    caption = say(
+        "figures.action_maps",
+        quantity=_BEST(STATE),
+        names=[Name(x), Name(y)],
+        some=len(varying) < len(maps),
+    )
+    return Figure("policy-map", picture, caption)
