@@ -11,6 +11,7 @@ from typing import Any
 
 from symbellman.checker.marking.cases import ByLine, over_all_passes, samples_for
 from symbellman.checker.marking.marker import Marker
+from symbellman.checker.marking.settings import Counting
 from symbellman.checker.marking.walker import Known, Walker
 from symbellman.checker.reading.lexer import Lexer
 from symbellman.checker.reading.passages import passages_of
@@ -43,27 +44,27 @@ def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
 
 
 def _attempts(model: Model | None, text: str, starts: list[int]) -> Iterator[tuple[ByLine, int]]:
-    """The findings under each way of naming cells and counting stages that is left open.
+    """The findings under each way of naming cells and counting sweeps that is left open.
 
     Each comes with the number of cells that it puts outside the grid.
     """
-    horizon = model.mdp.horizon if model else None
     for cell_reading in CELL_READINGS:
         words = model.vocabulary(cell_reading) if model else Vocabulary(None)
         words.forget_cells()
         lexer = Lexer(words, text)
         passages = passages_of(text, lexer)
         known: Known = {}
-        for stages in (None,) if horizon is None else (None, horizon, horizon + 1):
+        countings = [Counting()]
+        for counting in countings:
             passes: list[ByLine] = []
             explained: set[tuple[int, int]] = set()
             for sample in samples_for(model, passes):
-                marker = Marker(model, words, sample, stages)
-                marker.explained = explained
+                marker = Marker(model, words, sample, counting, explained)
                 passes.append(_by_line(Walker(marker, lexer, passages, known).run(), starts))
-            yield over_all_passes(model, passes, text), words.missed_cells
-            if not (marker.context and marker.context.used_stages):
-                break
+            if marker.context is None or marker.context.bears_out_counting:
+                yield over_all_passes(model, passes, text), words.missed_cells
+            if marker.context and len(countings) == 1:
+                countings += marker.context.other_countings()
         if not words.used_cells:
             return
 

@@ -26,6 +26,8 @@ WITH_TERMINALS, AS_DRAWN = "\x01all", "\x01drawn"
 """The one name of a vector or matrix that has rows for the terminal states too: at its end, or
 where a picture of the model has them."""
 OPTIMAL, LEARNED, OWN = "*", "learned", "own"
+LOOSE = ("cut", "within")
+"""The calls that `0.33...` and `5.2 ± 0.1` are read as. The number is the first argument."""
 GENERAL = Special("...")
 """A part of a general formula, or anything else that has no one value."""
 
@@ -79,6 +81,14 @@ def refs_in(*exprs: Expr) -> list[Ref]:
     return list(dict.fromkeys(n for expr in exprs for n in nodes_of(expr) if isinstance(n, Ref)))
 
 
+def calls(expr: Expr, *functions: str) -> bool:
+    return any(isinstance(node, Call) and node.function in functions for node in nodes_of(expr))
+
+
+def chooses(expr: Expr) -> bool:
+    return calls(expr, "max", "min")
+
+
 def bound(expr: Expr, names: dict[str, str], sweep: int | None = None) -> Expr:
     """Put states and actions in for s and a, and a number for k."""
 
@@ -108,7 +118,7 @@ def printable(expr: Expr) -> Expr:
     """The same mathematics in the nodes that printers know."""
 
     def rule(node: Expr) -> Expr | None:
-        if isinstance(node, Call) and node.function == "cut":
+        if isinstance(node, Call) and node.function in LOOSE:
             return node.args[0]
         if isinstance(node, Call) and node.function in ("oo", "nan"):
             return Special(node.function)

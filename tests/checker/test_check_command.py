@@ -46,6 +46,12 @@ def test_the_working_stays_text_in_a_document(tmp_path):
     assert "<script>" not in report.document().render("html").split("<body")[1]
 
 
+def test_the_title_names_the_file_without_its_folder(tmp_path):
+    work = tmp_path / "work.txt"
+    work.write_text("1 + 1 = 2\n")
+    assert sb.check(work).document().render("text").startswith("Check of work.txt\n")
+
+
 def test_the_report_never_replaces_the_working(tmp_path):
     work = tmp_path / "work.txt"
     work.write_text(UNWEIGHTED)

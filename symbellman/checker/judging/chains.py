@@ -8,15 +8,16 @@ from typing import NamedTuple
 from symbellman.checker.judging.figures import Trust, key_of, numbers_in
 from symbellman.checker.judging.following import follow
 from symbellman.checker.judging.givens import is_parameter
-from symbellman.checker.judging.links import Match, Side, Work, chooses, own_names
+from symbellman.checker.judging.links import Match, Side, Work, own_names
 from symbellman.checker.judging.options import false_action, false_option
 from symbellman.checker.reading.readings import Fault, Reading, Term
-from symbellman.checker.references import OWN
-from symbellman.checker.values.intervals import Interval
+from symbellman.checker.references import OWN, chooses
+from symbellman.checker.values.intervals import Interval, OutOfRangeError
 from symbellman.checker.values.relations import EQUALITIES, relates
 from symbellman.checker.values.totals import UnknownError, Value
 from symbellman.checker.verdicts import CORRECT, FOLLOWS, GIVEN, SEVERITY, UNREADABLE, WRONG
 from symbellman.errors import InputError
+from symbellman.syntax.tree import names_in
 
 
 class Link(NamedTuple):
@@ -71,6 +72,13 @@ def _is_given(work: Work, failed: Match, first: bool, continued: bool) -> bool:
     # A maximum can hide, at both arbitrary points, that it depends on a name that is still open.
     hidden = chooses(failed.left.expr) or chooses(failed.right.expr)
     return not all(map(givens.is_settled, names)) and (hidden or gap(0) != gap(variant))
+
+
+def _is_arbitrary(work: Work, side: Side) -> bool:
+    """Whether the term holds a name whose value was picked for it, and may not suit it."""
+    free = work.truth.free if work.truth else ()
+    settled = all(map(work.beliefs.givens.is_settled, own_names(side)))
+    return not settled or any(name in free for name in names_in(side.expr))
 
 
 def _judged(
@@ -156,7 +164,8 @@ def judge(work: Work, reading: Reading, continued: bool = False) -> Outcome:
         except UnknownError:
             continue
         except InputError as error:
-            outcome.fault = outcome.fault or Fault(str(error), term.start)
+            if not (isinstance(error, OutOfRangeError) and _is_arbitrary(work, right)):
+                outcome.fault = outcome.fault or Fault(str(error), term.start)
             continue
         left, relation = (term, right), "="
     return outcome

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from enum import Enum, auto
 from functools import lru_cache
 
-from symbellman.checker.references import nodes_of
+from symbellman.checker.references import LOOSE, nodes_of
 from symbellman.checker.values.intervals import Interval
 from symbellman.exact.field import Rational
 from symbellman.syntax.tree import Call, Expr, Negation, Number, Product, Sum, ungrouped
@@ -53,7 +53,7 @@ def bare(expr: Expr) -> Number | None:
     """The number that an expression is, but for its sign."""
     expr = ungrouped(expr)
     expr = ungrouped(expr.operand) if isinstance(expr, Negation) else expr
-    expr = expr.args[0] if isinstance(expr, Call) and expr.function == "cut" else expr
+    expr = expr.args[0] if isinstance(expr, Call) and expr.function in LOOSE else expr
     return expr if isinstance(expr, Number) else None
 
 

@@ -17,14 +17,14 @@ from symbellman.checker.judging.figures import (
     numbers_in,
     size_of,
 )
-from symbellman.checker.references import OWN, Ref, is_whole, nodes_of, refs_in
+from symbellman.checker.references import OWN, Ref, chooses, is_whole, nodes_of, refs_in
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.meaning import Meaning
 from symbellman.checker.values.relations import EQUALITIES, relates
 from symbellman.checker.values.totals import Lookup, Value, is_exact
 from symbellman.checker.values.truth import Truth
 from symbellman.exact.field import Rational
-from symbellman.syntax.tree import Call, Expr, Number, Product, names_in, ungrouped
+from symbellman.syntax.tree import Expr, Number, Product, names_in, ungrouped
 
 _ROUGH = Rational(1, 20)
 
@@ -111,11 +111,16 @@ class Work:
         nearby = cache(lambda: self._nearby(left, lookup))
         inputs = cache(lambda: self._inputs(left, lookup))
         lone = bare(left.expr), bare(right.expr)
-        ordered = relation not in EQUALITIES
+        # Neither 2 < 3 nor 2 = 3 is to be judged by the 2.5 that rounds to both.
+        literal = False
+        if lone[0] and lone[1]:
+            rivals = relation == "=" and lone[0] != lone[1] and lone[0].places == lone[1].places
+            literal = rivals or relation not in EQUALITIES
 
         def taken(side: Side, other: Side, trust: Trust, given: bool) -> Side:
             number = bare(side.expr)
-            if number and trust != Trust.EXACT and not (ordered and all(lone)):
+            trust = Trust.EXACT if literal and relation == "=" else trust
+            if number and trust != Trust.EXACT and not literal:
                 computes = not (other.refs or bare(other.expr) or chooses(other.expr))
                 result = self.figures.result(
                     number, relation, other.expr, computes and not names_in(other.expr)
@@ -156,12 +161,6 @@ class Work:
             whole = all(number.digits.isdecimal() for number in numbers_in(right.expr))
             return usual._replace(holds=whole and relates(usual.values[0], "=", rough))
         return usual
-
-
-def chooses(expr: Expr) -> bool:
-    return any(
-        isinstance(node, Call) and node.function in ("max", "min") for node in nodes_of(expr)
-    )
 
 
 def own_names(*sides: Side) -> list[Ref]:

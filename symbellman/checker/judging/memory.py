@@ -7,7 +7,7 @@ from symbellman.checker.judging.equations import Equation
 from symbellman.checker.judging.figures import Trust, bare, key_of, numbers_in, size_of
 from symbellman.checker.judging.givens import is_parameter
 from symbellman.checker.judging.links import Side, Work, own_names
-from symbellman.checker.references import OWN, is_whole
+from symbellman.checker.references import OWN, calls, is_whole
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.meaning import exactly
 from symbellman.checker.values.relations import EQUALITIES
@@ -79,6 +79,8 @@ def _conclude(work: Work, run: list[Link]) -> None:
             last.match.values[0] if last.match.exact else right_value.widened(value.radius),
             right_value,
         )
+    if not tainted and calls(sides[-1].expr, "within"):
+        return  # A wide tolerance must not excuse later lines.
     if any(map(is_whole, sides[0].refs)):
         if tainted:
             beliefs.recalled[ungrouped(sides[0].expr)] = value

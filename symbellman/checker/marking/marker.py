@@ -13,7 +13,7 @@ from symbellman.checker.judging.links import Work
 from symbellman.checker.judging.memory import remember
 from symbellman.checker.marking.binding import bind
 from symbellman.checker.marking.policies import Policies
-from symbellman.checker.marking.settings import Context, Setting
+from symbellman.checker.marking.settings import Context, Counting, Setting
 from symbellman.checker.reading.cues import Cues
 from symbellman.checker.reading.readings import Reading, Term
 from symbellman.checker.reading.vocabulary import Vocabulary
@@ -85,18 +85,25 @@ class Marker:
     """Chooses among the readings of a chain, and records what is found."""
 
     def __init__(
-        self, model: Model | None, words: Vocabulary, sample: int, stages: int | None
+        self,
+        model: Model | None,
+        words: Vocabulary,
+        sample: int,
+        counting: Counting,
+        explained: set[tuple[int, int]],
     ) -> None:
         self.model, self.words, self.sample = model, words, sample
         self.cues = Cues(words)
-        self.context = Context(model, self.cues, Policies(model, words), stages) if model else None
+        self.context = (
+            Context(model, self.cues, Policies(model, words), counting) if model else None
+        )
         self.works = [Work(model.truth(sample, {}, {}) if model else None)]
         """The first is the model's. A second has values that the writer gave the parameters."""
         self.seen: MDP | None = model.mdp if model else None
         self.findings: list[Finding] = []
         self.open_head: Expr | None = None
         """The left side of the last chain, if that stopped short of a number."""
-        self.explained: set[tuple[int, int]] = set()
+        self.explained = explained
         """The wrong links that have had a diagnosis. Passes share them, as only the first shows."""
 
     def _trials(self, readings: Iterable[Reading]) -> Iterator[Trial]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,14 +13,15 @@ from symbellman.checker.marking.marker import Marker
 from symbellman.checker.mistakes import slips_for
 from symbellman.checker.reading.readings import Reading
 from symbellman.checker.references import DISCOUNT, OWN, Ref, own, refs_in
-from symbellman.checker.values.intervals import Interval
+from symbellman.checker.values.intervals import Interval, enclosed
 from symbellman.checker.values.meaning import Meaning
 from symbellman.checker.values.model import Range
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.values.totals import UnknownError, finite
 from symbellman.checker.verdicts import CORRECT, GIVEN, WRONG, Finding
 from symbellman.errors import InputError
-from symbellman.exact.field import Exact
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.field import Exact, Rational
 from symbellman.render.blocks import say
 from symbellman.syntax.tree import Expr, Name, names_in, rewrite, ungrouped
 
@@ -67,6 +69,31 @@ class Parameters:
 
     answered: bool = False
     """A root of that equation has been found, so another value may be a new supposition."""
+    named: dict[Ref, Exact | None] = field(default_factory=dict)
+    """Points such as γ_1, which outlast the writer's other names. None if only roughly given."""
+    visited: set[str] = field(default_factory=set)
+    """The parameters that stand at such a point, which they do until the next heading."""
+    adrift: bool = False
+    """The value of such a point is not known, so what is said to hold there cannot be judged."""
+
+    def note_point(self, reading: Reading) -> None:
+        """`γ_1 = 5/8`."""
+        head, value = (term.expr for term in reading.terms[:2])
+        if not (isinstance(head, Ref) and head.letter == OWN and self.marker.model and value):
+            return
+        stem = re.sub(r"_.*|[0-9]+$", "", head.names[0])
+        if self.marker.words.parameter(stem) and reading.relations[0] in EQUALITIES:
+            self.named[head] = self._exact(value) if reading.relations[0] == "=" else None
+
+    def _exact(self, expr: Expr) -> Exact | None:
+        with suppress(InputError):
+            return None if names_in(expr) else value_of(expr)
+        return None
+
+    def leave_points(self) -> None:
+        if self.visited:
+            self.move({name: x for name, x in self.ranges.items() if name not in self.visited})
+        self.visited, self.adrift = set(), False
 
     def move(self, ranges: Mapping[str, Range], tainted: bool = False) -> None:
         """Go on at a point within these ranges. A value that the model has is kept beside it."""
@@ -135,6 +162,15 @@ class Parameters:
         if name == DISCOUNT and isinstance(model.mdp.discount, Name):
             name = model.mdp.discount.text
         fixed = name not in model.free and not (name == DISCOUNT and model.mdp.free_parameters)
+        self.leave_points()
+        if index == 0 and relations[0] == "=" and (point := terms[1].expr):
+            # Values may jump at a point, so one that is irrational is kept exact.
+            exact = self.named.get(point) if isinstance(point, Ref) else self._exact(point)
+            if exact is not None and (low is None or not isinstance(exact, Rational)):
+                low = high = exact
+            if point in self.named and not fixed:
+                self.visited.add(name)
+                self.adrift = exact is None
         trial = marker.best([reading])
         if low is None and high is None and not fixed:
             marker.findings.append(Finding(GIVEN, *span))
@@ -142,7 +178,7 @@ class Parameters:
         solved = None
         if low is not None and low == high and index == 0:
             number = bare(terms[1].expr) if terms[1].expr else None
-            root = values[1] or Interval(low)
+            root = values[1] or enclosed(low)
             solved = self._solves(
                 name,
                 root.widened(rounding(number).radius)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
@@ -38,6 +39,15 @@ class Setting(NamedTuple):
     """The names to give a whole vector or matrix. With None there are none here."""
 
 
+class Counting(NamedTuple):
+    """How the writer counts sweeps, which the text need not say."""
+
+    stages: int | None = None
+    """With a horizon, V_t may count stages forwards: this is the t at which no step is left."""
+    silently: bool = False
+    """Each new value of a state is its next sweep, though no word or script says so."""
+
+
 def _has_arrays(reading: Reading, refs: list[Ref]) -> bool:
     if any(ref.letter == "P" for ref in refs):
         return True
@@ -56,8 +66,7 @@ class Context:
     model: Model
     cues: Cues
     policies: Policies
-    stages: int | None = None
-    """With a horizon, V_t may count stages forwards: this is the t at which no step is left."""
+    counting: Counting
     used_stages: bool = False
     valued: list[Basis] = field(default_factory=list)
     """The values that the writer has worked on, the latest last."""
@@ -66,6 +75,26 @@ class Context:
     clock: int = 0
     """How many sampled updates the writer has made."""
     guessed: str | None = None
+    """The policy that V^π turned out to be about, where nothing said."""
+    worked: Counter[Ref] = field(default_factory=Counter)
+    """How often each final value has been worked out from numbers."""
+
+    def __post_init__(self) -> None:
+        self.stages = self.counting.stages
+        if self.counting.silently:
+            self.cues.sweep = 0
+
+    def other_countings(self) -> list[Counting]:
+        """Those that would have changed how the text was read."""
+        horizon = self.model.mdp.horizon
+        if horizon is not None:
+            return [Counting(horizon), Counting(horizon + 1)] * self.used_stages
+        return [Counting(silently=True)] * any(count > 1 for count in self.worked.values())
+
+    @property
+    def bears_out_counting(self) -> bool:
+        """A first sweep alone could be final values with the future left out."""
+        return not self.counting.silently or any(count > 1 for count in self.updates.values())
 
     def _worlds(self) -> list[str]:
         latest = self.policies.latest and self.policies.world(self.policies.latest)
@@ -178,5 +207,7 @@ class Context:
         ):
             basis = (refs[0].whose, refs[0].sweep)
             self.valued = [*(each for each in self.valued[-50:] if each != basis), basis]
+            if refs[0] == head and refs[0].sweep is None:
+                self.worked[refs[0]] += any(not (bare(e) or refs_in(e)) for e in reading.exprs)
             if setting.updating and setting.sweep is not None:
                 self.updates[refs[0].names] = setting.sweep

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from symbellman.checker.marking.choices import choose, judge_winner
 from symbellman.checker.marking.marker import Marker
@@ -11,13 +13,15 @@ from symbellman.checker.reading.cells import caption_of, cells_of
 from symbellman.checker.reading.lexemes import Lexeme, kind_at, text_of, without_edges
 from symbellman.checker.reading.lexer import Lexer
 from symbellman.checker.reading.markup import Row
-from symbellman.checker.reading.readings import readings_of
+from symbellman.checker.reading.readings import Reading, readings_of
 from symbellman.checker.reading.statements import Statement, pieces_of
 from symbellman.checker.reading.tables import Table, arrows, plain
 from symbellman.checker.references import OPTIMAL, Ref
+from symbellman.checker.verdicts import CORRECT, UNCHECKED, Finding
 from symbellman.syntax.tree import Expr
 
 _NOT_VALUES = ("reward", "probabilit", "error", "change", "cost of")
+_OF_VALUES = re.compile(r"\b(?:value|utilit|sweep|iteration|answer|result|solution|[vu](?![a-z]))")
 
 
 def _judge_cell(marker: Marker, subject: Expr, cell: Row, lexemes: list[Lexeme]) -> None:
@@ -54,3 +58,34 @@ def judge_table(marker: Marker, lexer: Lexer, table: Table) -> Iterator[Statemen
     for cell in (cell for row in (table.header, *table.rows) for cell in row):
         if id(cell) not in claimed and ("=" in cell.text or "≈" in cell.text):
             yield from (piece for piece in pieces_of(lexer(cell)) if isinstance(piece, Statement))
+
+
+@dataclass
+class Entries:
+    """`s1: 5.2` may be a reward or a count, so it is wrong only if something says it is a value."""
+
+    marker: Marker
+    subject: Ref | None = None
+    """What the present list gives. None if its heading says that they are not values."""
+    meant: bool = False
+    end: int = -1
+    """Where the entry before stops."""
+
+    def judge(self, readings: list[Reading]) -> None:
+        marker, head = self.marker, readings[0].terms[0]
+        since = marker.findings[-1].end if marker.findings else 0
+        heard = (x for x in (*marker.cues.caption, *marker.cues.sentence) if x.start >= since)
+        words = [lexeme for lexeme in heard if lexeme.kind in ("WORD", "ATOM")]
+        if words or since != self.end:
+            about, caption = text_of(words).lower(), caption_of(words)
+            other = caption.letter != "V" or any(word in about for word in _NOT_VALUES)
+            self.subject, self.meant = None if other else caption, bool(_OF_VALUES.search(about))
+        self.end = readings[0].span[1]
+        if self.subject and isinstance(head.expr, Ref):
+            head = head._replace(expr=self.subject.at(*head.expr.names))
+            trial = marker.best(Reading((head, *r.terms[1:]), r.relations) for r in readings)
+            self.meant |= trial.outcome.verdict == CORRECT
+            if self.meant:
+                marker.record(trial)
+                return
+        marker.findings.append(Finding(UNCHECKED, *readings[0].span))

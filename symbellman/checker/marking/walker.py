@@ -15,7 +15,7 @@ from symbellman.checker.marking.openings import (
     matters,
 )
 from symbellman.checker.marking.parameters import Parameters, parameter_alone, parameters_in
-from symbellman.checker.marking.tabulated import judge_table
+from symbellman.checker.marking.tabulated import Entries, judge_table
 from symbellman.checker.reading.lexemes import text_of
 from symbellman.checker.reading.lexer import Lexer
 from symbellman.checker.reading.markup import LINE_LENGTH
@@ -24,7 +24,7 @@ from symbellman.checker.reading.readings import Reading, readings_of
 from symbellman.checker.reading.statements import Statement
 from symbellman.checker.reading.tables import Table
 from symbellman.checker.references import OWN, Ref
-from symbellman.checker.verdicts import CORRECT, GIVEN, UNCHECKED, WRONG, Finding
+from symbellman.checker.verdicts import CORRECT, FOLLOWS, GIVEN, UNCHECKED, WRONG, Finding
 
 _LOOKAHEAD = 60
 _SCOPE = 1_500
@@ -39,6 +39,7 @@ class Walker:
     def __init__(self, marker: Marker, lexer: Lexer, passages: list[Passage], known: Known) -> None:
         self.marker, self.lexer, self.passages, self.known = marker, lexer, passages, known
         self.cues, self.parameters = marker.cues, Parameters(marker)
+        self.entries = Entries(marker)
         self.last_own, self.confined = 0, False
         self.stated_ahead: set[Statement] = set()
 
@@ -79,6 +80,7 @@ class Walker:
         elif passage.kind == "heading":
             self.cues.sweep, self.cues.fresh, self.cues.otherwise = None, True, True
             self.parameters.condition = None
+            self.parameters.leave_points()
 
     def _listen(self) -> None:
         cues, context = self.cues, self.marker.context
@@ -122,9 +124,13 @@ class Walker:
             self._trailing_condition(index)
         if judge_actions(marker, statement):
             return
+        if statement.relations[0].text == ":":
+            self.entries.judge(self._readings(statement))
+            return
         readings = labelled(marker, statement, self._readings(statement))
         first = readings[0]
         count_sweep(marker, first)
+        self.parameters.note_point(first)
         if declares_alias(marker, first) or define_chance(marker, first):
             return
         if marker.model and (alone := parameter_alone(first)):
@@ -143,7 +149,8 @@ class Walker:
                 marker.record(opening)
                 self._statement(index, parts[1])
                 return
-        if trial.outcome.fault and not matters(marker, statement, trial):
+        unjudged = self.parameters.adrift and trial.outcome.verdict in (WRONG, FOLLOWS)
+        if unjudged or (trial.outcome.fault and not matters(marker, statement, trial)):
             marker.findings.append(Finding(UNCHECKED, *first.span))
             return
         if trial.outcome.verdict == WRONG and marker.model and marker.model.mdp.parameters:

@@ -10,7 +10,7 @@ from symbellman.checker.reading.names import squeezed
 from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import ANY_ACTION, GENERAL, Ref, own
 from symbellman.errors import excerpt, suggestion
-from symbellman.syntax.tree import Expr
+from symbellman.syntax.tree import Call, Expr
 
 _OPENING = re.compile(r" ?[(\[]")
 _BRACKET = re.compile(r"[()\[\]]")
@@ -87,6 +87,18 @@ class ArgumentReader:
             return replace(ref, whose=f"={policy}").at(state)
         action = self.words.actions.find(inside)
         return ref.at(state, action) if ref.letter == "Q" and action and action in offered else None
+
+    def of_every(self, ref: Ref, inside: str) -> Expr | None:
+        """`V(·)` is the whole vector, and `Q(s1, ·)` lists the state's actions in their order."""
+        where, _, last = inside.rpartition(",")
+        if self.words.mdp is None or last.strip() not in ("·", "⋅", "•", ".", ":", "*"):
+            return None
+        if ref.letter == "V" and not where:
+            return ref
+        state = self.words.state(where) or ""
+        if ref.letter not in ("Q", "A") or not (offered := self.words.offered.get(state)):
+            return None
+        return Call("tuple", tuple(ref.at(state, action) for action in offered))
 
     def with_sweep(self, ref: Ref, inside: str) -> tuple[Ref, tuple[str, ...] | None]:
         """`V[3][s2]` or `V(s2, 3)`. In a grid two numbers are a cell, even one outside it."""

@@ -18,7 +18,7 @@ from symbellman.errors import InputError
 from symbellman.syntax import greek
 from symbellman.syntax.grammar import OPERAND
 from symbellman.syntax.tokens import FUNCTIONS, OPERATORS, canonical_name, literal, tokens_at
-from symbellman.syntax.tree import BigOperator, Call, Expr, Label, Name
+from symbellman.syntax.tree import INFINITY, BigOperator, Call, Expr, Label, Name
 
 _GREEK = "".join(greek.NAMES)
 _LETTER = rf"[^\W\d_{_GREEK}{RAISED}¼-¾⅐-⅞ᵀ]"
@@ -37,10 +37,12 @@ _LEXEME = re.compile(
     |(?P<dots>\.{{2,}}|[…⋯])
     |(?P<bar>(?:‖|\|\|)(?:(?:\ ?_)?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
     |(?P<transposed>(?<=[)\]])(?:\^\{{?[Tᵀ⊤]\}}?|[ᵀ']))
-    |(?P<general>\\frac|\\[a-zA-Z]+|[∫∏∂∇±∓∝⊂⊆∪∩]|_(?:{_BRACED}|\w+)
+    |(?P<general>\\frac|\\[a-zA-Z]+|[∫∏∂∇±∓∝⊂⊆∪∩]|\+/[-−]|(?<=[0-9]\ )\+-(?=\ 0?\.[0-9])
+        |_(?:{_BRACED}|\w+)
         |\^\{{?[*+]\}}?(?![0-9])|!(?=\ ?[-+*/)]|\ =))""",
     re.VERBOSE,
 )
+_LIMITS = re.compile(r"([a-z])=([0-9]{1,6})\^([0-9]{1,6}|∞|inf|infinity|oo)")
 _SPACES = re.compile(r"\s*")
 _STEM = re.compile(rf"[{_GREEK}]|{_LETTER}+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:[-'][a-z]{3,}|'(?:s|t|d|m|ll|re|ve)\b)+")
@@ -137,6 +139,14 @@ class Lexer:
                 return "ATOM", GENERAL, match.end()
             opens = re.match(r"\s*[(\[{|‖]", match.string[match.end() : match.end() + 9])
             return "FUNCTION" if opens else "WORD", operator, match.end()
+        if match["sum"] and (limits := _LIMITS.fullmatch(squeezed(match["scripts"]))):
+            stop = INFINITY if limits[3] in _CONSTANTS else literal(limits[3])
+            counter = (own(limits[1]),)
+            return (
+                "ATOM",
+                BigOperator("sum", counter, OPERAND, literal(limits[2]), stop),
+                match.end(),
+            )
         index = self.words.indices.get(squeezed(match["scripts"]).partition("∈")[0])
         big = BigOperator(operator, (Label(index),), OPERAND) if index else GENERAL
         return "ATOM", big, match.end()
@@ -160,13 +170,8 @@ class Lexer:
         lexeme.soft = typed.isalpha() and (typed in "aAI" or (len(typed) > 1 and typed.islower()))
         if parameter := self.words.parameter(name):
             return "ATOM", Name(parameter), end
-        if (
-            (stem in "xX" and re.match(r"[0-9.]", text[start + 1 : start + 2]))
-            and (re.search(r"[0-9)\]] ?$", text[max(start - 2, 0) : start]))
-        ) and (
-            not self.words.value_named(name) and (short in self.symbols or text[start - 1] != " ")
-        ):
-            return "ATOM" if name in self.declared else "TIMES", "*", start + 1
+        if stem in "xX" and self._multiplies(text, start, name):
+            return "TIMES", "*", start + 1
         for alias, size in ((name, len(typed)), (short, len(stem))):
             if alias in self.words.aliases:
                 return _atom(*self.reader.alias(alias, text, start + size))
@@ -180,6 +185,14 @@ class Lexer:
             lexeme.doubt = "base"
             lexeme.options = tuple((("FUNCTION", f"log{base}"),) for base in ("", "10", "2"))
         return self._unknown(text, start, typed, stem)
+
+    def _multiplies(self, text: str, start: int, name: str) -> bool:
+        """Whether the letter x is the product sign, as in `0.9x8`, and starts no name."""
+        if name in self.declared or self.words.value_named(name):
+            return False
+        before, after = text[max(start - 2, 0) : start], text[start + 1 : start + 2]
+        between = re.search(r"[0-9)\]] ?$", before) and re.match(r"[0-9.]", after)
+        return bool(between) and (text[start] in self.symbols or text[start - 1] != " ")
 
     def _unknown(self, text: str, start: int, typed: str, stem: str) -> Read:
         end, name = start + len(typed), canonical_name(typed)

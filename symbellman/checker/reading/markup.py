@@ -140,7 +140,7 @@ class _Cleaner:
         return lead.end()
 
     def scan(self, line: str, position: int) -> None:
-        start = self.rows[-1].start
+        start, spaced = self.rows[-1].start, -1
         while True:
             if self.skipping:
                 if (found := line.find(self.skipping, position)) < 0:
@@ -150,6 +150,12 @@ class _Cleaner:
                 break
             self.copy(line, position, mark.start())
             shown, position = self.translate(mark, line)
+            # A wide gap parts two statements, so one thin space or command must not make one.
+            if mark.start() > spaced and self.rows[-1].text.endswith(" ") and shown != "  ":
+                shown = shown.removeprefix(" ")
+                position += not shown and line.startswith(" ", position)
+            if not shown.strip():
+                spaced = position
             self.add(shown, start + mark.start())
         self.copy(line, position, len(line))
 

@@ -10,6 +10,7 @@ from symbellman.checker.reading.lexemes import (
     OPERATIONS,
     Lexeme,
     depth_change,
+    is_number,
     without_edges,
 )
 from symbellman.checker.reading.lexer import Lexer
@@ -58,7 +59,7 @@ class _Run:
         self.lexemes: list[Lexeme] = []
         self.last: Lexeme | None = None
         self.depth = self.rows = self.indent = 0
-        self.bulleted = self.relates = False
+        self.bulleted = self.relates = self.worded = self.computes = False
 
     def add(self, lexemes: list[Lexeme], core: list[Lexeme]) -> None:
         if self.rows:
@@ -73,6 +74,8 @@ class _Run:
         for lexeme in core:
             self.depth = max(self.depth + depth_change(lexeme), 0)
             self.relates |= lexeme.kind == "RELATION"
+            self.worded |= lexeme.kind in ("WORD", "BREAK")
+            self.computes |= lexeme.kind in OPERATIONS or is_number(lexeme)
 
     def takes(self, row: Row, core: list[Lexeme]) -> bool:
         last, first = self.last, core[0]
@@ -95,10 +98,14 @@ class _Run:
         if row.flush and first.kind == "MINUS" and any(x.kind == "RELATION" for x in core):
             return False
         if row.display or first.kind not in ("PLUS", "MINUS"):
-            return self.relates or row.display
+            return self.relates or row.display or (self.computes and not self.worded)
+        # From here on the sign may be a bullet, or belong to the first term of another equation.
         deeper = first.gap > self.indent
-        if not self.relates or core[1].kind == "WORD" or (self.bulleted and not deeper):
+        if core[1].kind == "WORD" or (self.bulleted and not deeper):
             return False
+        if not self.relates:
+            goes_on = deeper or first.kind == "PLUS"
+            return goes_on and not self.worded and (self.computes or not _has_head(core[1:]))
         if all(lexeme.kind != "RELATION" for lexeme in core):
             return core[1].gap > 0 or deeper
         return (

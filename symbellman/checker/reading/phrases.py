@@ -85,6 +85,21 @@ class _Line:
         return index if closes else None
 
 
+def _labelled(lexemes: list[Lexeme]) -> list[Lexeme] | None:
+    """A row that is only `s1: 5.2, s2: 8`, with each colon as a relation."""
+    if len(lexemes) < 3 or lexemes[1].text != ":":
+        return None
+    line, found, index = _Line(lexemes), list(lexemes), 0
+    while line[index].text not in ("", "."):
+        ref, end = line[index].value, line.number_end(index + 2)
+        state = isinstance(ref, Ref) and ref.letter == "V" and ref.names and ref.typed
+        if not (state and end and line[index + 1].text == ":") or line[index].text[0] in "Vv":
+            return None
+        found[index + 1] = replace(line[index + 1], kind="RELATION", value="=")
+        index = end + (line[end].kind in ("COMMA", "SEMICOLON"))
+    return found
+
+
 class Phrases:
     """One for a text, since `the new policy` depends on those before it."""
 
@@ -96,7 +111,8 @@ class Phrases:
     def __call__(self, lexemes: list[Lexeme]) -> list[Lexeme]:
         if self.words.mdp is None:
             return lexemes
-        line, index = _Line(lexemes), 0
+        line, index = _Line(_labelled(lexemes) or lexemes), 0
+        lexemes = line.lexemes
         found: list[Lexeme] = []
         while index < len(lexemes):
             lexeme, rewritten = lexemes[index], None

@@ -105,6 +105,8 @@ class QuantityReader:
             names = self.arguments.names(letter, inside) if self.words.mdp else None
             if names is None and ref and ref.sweep is None and letter in ("V", "Q"):
                 ref, names = self.arguments.with_sweep(ref, inside)
+            if names is None and ref and (every := self.arguments.of_every(ref, inside)):
+                return every, after
             if names is None and ref and (only := self.arguments.of_the_one_state(ref, inside)):
                 return only, after
             # Beside a parameter π, `π(s1)` is a product unless an action follows.

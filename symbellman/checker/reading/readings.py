@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 from symbellman.checker.reading.lexemes import Alternative, Lexeme, depth_change
 from symbellman.checker.reading.statements import Statement, is_general
-from symbellman.checker.references import OWN, Ref, refs_in
+from symbellman.checker.references import GENERAL, OWN, Ref, refs_in
 from symbellman.errors import InputError
 from symbellman.limits import Limit
 from symbellman.syntax.grammar import FAR_SLASH, NEAR_SLASH, parse_tokens
 from symbellman.syntax.tokens import ParseError, Token
-from symbellman.syntax.tree import Call, Expr, Matrix, Number, Quotient, walk
+from symbellman.syntax.tree import (
+    BigOperator,
+    Call,
+    Expr,
+    Matrix,
+    Number,
+    Quantity,
+    Quotient,
+    rewrite,
+    walk,
+)
 
 TERM_SIZE = Limit("WORK_TERM", 20_000, "symbols")
 
@@ -167,6 +178,24 @@ def _entries(tokens: list[Token]) -> tuple[tuple[int, int], ...]:
     return tuple((run[0].start, run[-1].end) for run in runs if run)
 
 
+def _with_counters(expr: Expr) -> Expr | None:
+    """The k of `Σ_{k=0}^∞ γ^k` is not a name of the writer's. None if one such as R_k hides it."""
+
+    def rule(node: Expr) -> Expr | None:
+        if not (isinstance(node, BigOperator) and isinstance(typed := node.indices[0], Ref)):
+            return None
+        refs, counter = refs_in(node.body), Quantity(typed.names[0])
+        if typed not in refs or not all(r.letter == OWN and r.names[0].isalpha() for r in refs):
+            return GENERAL
+        body = rewrite(node.body, lambda part: counter if part == typed else rule(part))
+        return replace(node, indices=(counter,), body=body)
+
+    found = rewrite(expr, rule)
+    sums = (node for node in walk(expr) if isinstance(node, BigOperator))
+    strays = {GENERAL, *(node.indices[0] for node in sums if isinstance(node.indices[0], Ref))}
+    return None if any(node in strays for node in walk(found)) else found
+
+
 def read_term(term: list[Lexeme], picks: dict[str, int], place: int) -> Term:
     if not term:
         return Term(None, place, place)
@@ -181,7 +210,10 @@ def read_term(term: list[Lexeme], picks: dict[str, int], place: int) -> Term:
             return Term(None, start, end)
         if any(token.value == "[" for token in tokens):
             tokens = _spaced_entries(tokens, term)
-        return Term(parse_tokens(tokens), start, end, None, _entries(tokens))
+        expr: Expr | None = parse_tokens(tokens)
+        if expr and any(isinstance(token.value, BigOperator) for token in tokens):
+            expr = _with_counters(expr)
+        return Term(expr, start, end, None, _entries(tokens))
     except ParseError as error:
         return Term(None, start, end, Fault(error.reason, min(error.column - 1, end - 1)))
     except InputError as error:

@@ -34,6 +34,7 @@ COMMANDS = (
             "·": "cdot",
             "*": "ast star",
             "÷": "div",
+            "±": "pm",
             "}/{": "over",
             "≈": "approx simeq sim cong",
             "=": "doteq triangleq equiv",

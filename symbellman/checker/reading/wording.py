@@ -8,8 +8,10 @@ from symbellman.checker.reading.brackets import merged, settled
 from symbellman.checker.reading.lexemes import JOINS, OPERATIONS, Lexeme, is_number, kind_at
 from symbellman.checker.reading.spellings import BINDING, COUNTED, JOINING, ROUGHLY, SCALING
 from symbellman.checker.references import Ref
+from symbellman.syntax.tree import Call, Number, Product
 
 _WORDS_IN_A_TERM = 5
+_PLUS_OR_MINUS = ("±", "+/-", "+/−", "+-")
 
 
 def _divides(lexemes: list[Lexeme], index: int) -> bool:
@@ -124,6 +126,23 @@ def _with_words(lexemes: list[Lexeme]) -> list[Lexeme]:
     return found
 
 
+def _with_tolerances(lexemes: list[Lexeme]) -> list[Lexeme]:
+    """A result such as `5.21 ± 0.01` becomes one value. Any other ± stays general."""
+    signs = [i for i, lexeme in enumerate(lexemes) if lexeme.text in _PLUS_OR_MINUS]
+    for index in reversed(signs):
+        opens = kind_at(lexemes, index - 2 - (kind_at(lexemes, index - 2) == "MINUS")) == "RELATION"
+        closes = kind_at(lexemes, index + 2) not in (*OPERATIONS, "ATOM", "FUNCTION", "FRACTION")
+        parts = lexemes[index - 1 : index + 2]
+        if not (opens and closes and len(parts) == 3):
+            continue
+        if isinstance(value := parts[0].value, Number) and isinstance(by := parts[2].value, Number):
+            margin = Product((value, by)) if "%" in parts[2].text else by
+            lexemes[index - 1 : index + 2] = [
+                merged(parts, "ATOM", Call("within", (value, margin)))
+            ]
+    return lexemes
+
+
 def with_prose_settled(lexemes: list[Lexeme]) -> list[Lexeme]:
     """The same row, in which each WORD and BREAK that is left ends a statement."""
-    return _with_words(_softened(_across_edges(settled(lexemes))))
+    return _with_words(_softened(_with_tolerances(_across_edges(settled(lexemes)))))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
+
 from symbellman.checker.reporting.listing import printable_text, window
 from symbellman.checker.reporting.report import PROSE, Line, Report
 from symbellman.render.blocks import Paragraph, Section, paragraph, say
@@ -29,5 +31,5 @@ def annotated(report: Report) -> Document:
         Section("summary", say("check.summary_heading"), [paragraph(report.summary())]),
         Section("working", say("check.working_heading"), lines),
     ]
-    name = report.name and printable_text(report.name)
+    name = report.name and printable_text(PurePath(report.name).name)
     return Document(say("check.title", name=name), sections, report.notation)

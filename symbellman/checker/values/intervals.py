@@ -17,6 +17,10 @@ _NEGLIGIBLE = Rational(1, 10**40)
 _LARGEST_EXPONENT = 10_000
 
 
+class OutOfRangeError(InputError):
+    """A root or a logarithm of a number that is not positive."""
+
+
 class Interval:
     """`low ≤ mid ≤ high`, where `mid` is what the digits give if they are taken as exact."""
 
@@ -149,7 +153,7 @@ def applied(function: str, value: Interval) -> Interval:
     if function == "exp" and max(-value.low, value.high) > _LARGEST_EXPONENT:
         raise NUMBER_DIGITS.refusal("the power")
     if function != "exp" and value.mid <= 0:
-        raise InputError(f"{function} needs a positive number")
+        raise OutOfRangeError(f"{function} needs a positive number")
     import mpmath
 
     def at(point: Rational) -> Rational:

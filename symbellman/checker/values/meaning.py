@@ -19,7 +19,7 @@ from symbellman.checker.references import (
 )
 from symbellman.checker.values.facts import move_of
 from symbellman.checker.values.intervals import NUMBER_DIGITS, Interval, applied, enclosed
-from symbellman.checker.values.totals import Lookup, UnknownError, Value, best, entries_of
+from symbellman.checker.values.totals import Lookup, UnknownError, Value, best, entries_of, finite
 from symbellman.checker.values.truth import Truth
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import Evaluator
@@ -33,11 +33,20 @@ from symbellman.syntax.tree import (
     BigOperator,
     Call,
     Expr,
+    Group,
     Label,
     Matrix,
+    Negation,
     Number,
+    Power,
+    Product,
+    Quotient,
+    Sum,
     children,
+    integer,
+    rewrite,
     ungrouped,
+    walk,
 )
 
 MATRIX_SIZE = Limit("WORK_MATRIX", 60, "rows")
@@ -184,6 +193,8 @@ class Meaning(Evaluator):
         if function == "cut" and isinstance(number := args[0], Number):
             unit, shown = Rational(10) ** -number.places, exactly(number).mid
             return Interval(shown, shown - unit / 2, shown + unit)
+        if function == "within":
+            return Interval(self._written(args[0])).widened(self._written(args[1]))
         values = [self(arg) for arg in args]
         if function == "tuple":
             return self._array([entries_of(value) for value in values])
@@ -202,6 +213,9 @@ class Meaning(Evaluator):
             raise InputError(f"{function} takes one number")
         return applied(function, entries[0])
 
+    def _written(self, expr: Expr) -> Rational:
+        return finite(Meaning(self.truth, self.lookup)(expr)).mid
+
     def _array(self, rows: list[list[Value]]) -> Array:
         if len(set(map(len, rows))) > 1 or any(isinstance(e, Array) for row in rows for e in row):
             raise UnknownError
@@ -218,7 +232,42 @@ class Meaning(Evaluator):
                 if operator == "sum":
                     return reduce(self.add, terms)
                 return best(terms, 1 if operator == "max" else -1)
+            case BigOperator("sum", (counter,), body, Number(first), Number(last)):
+                counts = range(int(first), int(last) + 1)
+                self._count_terms(len(counts))
+                return reduce(self.add, (self._term(body, counter, k) for k in counts))
+            case BigOperator("sum", (counter,), body, Number(first)):
+                ratio = self._ratio(body, counter)
+                if abs(ratio.mid) < 1:
+                    return self.divide(self._term(body, counter, int(first)), 1 - ratio)
         raise UnknownError
+
+    def _term(self, body: Expr, counter: Expr, count: int) -> Value:
+        value = integer(count)
+        return self(rewrite(body, lambda node: value if node == counter else None))
+
+    def _ratio(self, term: Expr, counter: Expr) -> Interval:
+        """What each term of a geometric series is multiplied by to give the next."""
+        if counter not in walk(term):
+            return enclosed(1)
+        match term:
+            case Group(inner) | Negation(inner):
+                return self._ratio(inner, counter)
+            case Product(factors):
+                return reduce(mul, (self._ratio(factor, counter) for factor in factors))
+            case Quotient(top, bottom):
+                return self._ratio(top, counter) / self._ratio(bottom, counter)
+            case Power(base, exponent) if counter not in walk(base):
+                parts = exponent.terms if isinstance(exponent, Sum) else (exponent,)
+                if [part for part in parts if counter in walk(part)] == [counter]:
+                    return finite(self(base))
+        raise UnknownError
+
+    def _count_terms(self, count: int) -> None:
+        self.summed += count
+        SUMMED_TERMS.check(self.summed, "the sum")
+        if not count:
+            raise UnknownError
 
     def _over(self, index: str, body: Expr) -> list[Any]:
         if isinstance(body, Matrix) or (isinstance(body, Call) and body.function == "tuple"):
@@ -234,8 +283,5 @@ class Meaning(Evaluator):
             ANY_NEXT: list(mdp.states),
             ANY_ACTION: list(mdp.transitions.get(users[0].names[0], ())),
         }[index]
-        self.summed += len(names)
-        SUMMED_TERMS.check(self.summed, "the sum")
-        if not names:
-            raise UnknownError
+        self._count_terms(len(names))
         return [self(bound(body, dict.fromkeys(marks, name))) for name in names]

@@ -20,11 +20,12 @@ from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, rational_between
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.field import Exact, Rational, symbol
+from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import UNIFORM
 
-Range = tuple[Rational | None, Rational | None]
+Range = tuple[Exact | None, Exact | None]
 """The ends of the range that the working gives a parameter. Equal ends give it a value."""
 
 _KEPT_TRUTHS = 200
@@ -38,8 +39,8 @@ _ARBITRARY_STEP = "37/101"
 def _is_within(point: Mapping[str, Exact], ranges: Mapping[str, Range]) -> bool:
     return all(
         isinstance(x := point.get(name), Rational)
-        and (low is None or low < x)
-        and (high is None or x < high)
+        and (low is None or sign(x - low) > 0)
+        and (high is None or sign(high - x) > 0)
         for name, (low, high) in ranges.items()
     )
 
@@ -192,6 +193,7 @@ class Model:
             initial = {s: self.mdp.style(x) for s, x in (self.start | dict(start)).items()}
             kind = SampledTruth if mdp.episodes else Truth
             truth = self._truths[key] = kind(mdp, self.policies, initial, self.in_place)
+            truth.free = self.free
             if isinstance(truth, SampledTruth):
                 options = {"alpha": self.alpha, "initial": self.initial} if self.method else {}
                 truth.run = learn(mdp, self.method or "returns", **options)

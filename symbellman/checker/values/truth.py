@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -41,6 +41,7 @@ class Truth:
     ) -> None:
         self.mdp, self.policies, self.initial, self.in_place = mdp, policies, initial, in_place
         self.dynamics = mdp.dynamics
+        self.free: Collection[str] = ()
         self.order = {state: index for index, state in enumerate(mdp.transitions)}
         self._values: dict[Ref, Value] = {}
         self._checked: dict[str, CheckedPolicy] = {}
