@@ -1,12 +1,10 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 
 import click
 
 from symbellman.cli.output import echo
-from symbellman.errors import InputError
 
 
 @click.command("mark")
@@ -33,8 +31,6 @@ def command(
 
     marking = mark(papers, responses, tolerance=tolerance)
     if path is not None:
-        if Path(path).exists() and Path(path).samefile(responses):
-            raise InputError(f"{path} holds the students' answers. Name another file with -o.")
         marking.save(path, overwrite=overwrite)
     if as_json:
         echo(json.dumps(marking.as_json(), indent=1, ensure_ascii=False))

@@ -2,118 +2,141 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import prod
 from typing import Any
 
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import Exact, Rational, numerator, parameters_of, substituted
+from symbellman.exact.field import Exact, numerator, parameters_of, substituted
 from symbellman.exact.graphs import reaching
 from symbellman.exact.numbers import largest, sign
 from symbellman.exact.powers import least_power
 from symbellman.exams.manifest.stored import Json
 from symbellman.exams.marking import typed_equations
-from symbellman.exams.marking.judging import CLOSE, CORRECT, FOLLOWS, WRONG, Judged, Verdict, exact
+from symbellman.exams.marking.judging import CLOSE, CORRECT, FOLLOWS, WRONG, Judge, Verdict, exact
 from symbellman.exams.tasks.blanks import Form
 from symbellman.syntax.grammar import parse
 
+_parsed = lru_cache(maxsize=1 << 12)(parse)
 
-class Script(Judged):
-    """The verdicts, with credit for answers that follow from a slip."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._follow_through()
+def followed_through(
+    judges: Mapping[str, Judge], verdicts: Mapping[str, Verdict], replaced: Collection[str]
+) -> dict[str, Verdict]:
+    """The verdicts, with credit for following from a slip. Marks stand where `replaced` stood."""
+    script = _Script(judges, verdicts)
+    script.give_credit()
+    for column, verdict in script.verdicts.items():
+        if verdict.name == WRONG and (doubt := script.doubt(column, replaced)):
+            script.verdicts[column] = verdict._replace(name=CLOSE, note=doubt)
+    return script.verdicts
 
-    def _follow_through(self) -> None:
+
+class _Script:
+    def __init__(self, judges: Mapping[str, Judge], verdicts: Mapping[str, Verdict]) -> None:
+        self.judges, self.verdicts = judges, dict(verdicts)
+        self.read = {column: v.read for column, v in verdicts.items() if v.read is not None}
+        self._solutions: dict[tuple[str, ...], dict[str, Exact] | None] = {}
+
+    def give_credit(self) -> None:
         """One slip is blamed once. Of answers that follow from each other, the first is wrong."""
-        doubtful = (
-            c for c, v in self.verdicts.items() if v.name in (WRONG, CLOSE) and c in self.read
-        )
+        doubtful = (c for c in self.read if self.verdicts[c].name in (WRONG, CLOSE))
         pending = {column: sources for column in doubtful if (sources := self._sources(column))}
         while pending:
             column = next((c for c in pending if pending.keys().isdisjoint(pending[c])), None)
             if column is None:
                 del pending[next(c for c in pending if _circles(c, pending))]
             else:
-                # Working on from one's own right answers, as rounded, is no slip at all.
-                sources = pending.pop(column)
-                right = all(self.verdicts[source].name == CORRECT for source in sources)
-                note = f"from {', '.join(sources)}"
-                self.verdicts[column] = Verdict(CORRECT if right else FOLLOWS, note=note)
-                if any(map(self._leaves_nothing_to_solve, sources)):
-                    easy = f"it follows {note}, which leave less to solve"
-                    self.verdicts[column] = Verdict(CLOSE, note=easy)
-        # Agreeing at one point proves nothing about a formula, so the marker decides.
-        for column in self.read:
-            if self.verdicts[column].name == WRONG and (slips := self._carries_a_slip(column)):
-                note = f"it may follow from {', '.join(slips)}, which it gives again"
-                self.verdicts[column] = self.verdicts[column]._replace(name=CLOSE, note=note)
+                self.verdicts[column] = self._following(pending.pop(column))
+
+    def _following(self, sources: list[str]) -> Verdict:
+        note = f"from {', '.join(sources)}"
+        if any(map(self._leaves_nothing_to_solve, sources)):
+            return Verdict(CLOSE, note=f"it follows {note}, which leave less to solve")
+        # Working on from one's own right answers, as rounded, is no slip at all.
+        right = all(self.verdicts[source].name == CORRECT for source in sources)
+        return Verdict(CORRECT if right else FOLLOWS, note=note)
+
+    def doubt(self, column: str, replaced: Collection[str]) -> str:
+        """Why a wrong answer may follow all the same, which is for the marker to decide."""
+        if column not in self.read:
+            return ""
+        if slips := self._carries_a_slip(column):
+            return f"it may follow from {', '.join(slips)}, which it gives again"
+        key = self.judges[column].key
+        inputs = [source for route in key["routes"] for source in route["inputs"].values()]
+        inputs += key.get("solves", {}).get("equations", ())
+        if gone := [source for source in dict.fromkeys(inputs) if source in replaced]:
+            return (
+                f"it may follow from {', '.join(gone)}. Keep that answer before its marks, "
+                "as in 8.89 (1 mark)"
+            )
+        return ""
 
     def _leaves_nothing_to_solve(self, column: str) -> bool:
         """Whether an equation that should hold other values just states a number."""
-        if self.columns[column]["form"] != Form.EQUATION or self.verdicts[column].name == CORRECT:
+        judge = self.judges[column]
+        if judge.form is not Form.EQUATION or self.verdicts[column].name == CORRECT:
             return False
-        key, mdp = self.keys[column], self.model(self.columns[column]["question"])
-        linked = any(parameters_of(exact(branch)) for branch in key["value"])
-        return linked and bool(self.read[column].is_number(key["state"], mdp))
+        linked = any(parameters_of(exact(branch)) for branch in judge.key["value"])
+        return linked and bool(self.read[column].is_number())
 
     def _sources(self, column: str) -> list[str]:
         """The student's own answers from which this one is rightly worked out."""
-        for route in self.keys[column]["routes"]:
+        judge, given = self.judges[column], self.read[column]
+        for route in judge.key["routes"]:
             own = [source for source in route["inputs"].values() if source in self.read]
             with suppress(InputError, ZeroDivisionError):  # Their numbers may lead nowhere.
-                if own and self._takes(column, route):
+                if own and self._takes(judge, given, route):
                     return own
-        if self.columns[column]["form"] == Form.FORMULA:
-            return []
-        return self._solved_from(column, self.read[column])
+        return [] if judge.form is Form.FORMULA else self._solved_from(judge, given)
 
-    def _takes(self, column: str, route: Json) -> bool:
-        key, given, point = self.keys[column], self.read[column], _point(route)
-        values = {
-            name: substituted(self.read.get(source, exact(self.keys[source]["value"])), point)
-            for name, source in route["inputs"].items()
-        }
-        worth = {k: value_of(parse(text), values) for k, text in route["formulas"].items()}
-        if "sense" in key:
-            best = largest(key["sense"] * value for value in worth.values())
-            return all(key["sense"] * worth[option] == best for option in given)
+    def _value(self, column: str) -> Exact:
+        """The student's, or else the key's."""
+        value: Exact | None = self.read.get(column)
+        return exact(self.judges[column].key["value"]) if value is None else value
+
+    def _takes(self, judge: Judge, given: Any, route: Json) -> bool:
+        point = _point(route)
+        values = {name: substituted(self._value(c), point) for name, c in route["inputs"].items()}
+        worth = {k: value_of(_parsed(text), values) for k, text in route["formulas"].items()}
+        if sense := judge.key.get("sense"):
+            best = largest(sense * value for value in worth.values())
+            return all(sense * worth[option] == best for option in given)
+        found = worth[""]
         if "least_power" in route:
             rate, target = map(exact, route["least_power"])
-            return sign(worth[""]) > 0 and given == least_power(rate, target / worth[""])
+            return sign(found) > 0 and given == least_power(rate, target / found)
         if "root" in route:
-            half = Rational(10) ** -self.columns[column]["places"] / 2
-            return bool(parameters_of(worth[""])) and _vanishes(
-                worth[""], given - half, given + half
-            )
-        if self.columns[column]["form"] == Form.FORMULA:
-            return bool(given == worth[""])
-        return self._agrees(column, given, worth[""])
+            half = judge.unit / 2
+            return bool(parameters_of(found)) and _vanishes(found, given - half, given + half)
+        return bool(given == found) if judge.form is Form.FORMULA else judge.agrees(given, found)
 
-    def _solved_from(self, column: str, given: Exact) -> list[str]:
+    def _solved_from(self, judge: Judge, given: Exact) -> list[str]:
         """The student's own equations, if this value solves them."""
-        solves = self.keys[column].get("solves")
+        solves = judge.key.get("solves")
         if not solves or not all(source in self.read for source in solves["equations"]):
             return []
-        mdp = self.model(self.columns[column]["question"])
-        solved = typed_equations.solution(mdp, [self.read[each] for each in solves["equations"]])
-        state = self.keys[solves["own"]]["state"]
-        return solves["equations"] if solved and self._agrees(column, given, solved[state]) else []
+        if (sources := tuple(solves["equations"])) not in self._solutions:
+            self._solutions[sources] = typed_equations.solution([self.read[c] for c in sources])
+        solved, state = self._solutions[sources], self.judges[solves["own"]].key["state"]
+        return list(sources) if solved and judge.agrees(given, solved[state]) else []
 
     def _carries_a_slip(self, column: str) -> list[str]:
         """The wrong answers that a formula gives again, with the paper's number put in."""
-        key, given = self.keys[column], self.read[column]
-        if "at" not in key or not parameters_of(given):
+        judge, given = self.judges[column], self.read[column]
+        if "at" not in judge.key or not parameters_of(given):
             return []
         try:
-            value = substituted(given, _point(key))
+            value = substituted(given, _point(judge.key))
         except ZeroDivisionError:
             return []
-        same = [c for c in key["gives"] if c in self.read and self._agrees(c, self.read[c], value)]
-        sources = same or self._solved_from(column, value)
+        answered = (c for c in judge.key["gives"] if c in self.read)
+        same = [c for c in answered if self.judges[c].agrees(self.read[c], value)]
+        sources = same or self._solved_from(judge, value)
         return [source for source in sources if self.verdicts[source].name != CORRECT]
 
 

@@ -1,18 +1,20 @@
-"""One student's answers against one variant's keys."""
+"""One answer against its key, whatever else the student wrote."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from symbellman.checker.answers import Answer, read_answer
 from symbellman.checker.mistakes import truncated
+from symbellman.checker.references import DISCOUNT
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Exact, Rational, parameters_of, substituted
-from symbellman.exact.numbers import absolute, largest, rounded, sign
+from symbellman.exact.numbers import absolute, rounded, sign
 from symbellman.exams.manifest.stored import Json
 from symbellman.exams.marking import typed_equations
 from symbellman.exams.tasks.blanks import Form
@@ -39,6 +41,8 @@ class Verdict(NamedTuple):
     name: str
     mistakes: tuple[str, ...] = ()
     note: str = ""
+    read: Any = None
+    """What the answer stands for, if it could be read: a value, an equation or a set of picks."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -50,151 +54,170 @@ def _at_most(gap: Exact, bound: Exact) -> bool:
     return sign(absolute(gap) - bound) <= 0
 
 
-class Judged:
-    """`cells` holds what the student wrote, by column. `number` tidies a spreadsheet's numeral."""
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """For one column of one variant. `column` and `key` are their entries in the manifest."""
 
-    def __init__(
-        self,
-        columns: Mapping[str, Json],
-        keys: Mapping[str, Json],
-        cells: Mapping[str, str],
-        model: Callable[[int], MDP],
-        number: Callable[[str], str],
-        tolerance: Exact,
-    ) -> None:
-        self.columns, self.keys, self.cells = columns, keys, cells
-        self.model, self.number, self.tolerance = model, number, tolerance
-        self.read: dict[str, Any] = {}
-        """What each answer that could be read stands for."""
-        self.verdicts = {column: self._judge(column) for column in keys if column in cells}
+    column: Json
+    key: Json
+    model: Callable[[int], MDP]
+    numeral: Callable[[str], str]
+    """Tidies a number as the spreadsheet wrote it."""
+    tolerance: Exact
 
-    def _judge(self, column: str) -> Verdict:
-        if not (text := self.cells[column].translate(_FULL_WIDTH)):
+    @property
+    def form(self) -> Form:
+        return Form(self.column["form"])
+
+    @property
+    def mdp(self) -> MDP:
+        return self.model(self.column["question"])
+
+    @cached_property
+    def unit(self) -> Rational:
+        """Of the last place that was asked for."""
+        return Rational(10) ** -int(self.column["places"])
+
+    def __call__(self, text: str) -> Verdict:
+        if not (text := text.translate(_FULL_WIDTH)):
             return Verdict(BLANK)
-        key, form = self.keys[column], self.columns[column]["form"]
+        by_form = {
+            Form.PICK: self._pick,
+            Form.EQUATION: self._equation,
+            Form.FORMULA: self._formula,
+        }
+        judge = self._choice if "choices" in self.key else by_form.get(self.form, self._number)
         try:
-            if "choices" in key:
-                return self._choice(column, text)
-            if form == Form.PICK:
-                return self._pick(column, text)
-            if form == Form.EQUATION:
-                return self._equation(column, text)
-            return (self._formula if form == Form.FORMULA else self._number)(column, text)
+            return judge(text)
         except (InputError, ZeroDivisionError) as error:
             return Verdict(UNREADABLE, note=str(error).rstrip("."))
 
+    def agrees(self, given: Exact, right: Exact) -> bool:
+        """To the places that were asked for, or within the marker's tolerance."""
+        if (
+            self.tolerance
+            and self.form is not Form.WHOLE
+            and _at_most(given - right, self.tolerance)
+        ):
+            return True
+        return self._rounds_to(given, right)
+
+    def _rounds_to(self, given: Exact, right: Exact) -> bool:
+        if self.form is Form.WHOLE or not _at_most(given - right, self.unit):
+            return bool(given == right)
+        places = self.column["places"]
+        near = _at_most(given - right, self.unit / 2)
+        return near or rounded(given, places) == rounded(right, places)
+
     def _typed_number(self, text: str) -> Answer:
-        answer = read_answer(self.number(text))
+        answer = read_answer(self.numeral(text))
         if names := parameters_of(answer.value):
             raise InputError(f"a number was asked for, and '{excerpt(names[0])}' is none")
         return answer
 
-    def _agrees(self, column: str, given: Exact, right: Exact) -> bool:
-        """To the places that were asked for, or within the marker's tolerance."""
-        places = self.columns[column]["places"]
-        if self.columns[column]["form"] == Form.WHOLE:
-            return bool(given == right)
-        near = _at_most(given - right, largest([Rational(10) ** -places / 2, self.tolerance]))
-        return near or rounded(given, places) == rounded(right, places)
-
-    def _number(self, column: str, text: str) -> Verdict:
-        key, places, answer = (
-            self.keys[column],
-            self.columns[column]["places"],
-            self._typed_number(text),
+    def _number(self, text: str) -> Verdict:
+        answer, right = self._typed_number(text), exact(self.key["value"])
+        if self.agrees(given := answer.value, right):
+            return Verdict(CORRECT, read=given)
+        if self.form is Form.NUMBER and given == truncated(right, self.column["places"]):
+            return Verdict(CLOSE, ("truncated",), read=given)
+        if doubt := self._doubt(text, answer, right):
+            return Verdict(CLOSE, note=doubt, read=given)
+        known = self.key["mistakes"].items()
+        return Verdict(
+            WRONG, tuple(m for m, v in known if self.agrees(given, exact(v))), read=given
         )
-        given, right = answer.value, exact(key["value"])
-        self.read[column] = given
-        if self._agrees(column, given, right):
-            return Verdict(CORRECT)
-        if self.columns[column]["form"] == Form.NUMBER:
-            if given == truncated(right, places):
-                return Verdict(CLOSE, ("truncated",))
-            if places and _at_most(given - rounded(right, places), Rational(10) ** -places):
-                return Verdict(CLOSE, note="it is one off in the last place")
+
+    def _doubt(self, text: str, answer: Answer, right: Exact) -> str:
+        """Why a number that is not the key may still deserve marks."""
+        given, places = answer.value, self.column["places"]
+        if self.form is Form.NUMBER:
+            if places and _at_most(given - rounded(right, places), self.unit):
+                return "it is one off in the last place"
             # A spreadsheet saves 2.0 as 2.
             if (answer.places and answer.covers(right)) or (places and given == rounded(right, 1)):
-                return Verdict(CLOSE, note="it is right to fewer places than were asked for")
+                return "it is right to fewer places than were asked for"
         elif sign(right - given) > 0 and sign(given + 1 - right) > 0:
-            return Verdict(CLOSE, note="it is right if rounded up")
-        if _THOUSANDS.fullmatch(text) and self._agrees(column, given * 1000, right):
-            return Verdict(CLOSE, note="it is right if its comma parts thousands")
-        known = key["mistakes"].items()
-        return Verdict(WRONG, tuple(m for m, v in known if self._agrees(column, given, exact(v))))
+            return "it is right if rounded up"
+        if _THOUSANDS.fullmatch(text) and self.agrees(given * 1000, right):
+            return "it is right if its comma parts thousands"
+        return ""
 
-    def _formula(self, column: str, text: str) -> Verdict:
-        key, mdp = self.keys[column], self.model(self.columns[column]["question"])
-        right, symbols = exact(key["value"]), key["symbols"]
-        numbers = {name: exact(key["given"].get(name, name)) for name in (*key["given"], *symbols)}
-        given, *others = typed_equations.formulas(text, mdp, numbers, exact(key["discount"]))
-        self.read[column] = right if right in others else given
-        if right in (given, *others):
-            return Verdict(CORRECT)
-        if mistakes := tuple(m for m, value in key["mistakes"].items() if exact(value) == given):
-            return Verdict(WRONG, mistakes)
-        if all(_nearly(given, right, dict.fromkeys(symbols, point)) for point in _POINTS):
-            return Verdict(CLOSE, note="it differs only as rounded coefficients would")
-        return Verdict(WRONG)
+    @cached_property
+    def _numbers(self) -> dict[str, Exact]:
+        """What each name in a formula or equation stands for."""
+        texts = {name: name for name in self.key.get("symbols", ())} | self.key["given"]
+        return {name: exact(text) for name, text in texts.items()} | {
+            DISCOUNT: exact(self.key["discount"])
+        }
 
-    def _equation(self, column: str, text: str) -> Verdict:
-        key, mdp = self.keys[column], self.model(self.columns[column]["question"])
-        numbers = {name: exact(value) for name, value in key["given"].items()}
-        readings = typed_equations.equations(
-            text, key["state"], mdp, numbers, exact(key["discount"])
-        )
-        right = [
-            each for each in readings if each.says(key["state"], mdp, map(exact, key["value"]))
-        ]
-        self.read[column] = given = (right or readings)[0]
-        if right:
-            return Verdict(CORRECT)
-        known = key["mistakes"].items()
-        if found := tuple(m for m, v in known if given.says(key["state"], mdp, map(exact, v))):
-            return Verdict(WRONG, found)
-        if given.nearly_holds(mdp, {state: exact(v) for state, v in key["solution"].items()}):
-            return Verdict(
-                CLOSE, note="it is not the Bellman equation, but the right values fit it"
-            )
-        return Verdict(WRONG)
+    def _formula(self, text: str) -> Verdict:
+        right = exact(self.key["value"])
+        if right in (readings := typed_equations.formulas(text, self.mdp, self._numbers)):
+            return Verdict(CORRECT, read=right)
+        given = readings[0]
+        mistakes = tuple(m for m, value in self.key["mistakes"].items() if exact(value) == given)
+        points = (dict.fromkeys(self.key["symbols"], point) for point in _POINTS)
+        if not mistakes and all(_nearly(given, right, point) for point in points):
+            return Verdict(CLOSE, note="it differs only as rounded coefficients would", read=given)
+        return Verdict(WRONG, mistakes, read=given)
 
-    def _pick(self, column: str, text: str) -> Verdict:
-        options = self.columns[column]["options"]
-        folded = {option.casefold(): option for option in options}
-        drawn = [o for o, step in directions_of(options).items() if step == _DRAWN.get(text)]
-        if text not in options and len(drawn) == 1:
-            text = drawn[0]
-        bare = re.sub(r"(?i)^line\s*|\.0*$", "", re.split("[=∈]", text)[-1].strip(" {}\"'“”"))
-        named = [text] if text in options else re.split(r"\s*[,;/]\s*|\s+(?:or|and)\s+", bare)
-        for name in named:
-            if name not in options and (
-                name.casefold() not in folded or len(folded) < len(options)
-            ):
-                raise InputError(f"'{excerpt(name)}' is none of {', '.join(options)}")
-        self.read[column] = {name if name in options else folded[name.casefold()] for name in named}
-        return Verdict(CORRECT if self.read[column] <= set(self.keys[column]["value"]) else WRONG)
+    def _equation(self, text: str) -> Verdict:
+        readings = typed_equations.equations(text, self.key["state"], self.mdp, self._numbers)
+        for reading in readings:
+            if reading.says(map(exact, self.key["value"])):
+                return Verdict(CORRECT, read=reading)
+        given = readings[0]
+        mistakes = tuple(m for m, v in self.key["mistakes"].items() if given.says(map(exact, v)))
+        solution = {state: exact(value) for state, value in self.key["solution"].items()}
+        if not mistakes and given.nearly_holds(solution):
+            note = "it is not the Bellman equation, but the right values fit it"
+            return Verdict(CLOSE, note=note, read=given)
+        return Verdict(WRONG, mistakes, read=given)
 
-    def _choice(self, column: str, text: str) -> Verdict:
-        choices, numeric = (
-            self.keys[column]["choices"],
-            self.columns[column]["form"] in (Form.NUMBER, Form.WHOLE),
-        )
+    def _pick(self, text: str) -> Verdict:
+        named = _options_named(text, self.column["options"])
+        return Verdict(CORRECT if named <= set(self.key["value"]) else WRONG, read=named)
+
+    def _choice(self, text: str) -> Verdict:
+        choices, numeric = self.key["choices"], self.form in (Form.NUMBER, Form.WHOLE)
         letter = text.strip("().: ").upper()
         if numeric and (both := _LETTER_AND_NUMBER.fullmatch(text)):
-            letter, given = both[1].upper(), self._typed_number(both[2]).value
-            if letter in choices and not self._agrees(column, given, exact(choices[letter][0])):
+            letter = both[1].upper()
+            if letter in choices and letter != self._letter_of(both[2]):
                 raise InputError(f"option {letter} is not {excerpt(both[2])}")
         elif letter not in choices and numeric and not letter.isalpha():
-            given = self._typed_number(text).value
-            meant = (
-                c for c, (value, _) in choices.items() if self._agrees(column, given, exact(value))
-            )
-            letter = next(meant, letter)
+            letter = self._letter_of(text)
         if letter not in choices:
             raise InputError(f"'{excerpt(text)}' is none of {', '.join(choices)}")
         value, mistake = choices[letter]
-        if numeric:
-            self.read[column] = rounded(exact(value), self.columns[column]["places"])
-        return Verdict(WRONG, (mistake,)) if mistake else Verdict(CORRECT)
+        read = rounded(exact(value), self.column["places"]) if numeric else None
+        return Verdict(WRONG, (mistake,), read=read) if mistake else Verdict(CORRECT, read=read)
+
+    def _letter_of(self, number: str) -> str:
+        """The marker's tolerance has no say, since it may span several options."""
+        given, choices = self._typed_number(number).value, self.key["choices"].items()
+        return next((c for c, (value, _) in choices if self._rounds_to(given, exact(value))), "")
+
+
+def _options_named(text: str, options: Sequence[str]) -> set[str]:
+    """`Left`, `←`, `left or up`, `π(s) = left`, `line 3`."""
+    if text in options:
+        return {text}
+    drawn = [option for option, step in directions_of(options).items() if step == _DRAWN.get(text)]
+    if len(drawn) == 1:
+        return set(drawn)
+    folded = {option.casefold(): option for option in options}
+    bare = re.sub(r"(?i)^line\s*|\.0*$", "", re.split("[=∈]", text)[-1].strip(" {}\"'“”"))
+
+    def option(name: str) -> str:
+        if name in options:
+            return name
+        if name.casefold() not in folded or len(folded) < len(options):
+            raise InputError(f"'{excerpt(name)}' is none of {', '.join(options)}")
+        return folded[name.casefold()]
+
+    return set(map(option, re.split(r"\s*[,;/]\s*|\s+(?:or|and)\s+", bare)))
 
 
 def _nearly(given: Exact, right: Exact, point: Mapping[str, Exact]) -> bool:

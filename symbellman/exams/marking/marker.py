@@ -3,147 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
 
 from symbellman import progress
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational
 from symbellman.exams.manifest.stored import BY_HAND, Json, read_manifest
-from symbellman.exams.marking import judging
-from symbellman.exams.marking.follow_through import Script
+from symbellman.exams.marking.follow_through import followed_through
+from symbellman.exams.marking.judging import BLANK, CORRECT, FOLLOWS, WRONG, Judge, Verdict
+from symbellman.exams.marking.marks import Mark, Marking, Student
 from symbellman.exams.marking.responses import Response, read_responses
-from symbellman.exams.spreadsheets import csv_text, heading_of, marks_text
-from symbellman.files import PathLike, write_file
+from symbellman.exams.quiet import quietly
+from symbellman.exams.spreadsheets import marks_text
+from symbellman.files import PathLike
 from symbellman.readers.model_file import loads
 from symbellman.readers.spreadsheet import Sheet
 from symbellman.syntax.from_python import expression
 
 MISSING = "missing"
-
-
-class Mark(NamedTuple):
-    column: str
-    given: str
-    verdict: str
-    """correct, follows, wrong, blank, close, unreadable, missing or by-hand."""
-    marks: Fraction | None
-    """None if it is flagged for the marker."""
-    out_of: Fraction
-    mistakes: tuple[str, ...] = ()
-    """Those of the catalogue with which the answer is consistent."""
-    note: str = ""
-
-    @property
-    def remark(self) -> str:
-        causes = f"consistent with {' or '.join(self.mistakes)}" if self.mistakes else ""
-        given = f" '{excerpt(self.given)}'" if self.given and self.marks is None else ""
-        reasons = "; ".join(filter(None, (causes, self.note)))
-        return f"{self.column} {self.verdict}{given}" + (f" ({reasons})" if reasons else "")
-
-
-class Student(NamedTuple):
-    name: str
-    variant: str
-    marks: Sequence[Mark]
-
-    @property
-    def total(self) -> Fraction:
-        """Of the answers that are settled."""
-        return sum((mark.marks or Fraction(0) for mark in self.marks), Fraction(0))
-
-    @property
-    def flagged(self) -> list[Mark]:
-        return [mark for mark in self.marks if mark.marks is None]
-
-    @property
-    def pending(self) -> Fraction:
-        """The marks that the flagged answers could still earn."""
-        return sum((mark.out_of for mark in self.flagged), Fraction(0))
-
-
-@dataclass(frozen=True)
-class Marking:
-    columns: Sequence[Json]
-    students: Sequence[Student]
-
-    @property
-    def out_of(self) -> Fraction:
-        return sum((Fraction(column["marks"]) for column in self.columns), Fraction(0))
-
-    def as_json(self) -> dict[str, Any]:
-        def plain(mark: Mark) -> dict[str, Any]:
-            marks = None if mark.marks is None else str(mark.marks)
-            return mark._asdict() | {"marks": marks, "out_of": str(mark.out_of)}
-
-        students = [
-            {
-                "student": student.name,
-                "variant": student.variant,
-                "total": str(student.total),
-                "pending": str(student.pending),
-                "answers": list(map(plain, student.marks)),
-            }
-            for student in self.students
-        ]
-        return {"out_of": str(self.out_of), "students": students}
-
-    def as_csv(self) -> str:
-        """A total is left empty while any of its answers is flagged."""
-        header = ["student", "variant", "total", "settled", "pending"]
-        rows = [
-            [
-                student.name,
-                student.variant,
-                "" if student.flagged else marks_text(student.total),
-                marks_text(student.total),
-                marks_text(student.pending),
-                *("REVIEW" if m.marks is None else marks_text(m.marks) for m in student.marks),
-                "; ".join(m.remark for m in student.marks if _is_worth_noting(m)),
-            ]
-            for student in self.students
-        ]
-        return csv_text([[*header, *map(heading_of, self.columns), "notes"], *rows])
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        if Path(path).exists() and not overwrite:
-            raise InputError(f"{path} exists already. Name another file, or add --overwrite.")
-        if Path(path).is_file() and not _holds_marks(Path(path)):
-            raise InputError(f"{path} is not an earlier file of marks. Name another file.")
-        write_file(path, self.as_csv())
-
-    def __str__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        for student in self.students:
-            pending = f", and {marks_text(student.pending)} to review" if student.flagged else ""
-            total = f"{marks_text(student.total)} of {marks_text(self.out_of)}"
-            yield f"{excerpt(student.name)} ({student.variant}): {total}{pending}"
-            for mark in filter(_is_worth_noting, student.marks):
-                yield f"  {'REVIEW' if mark.marks is None else '':6}  {mark.remark}"
-        yield self.summary
-
-    @property
-    def summary(self) -> str:
-        flagged = sum(len(student.flagged) for student in self.students)
-        return f"Students marked: {len(self.students):,}. Answers to review: {flagged:,}."
-
-
-def _holds_marks(path: Path) -> bool:
-    """Or nothing. A slip of the hand must not replace the manifest or the students' answers."""
-    with path.open("rb") as stream:
-        first = stream.readline(1000).replace(b"\0", b"")
-    return not first or bool(re.search(rb"settled\W+pending", first))
-
-
-def _is_worth_noting(mark: Mark) -> bool:
-    return mark.marks is None or mark.verdict not in (judging.CORRECT, BY_HAND)
+_AWARDED = re.compile(r"(?i)([0-9]{0,4}[.,]?[0-9]{1,4})\s*(marks?)?")
 
 
 def mark(papers: PathLike, responses: PathLike, *, tolerance: Any = 0) -> Marking:
@@ -161,44 +42,79 @@ def mark(papers: PathLike, responses: PathLike, *, tolerance: Any = 0) -> Markin
         )
     manifest = read_manifest(papers)
     sheet, found = read_responses(responses, manifest)
-    columns = {column["id"]: column for column in manifest["columns"]}
-    model = cache(lambda question: loads(manifest["models"][str(question)]))
-    students = []
+    marker, students = _Marker(manifest, sheet, slack), []
     for done, response in enumerate(found):
         progress.report("Marking", done, len(found))
-        number = partial(_numeral, sheet)
-        script = Script(columns, response.variant["answers"], response.cells, model, number, slack)
-        marks = [_mark(column, response, script, manifest) for column in columns.values()]
-        students.append(Student(response.student, response.variant["id"], marks))
+        with quietly():
+            students.append(Student(response.student, response.variant["id"], marker(response)))
     return Marking(manifest["columns"], students)
 
 
-def _numeral(sheet: Sheet, text: str) -> str:
-    try:
-        return sheet.number(text, 0, grouping=False)
-    except InputError as error:
-        raise InputError(str(error).removeprefix(f"{sheet.name}:0: ")) from None
+class _Marker:
+    def __init__(self, manifest: Json, sheet: Sheet, tolerance: Rational) -> None:
+        self.sheet, self.tolerance = sheet, tolerance
+        self.columns = {column["id"]: column for column in manifest["columns"]}
+        self.out_of = {name: Fraction(column["marks"]) for name, column in self.columns.items()}
+        self.model = cache(lambda question: loads(manifest["models"][str(question)]))
+        self.shares = {
+            CORRECT: Fraction(1),
+            FOLLOWS: Fraction(manifest["follow_through"]),
+            WRONG: Fraction(0),
+            BLANK: Fraction(0),
+        }
+        self._judges: dict[str, dict[str, Judge]] = {}
+        # Students with the same paper mostly give the same answers.
+        self._verdict = lru_cache(maxsize=1 << 14)(Judge.__call__)
+
+    def __call__(self, response: Response) -> list[Mark]:
+        judges, answers, awarded = self._judges_of(response.variant), {}, {}
+        for column, text in response.cells.items():
+            answers[column], awarded[column] = _with_marks(text, by_hand=column not in judges)
+        verdicts = {c: self._verdict(judges[c], answers[c]) for c in judges if c in answers}
+        replaced = {c for c in verdicts if awarded[c] is not None and not answers[c]}
+        verdicts = followed_through(judges, verdicts, replaced)
+        return [
+            self._mark(
+                column, response.cells.get(column), awarded.get(column), verdicts.get(column)
+            )
+            for column in self.columns
+        ]
+
+    def _judges_of(self, variant: Json) -> dict[str, Judge]:
+        if variant["id"] not in self._judges:
+            self._judges[variant["id"]] = {
+                column: Judge(self.columns[column], key, self.model, self._numeral, self.tolerance)
+                for column, key in variant["answers"].items()
+            }
+        return self._judges[variant["id"]]
+
+    def _numeral(self, text: str) -> str:
+        try:
+            return self.sheet.number(text, 0, grouping=False)
+        except InputError as error:
+            raise InputError(str(error).removeprefix(f"{self.sheet.name}:0: ")) from None
+
+    def _mark(
+        self, column: str, given: str | None, awarded: Fraction | None, verdict: Verdict | None
+    ) -> Mark:
+        out_of = self.out_of[column]
+        if given is None:
+            return Mark(column, "", MISSING, None, out_of, note="the file has no such answer")
+        if awarded is not None:
+            most = marks_text(out_of)
+            if awarded > max(out_of, Fraction(most)):
+                return Mark(column, given, BY_HAND, None, out_of, note=f"at most {most} marks")
+            return Mark(column, given, BY_HAND, min(awarded, out_of), out_of)
+        if verdict is None:
+            return Mark(column, given, BY_HAND, None, out_of, note="type its marks here")
+        earned = self.shares[verdict.name] * out_of if verdict.name in self.shares else None
+        return Mark(column, given, verdict.name, earned, out_of, verdict.mistakes, verdict.note)
 
 
-def _mark(column: Json, response: Response, script: Script, manifest: Json) -> Mark:
-    name, out_of = column["id"], Fraction(column["marks"])
-    if name not in response.cells:
-        return Mark(name, "", MISSING, None, out_of, note="the file has no such answer")
-    given = response.cells[name]
-    awarded = re.fullmatch(r"(?i)([0-9]{0,4}[.,]?[0-9]{1,4})\s*(marks?)?", given)
-    if awarded and (awarded[2] or column["form"] == BY_HAND):
-        marks = Fraction(awarded[1].replace(",", "."))
-        if marks <= round(out_of, 2):
-            return Mark(name, given, BY_HAND, min(marks, out_of), out_of)
-        return Mark(name, given, BY_HAND, None, out_of, note=f"at most {marks_text(out_of)} marks")
-    if column["form"] == BY_HAND:
-        return Mark(name, given, BY_HAND, None, out_of, note="type its marks here")
-    verdict = script.verdicts[name]
-    shares = {
-        judging.CORRECT: Fraction(1),
-        judging.FOLLOWS: Fraction(manifest["follow_through"]),
-        judging.WRONG: Fraction(0),
-        judging.BLANK: Fraction(0),
-    }
-    earned = shares[verdict.name] * out_of if verdict.name in shares else None
-    return Mark(name, given, verdict.name, earned, out_of, verdict.mistakes, verdict.note)
+def _with_marks(cell: str, by_hand: bool) -> tuple[str, Fraction | None]:
+    """The answer in a cell, and any marks that the marker has typed there."""
+    answer, bracket, rest = ("", "", "") if by_hand else cell.rpartition("(")
+    found = _AWARDED.fullmatch(rest.removesuffix(")").strip() if bracket else cell)
+    if not found or not (found[2] or by_hand):
+        return cell, None
+    return answer.strip(), Fraction(found[1].replace(",", "."))

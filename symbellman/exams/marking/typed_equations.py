@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import Any, NamedTuple
 
 from symbellman.checker.answers import sides_of
-from symbellman.checker.references import DISCOUNT, OWN, Ref, printable
+from symbellman.checker.references import OWN, Ref, printable
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import BoundedEvaluator, value_of
 from symbellman.exact.field import ZERO, Exact, derivative, parameters_of, substituted
@@ -99,30 +100,32 @@ class _Reader(BoundedEvaluator):
 
 
 class Typed(NamedTuple):
-    """It says that the best of these gaps, each a right side less the left, is 0."""
+    """An equation for `state`. It says that the best of the gaps, right side less left, is 0."""
 
+    mdp: MDP
+    state: str
     gaps: frozenset[Exact]
     sense: int
 
-    def says(self, state: str, mdp: MDP, branches: Iterable[Exact]) -> bool:
+    def says(self, branches: Iterable[Exact]) -> bool:
         """Whether it is V(state) = the best of these, perhaps rearranged or scaled."""
-        own = unknowns_of(mdp)[state]
+        own = unknowns_of(self.mdp)[self.state]
         wanted = {branch - own for branch in branches}
         if len(self.gaps) != len(wanted):
             return False
         if len(wanted) > 1:
-            sense = self.sense * mdp.dynamics.sense
+            sense = self.sense * self.mdp.dynamics.sense
             return all(any(_ratio(gap, other) == sense for gap in self.gaps) for other in wanted)
         return bool(_ratio(*self.gaps, *wanted))
 
-    def is_number(self, state: str, mdp: MDP) -> bool:
+    def is_number(self) -> bool:
         """Whether it only says V(state) = some number."""
-        own = unknowns_of(mdp)[state]
+        own = unknowns_of(self.mdp)[self.state]
         return not any(parameters_of(gap + own) for gap in self.gaps)
 
-    def nearly_holds(self, mdp: MDP, values: Mapping[str, Exact]) -> bool:
+    def nearly_holds(self, values: Mapping[str, Exact]) -> bool:
         """Whether these values fit it, to the precision of coefficients rounded to two places."""
-        names = unknown_names(mdp)
+        names = unknown_names(self.mdp)
         point = {names[state]: value for state, value in values.items() if state in names}
         if len(point) < len(names):
             return False
@@ -134,44 +137,37 @@ def _ratio(first: Exact, second: Exact) -> int:
     """The sign of the number that turns one into the other, or 0 if no number does."""
     if not second:
         return int(not first)
-    return 0 if parameters_of(first / second) else sign(first / second)
+    return 0 if parameters_of(ratio := first / second) else sign(ratio)
 
 
-def _reader(mdp: MDP, numbers: Mapping[str, Exact], discount: Exact) -> _Reader:
-    held = {state: value_of(value, numbers) for state, value in mdp.terminal.items()}
-    return _Reader(unknowns_of(mdp) | held, {**numbers, DISCOUNT: discount})
-
-
-def formulas(text: str, mdp: MDP, numbers: Mapping[str, Exact], discount: Exact) -> list[Exact]:
+def formulas(text: str, mdp: MDP, numbers: Mapping[str, Exact]) -> list[Exact]:
     """The value of each reading of a formula that mentions no state."""
-    reader = _Reader({}, {**numbers, DISCOUNT: discount})
-    return [_plain(reader(right)) for _, right in sides_of(text, mdp)]
+    return [_plain(_Reader({}, numbers)(right)) for _, right in sides_of(text, mdp)]
 
 
-def equations(
-    text: str, state: str, mdp: MDP, numbers: Mapping[str, Exact], discount: Exact
-) -> list[Typed]:
+def equations(text: str, state: str, mdp: MDP, numbers: Mapping[str, Exact]) -> list[Typed]:
     """Each reading. A right side alone stands for V(state) = that side."""
-    reader, found = _reader(mdp, numbers, discount), []
+    held = {terminal: value_of(value, numbers) for terminal, value in mdp.terminal.items()}
+    reader, found = _Reader({**unknowns_of(mdp), **held}, numbers), []
     for left, right in sides_of(text, mdp):
         gap = reader.add(reader(right), -(reader.states[state] if left is None else reader(left)))
-        found.append(Typed(branches_of(_options(gap), _sense([gap])), _sense([gap])))
+        sense = _sense([gap])
+        found.append(Typed(mdp, state, branches_of(_options(gap), sense), sense))
     return found
 
 
-def solution(mdp: MDP, typed: Sequence[Typed]) -> dict[str, Exact] | None:
+def solution(typed: Sequence[Typed]) -> dict[str, Exact] | None:
     """The values that the student's own equations give, if they are linear and give any."""
-    names = unknown_names(mdp)
+    names = unknown_names(typed[0].mdp)
     gaps = [gap for equation in typed for gap in equation.gaps]
-    matrix = [[derivative(gap, name) for name in names.values()] for gap in gaps]
-    if len(gaps) != len(names) or any(parameters_of(entry) for row in matrix for entry in row):
+    slopes = [{name: derivative(gap, name) for name in parameters_of(gap)} for gap in gaps]
+    if len(gaps) != len(names) or any(parameters_of(s) for row in slopes for s in row.values()):
         return None
-    if (inverse := invert(matrix)[1]) is None:
+    inverse = invert([[row.get(name, ZERO) for name in names.values()] for row in slopes])[1]
+    if inverse is None:
         return None
     constants = [substituted(gap, dict.fromkeys(names.values(), ZERO)) for gap in gaps]
     return {
-        state: -sum(
-            (entry * constant for entry, constant in zip(row, constants, strict=True)), ZERO
-        )
+        state: -sum(map(mul, row, constants), ZERO)
         for state, row in zip(names, inverse, strict=True)
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 
 from symbellman.exact.field import Exact, parameters_of, symbol
 from symbellman.exact.numbers import sign
@@ -10,13 +11,18 @@ from symbellman.model.mdp import MDP
 
 
 def unknown_names(mdp: MDP) -> dict[str, str]:
+    """Manifests store equations in these names."""
     return {state: f"v{index}" for index, state in enumerate(mdp.transitions)}
 
 
 def unknowns_of(mdp: MDP) -> dict[str, Exact]:
-    names = unknown_names(mdp)
-    symbols = {state: symbol(name, names.values()) for state, name in names.items()}
-    return symbols | dict(mdp.dynamics.terminal)
+    symbols = zip(mdp.transitions, _symbols(tuple(unknown_names(mdp).values())), strict=True)
+    return {**dict(symbols), **mdp.dynamics.terminal}
+
+
+@cache
+def _symbols(names: tuple[str, ...]) -> list[Exact]:
+    return [symbol(name, names) for name in names]
 
 
 def branches_of(options: Iterable[Exact], sense: int) -> frozenset[Exact]:

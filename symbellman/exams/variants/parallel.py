@@ -7,12 +7,13 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 from symbellman import progress
 from symbellman.exams.chance import Chance
+from symbellman.exams.quiet import quietly
 from symbellman.exams.spec.records import Exam
 from symbellman.exams.variants.candidates import Candidate
 from symbellman.exams.variants.variant import Posed, Variant
@@ -30,11 +31,6 @@ _SECONDS_EACH = 1.0
 _MOST_PROCESSES = 16
 _RARELY = 50_000
 _worker: list[Callable[[int, _Draws], Any]] = []
-
-
-def quietly() -> AbstractContextManager[None]:
-    """The bar counts variants, and not the short loops within each."""
-    return progress.listening(lambda *_: None)
 
 
 @contextmanager

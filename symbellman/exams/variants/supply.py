@@ -17,12 +17,12 @@ from typing import Any
 from symbellman import progress
 from symbellman.errors import InputError
 from symbellman.exams.chance import Chance
+from symbellman.exams.quiet import quietly
 from symbellman.exams.spec.records import Exam, Part, Question, place_of
 from symbellman.exams.tasks.blanks import UnfairError
 from symbellman.exams.variants import fairness
 from symbellman.exams.variants.candidates import Candidate, count_candidates, telling_mistakes
 from symbellman.exams.variants.invalid import always_invalid
-from symbellman.exams.variants.parallel import quietly
 from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.limits import Limit
 
