@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -33,9 +35,17 @@ COMMANDS = (
     "templates",
 )
 REFUSED, OUR_FAULT, INTERRUPTED = 2, 3, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **keywords: Any) -> Any:
+        # Little of our garbage has cycles. Looking for them as often as Python does, and once
+        # more on the way out, takes a sixth of a short command.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        return super().main(*args, **keywords)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import csv
 import io
 import re
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,7 +71,7 @@ class Sheet:
         line = 1
         try:
             for raw in reader:
-                cells = list(map(str.strip, raw))
+                cells = list(map(sys.intern, map(str.strip, raw)))  # Most cells repeat.
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
@@ -96,17 +98,23 @@ class Sheet:
     def _headings_in(self, row: Row) -> int:
         return len(set(map(self.meaning, row.cells)) - {None})
 
-    @property
+    @cached_property
     def header(self) -> Row | None:
         """The first row with the most wanted headings. The rows above it are titles."""
         best = max(self.rows[:_HEADER_WITHIN], key=self._headings_in, default=None)
         return best if best and self._headings_in(best) else None
 
-    def records(self, optional: Collection[str] = ()) -> list[Record]:
-        """The rows below the header. Other columns, and repeats of the header, are passed over."""
+    def checked_header(self, optional: Collection[str] = ()) -> Row:
+        """The header, which must have each wanted column once."""
         if (header := self.header) is None:
             line = self.rows[0].line if self.rows else 1
             raise self.error(line, f"no header row was found. Add one: {', '.join(self.columns)}.")
+        self._positions(header, optional)
+        return header
+
+    def records(self, optional: Collection[str] = ()) -> list[Record]:
+        """The rows below the header. Other columns, and repeats of the header, are passed over."""
+        header = self.checked_header(optional)
         positions = self._positions(header, optional)
         found = []
         for line, cells in self.rows:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -41,6 +42,9 @@ _SPELL_CHECKED = 100
 """Each is compared with every state. A table with more endings than this is not typed."""
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
+_Lines = dict[tuple[str, str], list[int]]
+"""The line of each outcome of a state and an action."""
+
 
 @collection_paused()
 def from_table(path: PathLike, **keys: Any) -> MDP:
@@ -51,8 +55,10 @@ def from_table(path: PathLike, **keys: Any) -> MDP:
 def table_form(file: PathLike, rest: Mapping[str, Any]) -> Form:
     table = _Table(sheet := read_sheet(file, COLUMNS))
     stated = sections.terminal(table.read, rest.get("terminal"))
-    with located(lambda path: str(table.place(path))):
-        for record in table.records:
+    # The model keeps this, so it must not keep the whole sheet.
+    place = partial(_place, sheet.name, table.header.line, table.lines)
+    with located(lambda path: str(place(path))):
+        for record in sheet.records(_OPTIONAL):
             table.take(record)
         if not table.moves:
             raise sheet.error(table.header.line, "the table has no rows below its header.")
@@ -68,15 +74,20 @@ def table_form(file: PathLike, rest: Mapping[str, Any]) -> Form:
         "objective": rest.get("objective", "min" if table.payment == "cost" else "max"),
         "notes": [*table.notes, *table.snap.notes()],
     }
-    return Form(arguments, table.place)
+    return Form(arguments, place)
+
+
+def _place(name: str, header: int, lines: _Lines, path: Path) -> Path | str:
+    if path[:1] != ("transitions",):
+        return path
+    found = next((at for pair, at in lines.items() if pair[: len(path) - 1] == path[1:3]), [header])
+    return f"{name}:{found[int(path[3]) if path[3:] else 0]}"
 
 
 class _Table:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.read, self.snap = sheet, entries.Entries(), Snapper()
-        self.records = sheet.records(_OPTIONAL)
-        assert sheet.header is not None
-        self.header = sheet.header
+        self.header = sheet.checked_header(_OPTIONAL)
         headings = {sheet.meaning(cell): cell for cell in self.header.cells}
         if ("reward" in headings) == ("cost" in headings):
             present = excerpt(", ".join(self.header.cells), 120)
@@ -85,8 +96,7 @@ class _Table:
         self.payment = "cost" if "cost" in headings else "reward"
         self.in_percent = bool(re.search("%|per ?cent", headings.get("probability", "")))
         self.moves: Moves = {}
-        self.lines: dict[tuple[str, str], list[int]] = {}
-        """The line of each outcome of a state and an action."""
+        self.lines: _Lines = {}
         self._names: dict[str, str] = {}
         self._numbers: dict[tuple[str, str], Expr] = {}
         self.ending: dict[tuple[str, str, int], None] = {}
@@ -94,13 +104,6 @@ class _Table:
         """States that have a row with nothing else in it."""
         self.notes: list[str] = []
         self.state = self.action = ""
-
-    def place(self, path: Path) -> Path | str:
-        if path[:1] != ("transitions",):
-            return path
-        pairs = (lines for pair, lines in self.lines.items() if pair[: len(path) - 1] == path[1:3])
-        lines = next(pairs, [self.header.line])
-        return f"{self.sheet.name}:{lines[int(path[3]) if path[3:] else 0]}"
 
     def discount(self) -> str:
         """From a row such as `discount, 0.9` above the header."""
