@@ -16,9 +16,7 @@ from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, digits_in, parameters_of
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
-from symbellman.steps.certified import Greedy
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import POLICY
 from symbellman.syntax.tree import Label, Quantity
 
 if TYPE_CHECKING:
@@ -61,10 +59,9 @@ def policy_table(solved: Solved, optimum: Optimum) -> list[Block]:
     rows: list[list[Inline]] = [[Label(s), Shown(solved.greedy(s, best[s]))] for s in best]
     must_choose = ties_matter(optimum)
     if must_choose:
-        rule = Greedy(work.q, solved.rule, among_others=True)
         header.append(say("answers.chosen"))
         for row, state in zip(rows, best, strict=True):
-            row.append(Shown(work.step(POLICY(state), Label(optimum.policy[state]), by=rule)))
+            row.append(Shown(solved.earning(state)))
     align = "l" * len(header)
     if not work.mdp.free_parameters:
         header, align = [*header, say("answers.gap")], align + "r"

@@ -16,11 +16,12 @@ from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.model.dynamics import Dynamics, Move
 from symbellman.render.blocks import Shown
 from symbellman.steps.certificates import Certificate
-from symbellman.steps.certified import Certified, Greedy
-from symbellman.steps.measured import Measured, Trace
+from symbellman.steps.certified import Certified, Earns, Greedy
+from symbellman.steps.measured import Measured
 from symbellman.steps.records import Scope, Step
+from symbellman.steps.traces import Trace
 from symbellman.syntax.notation import POLICY, V, subscripted
-from symbellman.syntax.tree import Expr, Quantity, integer
+from symbellman.syntax.tree import Expr, Label, Quantity, integer
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,12 @@ class Solved:
         """`π*(s) = fast`: these actions, and no others, have the best Q."""
         chosen = (symbol or replace(self.work.letter, letter=POLICY.letter))(state)
         return self.work.step(chosen, *action_set(actions), by=Greedy(self.work.q, self.rule))
+
+    def earning(self, state: str) -> Step:
+        """`π(s) = fast`, of a policy that earns the optimal values at discount 1."""
+        assert isinstance(self.solution, Optimum)
+        action = Label(self.solution.policy[state])
+        return self.work.step(POLICY(state), action, by=Earns(self.rule))
 
 
 def _stage_values(solution: Solution) -> list[Mapping[str, Exact]]:

@@ -46,7 +46,8 @@ def literal_of(expr: Expr) -> Number | None:
 def assume_premises(meaning: Meaning, step: Step) -> None:
     for premise in step.premises:
         first, last = exact_ends(premise.claim)
-        meaning.facts.assume_zero(meaning(first) + -meaning(last))
+        if first is not last:
+            meaning.facts.assume_equal(meaning(first), meaning(last))
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,13 @@ class Algebra(Rule):
         return Meaning(scope)
 
     def prove(self, step: Step) -> None:
-        require(step.claim.relations, "it claims nothing")
-        outer = self.meaning(step.scope)
-        for _ in outer.cases(step.claim):
-            meaning = self.meaning(step.scope)
-            meaning.bindings = dict(outer.bindings)
+        meaning = self.meaning(step.scope)
+        for _ in meaning.cases(step.claim):
             assume_premises(meaning, step)
             if self._restates_a_definition(step.claim, meaning):
                 continue
             for quantity in self.using:
-                meaning.facts.assume_zero(meaning(quantity) + -meaning.definition(quantity))
+                meaning.facts.assume_equal(meaning(quantity), meaning.definition(quantity))
             self._prove_links(step.claim, meaning)
 
     def _restates_a_definition(self, claim: Chain, meaning: Meaning) -> bool:
@@ -78,7 +76,7 @@ class Algebra(Rule):
         first = claim.terms[0]
         if claim.relations != ("=",) or not isinstance(first, Quantity) or first not in self.using:
             return False
-        return Facts().imply_zero(meaning(claim.terms[1]) + -meaning.definition(first))
+        return Facts().imply_equal(meaning(claim.terms[1]), meaning.definition(first))
 
     def _prove_links(self, claim: Chain, meaning: Meaning) -> None:
         values = [meaning.facts.reduce(meaning(term)) for term in claim.terms]
@@ -86,19 +84,16 @@ class Algebra(Rule):
         for index, (_, relation, term) in enumerate(claim.links()):
             left, right = values[index : index + 2]
             if relation == "=":
-                require(
-                    meaning.facts.imply_zero(left + -right), f"link {index + 1} does not follow"
-                )
+                require(meaning.facts.imply_equal(left, right), f"link {index + 1} does not follow")
             elif relation in SIGNS:
                 gap = left - right
-                holds = (
-                    isinstance(gap, Exact) and meaning.scope.domain.signs(gap) <= SIGNS[relation]
-                )
+                holds = isinstance(gap, Exact) and meaning.domain.signs(gap) <= SIGNS[relation]
                 require(holds, f"link {index + 1} does not hold throughout")
                 true_value = right
             elif relation != "≈":
                 raise UnprovedError(f"{relation} is not a relation of algebra")
             elif self.rounding and not literal_of(term):
+                require(claim.relations[index + 1 :] == ("≈",), "rounded values need a result")
                 self._prove_rounded_inputs(left, term, meaning)
             else:
                 # A reader who redoes the line gets the printed result, and it is also the truth.
@@ -108,7 +103,7 @@ class Algebra(Rule):
     def _prove_rounded_inputs(self, exact: Any, term: Expr, meaning: Meaning) -> None:
         assert self.rounding is not None
         formula, places = self.rounding
-        require(meaning.facts.imply_zero(exact - meaning(formula)), "another formula is rounded")
+        require(meaning.facts.imply_equal(exact, meaning(formula)), "another formula is rounded")
         inputs: dict[Expr, Expr] = {
             node: rounded_input(_number(meaning.facts.reduce(meaning(node))), places)
             for node in quantities_in(formula)

@@ -9,6 +9,7 @@ from symbellman.exact.field import ONE, Exact, derivative, substituted, symbol
 from symbellman.exact.spans import Span
 from symbellman.exact.writing import Style
 from symbellman.steps.algebra import Algebra
+from symbellman.steps.inheritance import check_inheritance, check_model
 from symbellman.steps.records import Rule, Scope, Step, require
 from symbellman.syntax.tree import Expr, Group, Name, Product, Quantity, Quotient, rewrite
 
@@ -26,9 +27,10 @@ class _FromValue(Rule):
     """In which `values` gives `value` as a formula in the parameter `name`."""
 
     def _formula(self, step: Step) -> Exact:
-        own, general = step.scope.mdp, self.general.mdp
-        same = own.transitions is general.transitions and own.discount == general.discount
-        require(same and general.values.items() <= own.values.items(), "it is about another model")
+        general = self.general.mdp
+        check_model(general, step.scope.mdp)
+        if self.name not in step.scope.mdp.values:
+            check_inheritance(self.general, step.scope)
         require(self.name not in general.values, "the parameter does not vary")
         formula: Exact = self.values.meaning(self.general)(self.value)
         require(isinstance(formula, Exact), "the value is not a known formula")
@@ -60,6 +62,9 @@ class Expanded(_FromValue):
     def prove(self, step: Step) -> None:
         discount = symbol(self.name)
         require(self.general.mdp.dynamics.discount == discount, "the parameter is no discount")
+        span = self.general.domain
+        reaches = not isinstance(span, Span) or span.ends[1] == Real.of(ONE)
+        require(reaches, "the formula does not hold up to 1")
         formula = self._formula(step)
         scaled, at_one = (1 - discount) * formula, {self.name: ONE}
         meanings: dict[Expr, Exact] = {

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from typing import Any
 
-from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Exact
-from symbellman.steps.algebra import Algebra, assume_premises
+from symbellman.exact.extended import Divergent
+from symbellman.exact.field import Exact, Rational
+from symbellman.steps.algebra import Algebra
+from symbellman.steps.backups import Backups
 from symbellman.steps.certificates import Certificate
+from symbellman.steps.inheritance import check_same_values
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
-from symbellman.steps.verifier import check_inheritance
-from symbellman.syntax.tree import INFINITY, UNDEFINED, Call, Expr, Label, Quantity
+from symbellman.steps.sweep_index import SweepIndex, sweep_named
+from symbellman.syntax.notation import POLICY, STAR
+from symbellman.syntax.tree import INFINITY, UNDEFINED, Call, Expr, Label, Number, Quantity, integer
 
 _WRITTEN = {Divergent.PLUS: INFINITY, Divergent.MINUS: -INFINITY, Divergent.NO_LIMIT: UNDEFINED}
 
@@ -23,22 +26,30 @@ class CertifiedMeaning(Meaning):
 
     def __init__(self, scope: Scope, certificates: tuple[Certificate, ...]) -> None:
         super().__init__(scope)
-        self._by_policy = {}
+        self._by_policy: dict[Expr | None, Certificate] = {}
         for certificate in certificates:
-            check_inheritance(certificate.scope, scope)
-            same = certificate.scope.mdp.values == scope.mdp.values
-            require(same and certificate.proved, "the certificate is for other values")
-            self._by_policy[self.key(Quantity("V", sup=certificate.symbol))[1]] = certificate
+            check_same_values(certificate.scope, scope)
+            require(certificate.proved, "the certificate fails")
+            self._by_policy[self.whose(certificate.symbol)] = certificate
 
-    def _certificate(self, quantity: Quantity) -> Certificate | None:
-        return self._by_policy.get(self.key(quantity)[1]) if quantity.sub is None else None
+    def certificate(self, symbol: Expr | None) -> Certificate | None:
+        return self._by_policy.get(self.whose(symbol))
 
-    def value(self, letter: Quantity, state: str) -> Any:
-        certificate = self._certificate(letter)
-        return certificate.values[state] if certificate else super().value(letter, state)
+    def value_in(self, symbol: Expr | None, sweep: SweepIndex | None, state: str) -> Any:
+        if sweep is None and self.is_state(state) and (found := self.certificate(symbol)):
+            return found.values[state]
+        return super().value_in(symbol, sweep, state)
+
+    def action_value(
+        self, symbol: Expr | None, sweep: SweepIndex | None, state: str, action: str
+    ) -> Any:
+        if sweep is None and (found := self.certificate(symbol)):
+            return found.q(state, action)
+        return super().action_value(symbol, sweep, state, action)
 
     def quantity(self, quantity: Quantity) -> Any:
-        if quantity.letter in ("Q", "A") and quantity.args and self._certificate(quantity):
+        of_a_pair = quantity.letter in ("Q", "A") and quantity.args and quantity.sub is None
+        if of_a_pair and self.certificate(quantity.sup):
             return self.definition(quantity)
         return super().quantity(quantity)
 
@@ -47,12 +58,12 @@ class CertifiedMeaning(Meaning):
 class Certified(Algebra):
     certificates: tuple[Certificate, ...] = ()
 
-    def meaning(self, scope: Scope) -> Meaning:
+    def meaning(self, scope: Scope) -> CertifiedMeaning:
         return CertifiedMeaning(scope, self.certificates)
 
     def prove(self, step: Step) -> None:
         first, *rest = step.claim.terms
-        if len(rest) == 1 and rest[0] in _WRITTEN.values():
+        if isinstance(first, Quantity) and len(rest) == 1 and rest[0] in _WRITTEN.values():
             worth = self.meaning(step.scope)(first)
             stated = isinstance(worth, Divergent) and _WRITTEN[worth] == rest[0]
             require(stated and step.claim.relations == ("=",), "the total is another")
@@ -67,65 +78,62 @@ def actions_in(expr: Expr) -> list[str]:
     return [item.text for item in listed if isinstance(item, Label)]
 
 
+def _choice_in(step: Step) -> tuple[Quantity, str, list[str]]:
+    """The policy's symbol, the state and the actions of `π(s) = fast` or `π(s) ∈ {fast, slow}`."""
+    match step.claim.terms:
+        case (Quantity("pi", (Label(state),), sub, sup, ()), chosen):
+            relation = "∈" if isinstance(chosen, Call) else "="
+            require(step.claim.relations == (relation,), "it does not say that they are chosen")
+            require(state in step.scope.mdp.transitions, f"{state} has no actions")
+            return Quantity("pi", sub=sub, sup=sup), state, actions_in(chosen)
+    raise UnprovedError("it does not name a state's actions")
+
+
 @dataclass(frozen=True)
 class Greedy(Rule):
     """`π(s) = fast`, or `π(s) ∈ {fast, slow}`: exactly these actions have the best `q`.
 
-    `q` is Q with its scripts. What it needs comes from the premises or from `values`.
+    `q` is Q with its scripts, and `values` gives it a meaning.
     """
 
     q: Quantity
-    values: Algebra = field(default_factory=Algebra)
+    values: Algebra
     among_others: bool = False
     """The action named need only be one of the best."""
 
     def prove(self, step: Step) -> None:
-        match step.claim.terms:
-            case (Quantity("pi", (Label(state),)), chosen):
-                meaning = self.values.meaning(step.scope)
-                assume_premises(meaning, step)
-                worth = {
-                    action: meaning.facts.reduce(meaning.definition(self.q(state, action)))
-                    for action in meaning.dynamics.moves[state]
-                }
-                self._compare(worth, actions_in(chosen), step.scope)
-            case _:
-                raise UnprovedError("it does not name a state's actions")
+        symbol, state, chosen = _choice_in(step)
+        require(symbol in (POLICY, self._own_policy()), "it is about other action values")
+        self._rank(step.scope, state, chosen)
 
-    def _compare(self, worth: Mapping[str, Any], chosen: list[str], scope: Scope) -> None:
+    def _own_policy(self) -> Quantity:
+        """π* for Q*, π_k for Q_k, and π_1 for the Q of π_0."""
+        match self.q.sup:
+            case Quantity("pi", (), Number(digits)):
+                return Quantity("pi", sub=integer(int(digits) + 1))
+        return replace(self.q, letter=POLICY.letter)
+
+    def _rank(self, scope: Scope, state: str, chosen: list[str]) -> None:
+        meaning, sweep = self.values.meaning(scope), sweep_named(self.q.sub)
+        worth = {
+            action: meaning.action_value(self.q.sup, sweep, state, action)
+            for action in meaning.dynamics.moves[state]
+        }
         require(chosen and set(chosen) <= set(worth), "it names an action that is not there")
-        signs = _signs_of_lead(scope)
         for action, value in worth.items():
             allowed = {0} if action in chosen else {0, 1} if self.among_others else {1}
-            require(signs(worth[chosen[0]], value) <= allowed, f"{action} is ranked wrongly")
+            ahead, behind = (worth[chosen[0]], value)[:: meaning.dynamics.sense]
+            require(_signs_of_lead(ahead, behind, scope) <= allowed, f"{action} is ranked wrongly")
 
 
-def _signs_of_lead(scope: Scope) -> Callable[[Total, Total], set[int]]:
-    ranks = {Divergent.PLUS: 1, Divergent.MINUS: -1}
-
-    def signs(first: Total, second: Total) -> set[int]:
-        lead = first - second
-        if isinstance(lead, Divergent):
-            found = {0 if first is second else ranks[lead]}
-        else:
-            require(isinstance(lead, Exact), "the action values are not known")
-            found = set(scope.domain.signs(lead))
-        return {sign * scope.mdp.dynamics.sense for sign in found}
-
-    return signs
-
-
-@dataclass(frozen=True)
-class Chosen(Rule):
-    """`π(s) = fast`: the policy with that symbol takes that action."""
-
-    def prove(self, step: Step) -> None:
-        match step.claim.terms:
-            case (Quantity("pi", (Label(state),), sub, sup), Label(action)):
-                chances = Meaning(step.scope).chances(Quantity("pi", sub=sub, sup=sup))
-                require(list(chances[state]) == [action], "the policy acts otherwise")
-            case _:
-                raise UnprovedError("it does not name a state's action")
+def _signs_of_lead(first: Any, second: Any, scope: Scope) -> Set[int]:
+    if isinstance(first, Rational) and isinstance(second, Rational):
+        return {(first > second) - (first < second)}
+    if isinstance(lead := first - second, Divergent):
+        ranks = {Divergent.PLUS: {1}, Divergent.MINUS: {-1}, Divergent.NO_LIMIT: {-1, 1}}
+        return {0} if first is second else ranks[lead]
+    require(isinstance(lead, Exact), "the action values are not known")
+    return scope.domain.signs(lead)
 
 
 @dataclass(frozen=True)
@@ -135,5 +143,20 @@ class Improves(Greedy):
     among_others: bool = True
 
     def prove(self, step: Step) -> None:
-        Chosen().prove(step)
-        super().prove(step)
+        symbol, state, chosen = _choice_in(step)
+        taken = Backups(step.scope).chances(symbol)[state]
+        require(list(taken) == chosen, "the policy acts otherwise")
+        self._rank(step.scope, state, chosen)
+
+
+@dataclass(frozen=True)
+class Earns(Rule):
+    """`π(s) = fast`, of a policy that earns V* at discount 1. To be greedy is not enough there."""
+
+    values: Certified
+
+    def prove(self, step: Step) -> None:
+        symbol, state, chosen = _choice_in(step)
+        found = self.values.meaning(step.scope).certificate(STAR)
+        require(symbol == POLICY and step.scope.mdp.dynamics.discount == 1, "it is out of place")
+        require(found and [found.earned_by[state]] == chosen, "it is not shown to earn the values")

@@ -5,7 +5,7 @@ proved:   ‖V_0 - V‖ ≤ ‖TV_0 - V_0‖ + ‖TV_0 - V‖ ≤ ‖TV_0 - V_0�
 refused:  ‖V_0 - V‖ ≤ 0.9‖TV_0 - V_0‖/(1 - 0.9)
 
 Each distance is an unknown. A link must be a non-negative combination of triangle inequalities
-and of what the model's `Guarantee` gives. A claim about sweep k is tried at several k.
+and of what the model's `Guarantee` gives. A claim about sweep k holds for every k.
 """
 
 from __future__ import annotations
@@ -16,20 +16,20 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.exact.domain import Condition
-from symbellman.exact.field import Exact, Rational
+from symbellman.exact.field import Exact
+from symbellman.steps.backups import Backups
 from symbellman.steps.estimates import prove_modulus
 from symbellman.steps.forms import Linear
+from symbellman.steps.inheritance import check_same_values, check_sweeps
 from symbellman.steps.lemmas import GREEDY, DistanceMeaning
-from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, require
-from symbellman.steps.verifier import check_inheritance
+from symbellman.steps.sweep_index import START
 from symbellman.syntax.notation import DISCOUNT, IDENTITY, SWEEP, TRANSITIONS
 from symbellman.syntax.tree import (
     INFINITY,
     BigOperator,
     Chain,
     Number,
-    Quantity,
     chain,
     integer,
     walk,
@@ -39,7 +39,6 @@ NEUMANN_SERIES = chain(
     (IDENTITY - DISCOUNT * TRANSITIONS) ** integer(-1),
     BigOperator("sum", (SWEEP,), (DISCOUNT * TRANSITIONS) ** SWEEP, Number("0"), INFINITY),
 )
-SWEEPS_TRIED = (1, 2, 5)
 _LEMMAS_IN_A_LINK = 2
 
 
@@ -53,32 +52,32 @@ class Guarantee:
 
     @cached_property
     def proved(self) -> bool:
-        meaning = Meaning(self.scope)
-        prove_modulus(meaning, self.factor)
+        backups = Backups(self.scope)
+        prove_modulus(backups, self.factor)
         if self.times is not None:
-            require(meaning.dynamics.discount == 1, "times are for models with no discount")
-            require(not any(self.times[s] for s in meaning.dynamics.terminal), "an end takes time")
-            for state in meaning.dynamics.moves:
-                self._prove_time(meaning, state, self.times)
+            require(backups.dynamics.discount == 1, "times are for models with no discount")
+            require(not any(self.times[s] for s in backups.dynamics.terminal), "an end takes time")
+            for state in backups.dynamics.moves:
+                self._prove_time(backups, state, self.times)
         return True
 
-    def _prove_time(self, meaning: Meaning, state: str, times: Mapping[str, Exact]) -> None:
+    def _prove_time(self, backups: Backups, state: str, times: Mapping[str, Exact]) -> None:
         """τ = 1 + Pτ has no finite solution on a loop that is never left."""
-        policy, moves = self.scope.policy, meaning.dynamics.moves[state]
+        policy, moves = self.scope.policy, backups.dynamics.moves[state]
         if not times[state]:
             taken = [moves[action] for action in (policy.chances[state] if policy else moves)]
             onward = [target for move in taken for target in move.successors]
-            still = not any(times[t] or t in meaning.dynamics.terminal for t in onward)
-            paid = meaning.combine(None, state, lambda a: moves[a].reward) if policy else None
+            still = not any(times[t] or t in backups.dynamics.terminal for t in onward)
+            paid = backups.combine(None, state, lambda a: moves[a].reward) if policy else None
             pays = paid if policy else any(move.reward for move in taken)
             require(still and not pays and not (self.scope.start or {}).get(state), "it goes on")
             return
 
         def time(action: str) -> Any:
-            return 1 + meaning.lookahead(moves[action], times.__getitem__) - moves[action].reward
+            return 1 + backups.lookahead(moves[action], times.__getitem__) - moves[action].reward
 
-        options = [meaning.combine(None, state, time)] if policy else list(map(time, moves))
-        longest = all(meaning.at_least(times[state], option) for option in options)
+        options = [backups.combine(None, state, time)] if policy else list(map(time, moves))
+        longest = all(backups.at_least(times[state], option) for option in options)
         require(longest and times[state] in options, f"{state} takes another time")
 
 
@@ -88,34 +87,31 @@ class Distances(Rule):
     both_solve: bool = False
     """X and Y are taken to be fixed points of T."""
 
+    def supposition(self) -> object:
+        return object() if self.both_solve else None
+
     def prove(self, step: Step) -> None:
-        check_inheritance(self.guarantee.scope, step.scope)
-        require(step.claim.relations and self.guarantee.proved, "it claims nothing")
-        nodes = set(walk(step.claim))
-        if GREEDY in nodes:
+        check_same_values(self.guarantee.scope, step.scope)
+        check_sweeps(self.guarantee.scope, step.scope)
+        require(self.guarantee.proved, "its guarantee fails")
+        if GREEDY in walk(step.claim):
             _prove_greedy(step.scope)
         if step.claim == NEUMANN_SERIES:
             self._prove_powers_vanish(step.scope)
             return
         ends = self.guarantee.times is not None
-        for k in SWEEPS_TRIED if SWEEP in nodes else SWEEPS_TRIED[:1]:
-            meaning = DistanceMeaning(step.scope, self.guarantee.factor, ends, self.both_solve)
-            meaning.bindings[SWEEP] = Rational(k)
-            self._prove_links(step, meaning)
+        meaning = DistanceMeaning(step.scope, self.guarantee.factor, ends, self.both_solve)
+        wanted = list(_gaps(step.claim, meaning))
+        lemmas = [lemma for lemma in dict.fromkeys(meaning.lemmas()) if isinstance(lemma, Linear)]
+        for gap in wanted:
+            proved = any(meaning.follows(gap, lemmas, n) for n in range(_LEMMAS_IN_A_LINK + 1))
+            require(proved, "a link does not follow")
 
     def _prove_powers_vanish(self, scope: Scope) -> None:
         shrinks = scope.domain.implies(Condition(1 - self.guarantee.factor, ">"))
         times = self.guarantee.times
         ends = times is not None and all(times[state] for state in scope.mdp.transitions)
         require(scope.policy is not None and (shrinks or ends), "the series may not converge")
-
-    def _prove_links(self, step: Step, meaning: DistanceMeaning) -> None:
-        given = [gap for premise in step.premises for gap in _gaps(premise.claim, meaning)]
-        wanted = list(_gaps(step.claim, meaning))
-        lemmas = [x for x in dict.fromkeys([*given, *meaning.lemmas()]) if isinstance(x, Linear)]
-        for gap in wanted:
-            proved = any(meaning.follows(gap, lemmas, n) for n in range(_LEMMAS_IN_A_LINK + 1))
-            require(proved, "a link does not follow")
 
 
 def _gaps(claim: Chain, meaning: DistanceMeaning) -> Iterator[Any]:
@@ -128,13 +124,13 @@ def _gaps(claim: Chain, meaning: DistanceMeaning) -> Iterator[Any]:
 
 
 def _prove_greedy(scope: Scope) -> None:
-    meaning, first = Meaning(scope), Quantity("V", sub=integer(0))
+    backups = Backups(scope)
     require(scope.policy is None and GREEDY in scope.policies, "no greedy policy is named")
     for state, choice in scope.policies[GREEDY].chances.items():
         worth = {
-            action: meaning.dynamics.sense
-            * meaning.lookahead(move, lambda target: meaning.value(first, target))
-            for action, move in meaning.dynamics.moves[state].items()
+            action: backups.dynamics.sense
+            * backups.lookahead(move, lambda target: backups.value_in(None, START, target))
+            for action, move in backups.dynamics.moves[state].items()
         }
-        best = all(meaning.at_least(worth[a], other) for a in choice for other in worth.values())
+        best = all(backups.at_least(worth[a], other) for a in choice for other in worth.values())
         require(best, f"the policy is not greedy in {state}")

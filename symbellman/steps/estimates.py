@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from symbellman.exact.field import ZERO, Exact
+from symbellman.steps.backups import Backups
 from symbellman.steps.forms import Linear, total, unknown
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
@@ -112,7 +113,7 @@ class _Largest:
 
 class _Sizes(Meaning):
     def difference(self, state: str) -> Any:
-        require(state in self.dynamics.moves or state in self.dynamics.terminal, "no such state")
+        require(self.is_state(state), f"there is no state {state}")
         return ZERO if state in self.dynamics.terminal else unknown(state)
 
     def quantity(self, quantity: Quantity) -> Any:
@@ -164,7 +165,6 @@ class RowEstimate(Rule):
 
     def prove(self, step: Step) -> None:
         claim, meaning = step.claim, _Sizes(step.scope)
-        require(claim.relations, "it claims nothing")
         require(claim.terms[0] == moved_apart(step.scope, self.state), "it starts elsewhere")
         for _ in meaning.cases(claim):
             state = meaning.named(self.state)
@@ -180,9 +180,9 @@ class RowEstimate(Rule):
                 require(holds and left.at_most(right), f"link {index + 1} does not follow")
 
 
-def prove_modulus(meaning: Meaning, factor: Exact) -> None:
+def prove_modulus(backups: Backups, factor: Exact) -> None:
     """No row of γP, over the states that are not terminal, sums to more than the factor."""
-    dynamics, policy = meaning.dynamics, meaning.scope.policy
+    dynamics, policy = backups.dynamics, backups.scope.policy
     if factor == dynamics.discount:
         return  # A valid model's rows are probabilities.
     for state, moves in dynamics.moves.items():
@@ -190,6 +190,6 @@ def prove_modulus(meaning: Meaning, factor: Exact) -> None:
             action: total(p for target, p in move.successors.items() if target in dynamics.moves)
             for action, move in moves.items()
         }
-        rows = [meaning.combine(None, state, staying.__getitem__)] if policy else staying.values()
+        rows = [backups.combine(None, state, staying.__getitem__)] if policy else staying.values()
         for row in rows:
-            require(meaning.at_least(factor, dynamics.discount * row), f"{state} contracts less")
+            require(backups.at_least(factor, dynamics.discount * row), f"{state} contracts less")

@@ -22,7 +22,9 @@ class Linear:
             return Linear(self.weights, self.constant + other)
         weights = dict(self.weights)
         for unknown, weight in other.weights.items():
-            if total := weights.pop(unknown, ZERO) + weight:
+            if unknown not in weights:
+                weights[unknown] = weight
+            elif total := weights.pop(unknown) + weight:
                 weights[unknown] = total
         constant = self.constant + other.constant
         return Linear(weights, constant) if weights else constant
@@ -71,7 +73,8 @@ def unknown(key: Hashable) -> Linear:
 
 
 def total(terms: Iterable[Any]) -> Any:
-    return sum(terms, ZERO)
+    rest = iter(terms)
+    return sum(rest, next(rest, ZERO))
 
 
 class Array:
@@ -84,6 +87,10 @@ class Array:
     def identity(cls, size: int) -> Array:
         return cls([ONE if i == j else ZERO for j in range(size)] for i in range(size))
 
+    @property
+    def shape(self) -> list[int]:
+        return list(map(len, self.rows))
+
     def entries(self) -> list[Any]:
         return [entry for row in self.rows for entry in row]
 
@@ -91,10 +98,7 @@ class Array:
         return Array(map(function, row) for row in self.rows)
 
     def __add__(self, other: Array) -> Array:
-        shapes = isinstance(other, Array) and list(map(len, self.rows)) == list(
-            map(len, other.rows)
-        )
-        require(shapes, "the shapes differ")
+        require(isinstance(other, Array) and self.shape == other.shape, "the shapes differ")
         pairs = zip(self.rows, other.rows, strict=True)
         return Array([a + b for a, b in zip(*pair, strict=True)] for pair in pairs)
 
@@ -106,7 +110,7 @@ class Array:
     def __mul__(self, other: Any) -> Array:
         if not isinstance(other, Array):
             return self.map(lambda entry: entry * other)
-        require(len(self.rows[0]) == len(other.rows), "the shapes do not fit")
+        require(set(self.shape) == {len(other.rows)}, "the shapes do not fit")
         columns = list(zip(*other.rows, strict=True))
         return Array(
             [
@@ -135,15 +139,17 @@ class Facts:
 
     def __init__(self, undiscounted: bool = False) -> None:
         self._solved: dict[Hashable, Scalar] = {}
-        self._undiscounted = undiscounted
-        self._endless: list[Exact] = []
-        """What is left of equations such as V = 1 + V, which only an infinite V meets.
+        self.undiscounted = undiscounted
+        self._endless: list[tuple[Linear, Linear]] = []
+        """The sides of equations such as V = 1 + V, which only an infinite V meets.
 
-        Such an equation may be rewritten, but nothing is derived from it.
+        Such an equation may be restated, but nothing is derived from it.
         """
 
     def reduce(self, value: Any) -> Any:
         """The same value with every solved unknown replaced: zero if the facts imply that."""
+        if not self._solved:
+            return value
         if isinstance(value, Array):
             return value.map(self.reduce)
         while isinstance(value, Linear) and any(key in self._solved for key in value.weights):
@@ -153,9 +159,10 @@ class Facts:
             )
         return value
 
-    def assume_zero(self, value: Any) -> None:
-        if self._undiscounted and isinstance(value, Exact) and value:
-            self._endless.append(value)
+    def assume_equal(self, left: Any, right: Any) -> None:
+        value = left + -right
+        if self.undiscounted and isinstance(left, Linear) and isinstance(value, Exact) and value:
+            self._endless.append((left, right))
             return
         for entry in value.entries() if isinstance(value, Array) else [value]:
             entry = self.reduce(entry)
@@ -166,8 +173,10 @@ class Facts:
             else:
                 require(not entry, "its premises contradict each other")
 
-    def imply_zero(self, value: Any) -> bool:
-        value = self.reduce(value)
-        if isinstance(value, Array):
-            return not any(value.entries())
-        return not value or value in self._endless
+    def imply_equal(self, left: Any, right: Any) -> bool:
+        if isinstance(left, Exact) and isinstance(right, Exact):
+            return bool(left == right)  # Subtracting long fractions would cost a gcd.
+        gap = self.reduce(left + -right)
+        if isinstance(gap, Array):
+            return not any(gap.entries())
+        return not gap or any((left, right) == tuple(map(self.reduce, e)) for e in self._endless)

@@ -12,7 +12,8 @@ from symbellman.steps.estimates import FIRST, SECOND, operator_of
 from symbellman.steps.forms import Linear, unknown
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Scope, UnprovedError, require
-from symbellman.syntax.notation import DISCOUNT
+from symbellman.steps.sweep_index import SweepIndex, sweep_named
+from symbellman.syntax.notation import DISCOUNT, SWEEP
 from symbellman.syntax.tree import (
     Expr,
     Negation,
@@ -29,10 +30,19 @@ _LONGEST_TIME = symbol("#tau")
 
 
 class _Vector(NamedTuple):
-    """Operators, outermost first, applied to a letter. S is a sweep in place."""
+    """Operators, outermost first, applied to a letter.
+
+    S is a sweep in place, and K stands for the first k - 1 sweeps together.
+    """
 
     operators: str
     letter: str
+
+    @property
+    def before(self) -> _Vector | None:
+        """The vector from which one backup or sweep makes this one."""
+        single = self.operators[:1] in ("S", "T")
+        return self._replace(operators=self.operators[1:]) if single else None
 
 
 _START, _FIXED, _GREEDY = _Vector("", "V_0"), _Vector("", "V"), _Vector("", "V^g")
@@ -54,15 +64,16 @@ class DistanceMeaning(Meaning):
         super().__init__(scope)
         self.factor, self.ends, self.fixed = factor, ends, fixed
         self.vectors = {_FIXED: None}
-        self.domain = scope.domain.where(Condition(_LONGEST_TIME - 1, "≥"))
+        if ends:
+            self.domain = scope.domain.where(Condition(_LONGEST_TIME - 1, "≥"))
 
-    def is_positive(self, value: Exact) -> bool:
-        return -1 not in self.domain.signs(value)
+    def _never_negative(self, value: Exact) -> bool:
+        return self.at_least(value, ZERO)
 
     def quantity(self, quantity: Quantity) -> Any:
         if quantity == TIME_LEFT and self.ends:
             return _LONGEST_TIME
-        require(quantity == DISCOUNT, "only distances are known here")
+        require(quantity in (DISCOUNT, SWEEP), "only distances are known here")
         return super().quantity(quantity)
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Any:
@@ -87,9 +98,15 @@ class DistanceMeaning(Meaning):
                 return _GREEDY
             case Quantity("V", (), None, sup) if self.scope.policy_of(sup) is self.scope.policy:
                 return _FIXED
-            case Quantity("V", (), Expr() as sweep, None) if self(sweep) >= 0:
-                return _Vector(("S" if self.scope.order else "T") * int(self(sweep)), "V_0")
+            case Quantity("V", (), sub, None) if self.scope.period == 1 and (k := sweep_named(sub)):
+                sweeps = ("S" if self.scope.places else "T") * k.steps + "K" * k.general
+                return _Vector(sweeps, _START.letter)
         raise UnprovedError("a distance is not between two known vectors")
+
+    def _shrunk(self, rate: Exact, operators: str) -> Exact:
+        """The rate, once for each sweep that these operators make."""
+        general = operators.endswith("K")
+        return self.repeated(rate, SweepIndex(len(operators) - general, general))
 
     def lemmas(self) -> Iterator[Any]:
         """Forms that are never negative."""
@@ -99,12 +116,12 @@ class DistanceMeaning(Meaning):
                 if second != _FIXED and second.operators[depth - 1 : depth] != operator:
                     break
                 inner = [v._replace(operators=v.operators[depth:]) for v in (first, second)]
-                yield factor**depth * _apart(*inner) - _apart(first, second)
+                shrunk = self._shrunk(factor, first.operators[:depth])
+                yield shrunk * _apart(*inner) - _apart(first, second)
         for first, second in combinations(vectors, 2):
             yield from (_triangle(first, between, second) for between in vectors)
         for vector in vectors:
-            if vector.operators:
-                before = vector._replace(operators=vector.operators[1:])
+            if before := vector.before:
                 nearer = factor * _apart(before, _FIXED) - _apart(vector, _FIXED)
                 # These sums gather the error on one side: before the backup, and after it.
                 yield nearer + _triangle(before, vector, _FIXED)
@@ -130,10 +147,9 @@ class DistanceMeaning(Meaning):
         time = _LONGEST_TIME
         for vector in vectors:
             if vector.letter == _START.letter:
-                shrunk = (1 - ONE / time) ** len(vector.operators)
+                shrunk = self._shrunk(1 - ONE / time, vector.operators)
                 yield shrunk * time * residual - _apart(vector, _FIXED)
-                if vector.operators:
-                    before = vector._replace(operators=vector.operators[1:])
+                if before := vector.before:
                     yield (time - 1) * _apart(vector, before) - _apart(vector, _FIXED)
         if _GREEDY in vectors:
             yield 2 * (time - 1) * residual - _apart(_GREEDY, _FIXED)
@@ -141,13 +157,15 @@ class DistanceMeaning(Meaning):
     def follows(self, gap: Any, lemmas: list[Linear], depth: int) -> bool:
         """Whether taking away multiples of the lemmas leaves nothing negative."""
         if not isinstance(gap, Linear):
-            return self.is_positive(gap)
-        short = next((key for key, w in gap.weights.items() if not self.is_positive(w)), None)
+            return self._never_negative(gap)
+        short = next((key for key, w in gap.weights.items() if not self._never_negative(w)), None)
         if short is None:
-            return self.is_positive(gap.constant)
+            return self._never_negative(gap.constant)
         for lemma in lemmas if depth else ():
             if short in lemma.weights:
                 share = gap.weights[short] / lemma.weights[short]
-                if self.is_positive(share) and self.follows(gap - lemma * share, lemmas, depth - 1):
+                if self._never_negative(share) and self.follows(
+                    gap - lemma * share, lemmas, depth - 1
+                ):
                     return True
         return False

@@ -1,246 +1,202 @@
-"""What written mathematics means in a model.
-
-The Bellman equations are restated here from the model's numbers, apart from the solver's backup.
-"""
+"""What written mathematics means in a model."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from symbellman.exact.domain import Condition
 from symbellman.exact.evaluation import Evaluator
-from symbellman.exact.field import ONE, ZERO, Exact, Rational
-from symbellman.model.dynamics import Move, Policy
-from symbellman.steps.forms import Array, Extreme, Facts, Linear, Scalar, total, unknown
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, symbol
+from symbellman.model.dynamics import Move
+from symbellman.steps.backups import Backups
+from symbellman.steps.forms import Array, Facts, total, unknown
 from symbellman.steps.records import Scope, UnprovedError, require
-from symbellman.syntax.notation import (
-    ACTION,
-    NEXT_ACTION,
-    NEXT_STATE,
-    STAR,
-    STATE,
-    SWEEP,
-    TIME,
-    chance_of,
-    subscripted,
-)
-from symbellman.syntax.tree import (
-    BigOperator,
-    Expr,
-    Label,
-    Matrix,
-    Product,
-    Quantity,
-    children,
-    integer,
-)
+from symbellman.steps.sweep_index import ANY_SWEEP, SweepIndex, sweep_named
+from symbellman.syntax.notation import ACTION, NEXT_ACTION, NEXT_STATE, STATE, chance_of
+from symbellman.syntax.tree import BigOperator, Expr, Label, Matrix, Product, Quantity, children
 
-Bindings = dict[Expr, Any]
-"""The index letters s, a, s', a' to names, and k and t to numbers."""
-_INDICES = {STATE, ACTION, NEXT_STATE, NEXT_ACTION}
+_INDICES = {index.letter for index in (STATE, ACTION, NEXT_STATE, NEXT_ACTION)}
+_CHANCES = [chance_of("p", (NEXT_STATE,), now) for now in ((STATE, ACTION), (STATE,))]
+_HIGHEST_PLAIN_POWER = 100_000
 
 
-def free_indices(expr: Expr) -> set[Expr]:
-    if isinstance(expr, Quantity) and not expr.args and expr in _INDICES:
-        return {expr}
-    found: set[Expr] = set()
-    for child in children(expr):
-        found |= free_indices(child)
-    return found - set(expr.indices) if isinstance(expr, BigOperator) else found
+def _index_letter(expr: Expr) -> str:
+    """The letter of s, a, s' or a', and "" for anything else."""
+    if type(expr) is not Quantity or expr.letter not in _INDICES:
+        return ""
+    return "" if expr.args or expr.sub or expr.sup or expr.given else expr.letter
 
 
-class Meaning(Evaluator):
-    """Values of states and actions are unknowns, unless `facts` settle them."""
+def free_indices(expr: Expr) -> set[str]:
+    if letter := _index_letter(expr):
+        return {letter}
+    found: set[str] = set().union(*map(free_indices, children(expr)))
+    return found - set(map(_index_letter, expr.indices)) if type(expr) is BigOperator else found
 
+
+class Meaning(Backups, Evaluator):
     def __init__(self, scope: Scope) -> None:
-        super().__init__(scope.mdp.values)
-        self.scope, self.dynamics = scope, scope.mdp.dynamics
-        self.facts = Facts(self.dynamics.discount == 1)
-        self.bindings: Bindings = {SWEEP: Rational(1), TIME: ZERO}
+        Backups.__init__(self, scope)
+        Evaluator.__init__(self, scope.mdp.values)
+        self.bindings: dict[str, str] = {}
+        """The state or action that each index letter stands for."""
+        self._powers: dict[Exact, Exact] = {}
 
     def cases(self, expr: Expr) -> Iterator[None]:
         """Bind a general formula's s and a to each state and action of the model in turn."""
-        free = free_indices(expr)
-        moves = self.dynamics.moves
-        for state in moves if STATE in free else [""]:
-            for action in moves[state] if ACTION in free else [""]:
-                self.bindings |= {STATE: state, ACTION: action}
+        free, moves = free_indices(expr), self.dynamics.moves
+        require(free <= {"s", "a"} and free != {"a"}, "an index is not bound")
+        if not free:
+            yield
+        for state in moves if free else ():
+            for more in [{"a": action} for action in moves[state]] if "a" in free else [{}]:
+                self.bindings = {"s": state, **more}
+                self.facts = Facts(self.facts.undiscounted)
                 yield
 
     def named(self, expr: Expr) -> str:
         """The state or action that a label or an index letter stands for."""
-        name = expr.text if isinstance(expr, Label) else self.bindings.get(expr)
-        require(isinstance(name, str), "an argument is neither a state nor an action")
-        return str(name)
+        name = expr.text if type(expr) is Label else self.bindings.get(_index_letter(expr))
+        if name is None:
+            raise UnprovedError("an argument is neither a state nor an action")
+        return name
 
-    def move(self, state: str, action: str) -> Move[Exact]:
-        require(action in self.dynamics.moves.get(state, ()), f"{state} has no action {action}")
-        return self.dynamics.moves[state][action]
-
-    def chances(self, symbol: Expr | None) -> Policy:
-        if (policy := self.scope.policy_of(symbol)) is None:
-            raise UnprovedError("no policy is named")
-        return policy.chances
+    def __call__(self, expr: Expr) -> Any:
+        return self.quantity(expr) if type(expr) is Quantity else super().__call__(expr)
 
     def other(self, expr: Expr) -> Any:
         match expr:
-            case Quantity():
-                return self.bindings[expr] if expr in self.bindings else self.quantity(expr)
+            case BigOperator("sum" | "max" | "min" as operator, (index,), body, None, None):
+                terms, outer = [], self.bindings
+                for name in self._range(operator, _index_letter(index), body):
+                    self.bindings = {**outer, _index_letter(index): name}
+                    terms.append(self(body))
+                self.bindings = outer
+                return total(terms) if operator == "sum" else self.extreme(operator, terms)
             case Matrix(rows):
                 return Array(map(self, row) for row in rows)
-            case BigOperator("sum" | "max" | "min" as operator, (index,), body, None, None):
-                terms = list(self._over(index, body))
-                return total(terms) if operator == "sum" else self.extreme(operator, terms)
         raise UnprovedError(f"{type(expr).__name__} has no meaning here")
 
-    def _over(self, index: Expr, body: Expr) -> Iterator[Any]:
-        if index in (ACTION, NEXT_ACTION):
-            state = self.named(STATE if index == ACTION else NEXT_STATE)
-            names: Iterable[str] = self.dynamics.moves.get(state, [""])
-        elif index == NEXT_STATE and _is_weighted_by_chance(body):
-            moves = self.dynamics.moves[self.named(STATE)]
-            names = moves[self.named(ACTION) if len(moves) > 1 else next(iter(moves))].successors
-        else:
-            names = self.dynamics.moves if index == STATE else self.scope.mdp.states
-        outer = dict(self.bindings)
-        for name in names:
-            self.bindings[index] = name
-            yield self(body)
-        self.bindings = outer
+    def _range(self, operator: str, index: str, body: Expr) -> Iterable[str]:
+        if index in ("a", "a'"):
+            # A terminal state has one nameless action, worth the state's own value.
+            return self.dynamics.moves.get(self.named(STATE if index == "a" else NEXT_STATE), [""])
+        require(index, "it ranges over neither states nor actions")
+        if index == "s":
+            return self.dynamics.moves
+        first = body.factors[0] if isinstance(body, Product) else body
+        if operator != "sum" or first not in _CHANCES:
+            return self.scope.mdp.states
+        # The terms that are left out have the factor 0.
+        return self._move_in(list(map(self.named, first.given)))[0].successors
+
+    def _move_in(self, names: list[str]) -> tuple[Move[Exact], list[str]]:
+        """The move that the arguments of p or r name, and those arguments in full."""
+        if self.scope.mdp.is_reward_process:
+            names = [names[0], *self.dynamics.moves.get(names[0], ()), *names[1:]]
+        require(names[1:], "it names no action")
+        return self.move(names[0], names[1]), names
 
     def quantity(self, quantity: Quantity) -> Any:
-        names = [self.named(arg) for arg in (*quantity.given, *quantity.args)]
-        if quantity.letter in "pr" and names and self.scope.mdp.is_reward_process:
-            names[1:] = [*self.dynamics.moves[names[0]], *names[1:]]
-        match quantity.letter, names:
-            case "gamma", []:
-                return self.dynamics.discount
-            case "V", []:
-                return Array([self.value(quantity, state)] for state in self.dynamics.moves)
-            case (("V" | "Q"), [state, *_]) if state in self.dynamics.terminal:
-                return self.dynamics.terminal[state]
+        letter, names = quantity.letter, list(map(self.named, quantity.given + quantity.args))
+        if quantity.sub or quantity.sup:
+            scripted = letter in ("V", "Q", "A", "pi") or (letter in ("P", "r") and not names)
+            require(scripted, f"{letter} takes no script here")
+        match letter, names:
             case "V", [state]:
                 return self.value(quantity, state)
+            case "gamma", []:
+                return self.dynamics.discount
+            case (("p" | "r"), [_, *_]):
+                return self._of_a_move(letter, *self._move_in(names))
+            case "Q", [state, _] if state in self.dynamics.terminal:
+                return self.dynamics.terminal[state]
             case (("Q" | "A"), [state, action]):
                 self.move(state, action)
-                return unknown(self.key(quantity, state, action))
+                whose, sweep = self.whose(quantity.sup), sweep_named(quantity.sub)
+                return unknown((letter, whose, sweep, state, action))
             case "pi", [state, action]:
                 choice = self.chances(Quantity("pi", sub=quantity.sub, sup=quantity.sup))
-                return choice[state].get(action, ZERO) if state in choice else ONE
-            case "p", [state, action, target]:
-                return self.move(state, action).successors.get(target, ZERO)
-            case "r", [state, action]:
-                return self.move(state, action).reward
-            case "r", [state, action, target]:
-                return self._reward_given(state, action, target)
+                if state in self.dynamics.terminal and not action:
+                    return ONE
+                self.move(state, action)
+                return choice[state].get(action, ZERO)
+            case "V", []:
+                return Array([self.value(quantity, state)] for state in self.dynamics.moves)
+            case "k", []:
+                return ANY_SWEEP
             case "I", []:
                 return Array.identity(len(self.dynamics.moves))
-            case ("P" | "r") as letter, []:
-                return self._matrix_part(letter, quantity.sup)
-        raise UnprovedError(f"{quantity.letter} has no meaning here")
+            case (("P" | "r"), []) if quantity.sub is None:
+                return self.matrix_part(letter, quantity.sup)
+        raise UnprovedError(f"{letter} has no meaning here")
 
-    def key(self, quantity: Quantity, *names: str) -> tuple[Any, ...]:
-        sweep = None if quantity.sub is None else self(quantity.sub)
-        policy = self.scope.policy_of(quantity.sup)
-        whose = quantity.sup if quantity.sup in self.scope.policies else policy is None and STAR
-        return quantity.letter, whose, sweep, *names
+    def _of_a_move(self, letter: str, move: Move[Exact], names: list[str]) -> Exact:
+        match letter, names:
+            case "p", [_, _, target] if self.is_state(target):
+                return move.successors.get(target, ZERO)
+            case "r", [_, _]:
+                return move.reward
+            case "r", [state, action, target] if target in move.successors:
+                mdp = self.scope.mdp
+                outcomes = [o for o in mdp.transitions[state][action] if o.to == target]
+                paid = mdp.value_of(outcomes[0].reward)
+                if len(outcomes) > 1:
+                    weighted = (mdp.value_of(p) * mdp.value_of(r) for _, p, r in outcomes)
+                    paid = total(weighted) / move.successors[target]
+                bonus = mdp.state_rewards.get(state)
+                return paid if bonus is None else paid + mdp.value_of(bonus)
+        raise UnprovedError(f"{letter} has no meaning here")
 
-    def value(self, letter: Quantity, state: str) -> Scalar:
+    def value(self, letter: Quantity, state: str) -> Any:
         """V(state), with the scripts of `letter`."""
-        if state in self.dynamics.terminal:
-            return self.dynamics.terminal[state]
-        require(state in self.dynamics.moves, f"there is no state {state}")
-        key = ("V", *self.key(letter, state)[1:])
-        return (self.scope.start or {}).get(state, ZERO) if key[2] == 0 else unknown(key)
-
-    def _reward_given(self, state: str, action: str, target: str) -> Exact:
-        mdp = self.scope.mdp
-        outcomes = [o for o in mdp.transitions[state][action] if o.to == target]
-        paid: Exact = total(self(o.probability) * self(o.reward) for o in outcomes)
-        bonus: Exact = self(mdp.state_rewards[state]) if state in mdp.state_rewards else ZERO
-        return bonus + paid / self.move(state, action).successors[target]
-
-    def _matrix_part(self, letter: str, symbol: Expr | None) -> Array:
-        policy, states = self.chances(symbol), list(self.dynamics.moves)
-
-        def average(state: str, of: Callable[[Move[Exact]], Any]) -> Any:
-            return total(p * of(self.move(state, a)) for a, p in policy[state].items())
-
-        def chance(state: str, target: str) -> Any:
-            return average(state, lambda move: move.successors.get(target, ZERO))
-
-        if letter == "P":
-            return Array([chance(state, target) for target in states] for state in states)
-        held = self.dynamics.terminal
-        return Array(
-            [average(state, lambda move: self.lookahead(move, lambda t: held.get(t, ZERO)))]
-            for state in states
-        )
-
-    def lookahead(self, move: Move[Exact], value: Callable[[str], Any]) -> Any:
-        ahead = total(chance * value(target) for target, chance in move.successors.items())
-        return move.reward + self.dynamics.discount * ahead
-
-    def combine(self, symbol: Expr | None, state: str, worth: Callable[[str], Any]) -> Any:
-        """A policy's average of the actions' worth, or for the optimum the best of them."""
-        if (policy := self.scope.policy_of(symbol)) is not None:
-            return total(chance * worth(a) for a, chance in policy.chances[state].items())
-        return self.extreme(self.scope.mdp.objective, list(map(worth, self.dynamics.moves[state])))
+        return self.value_in(letter.sup, sweep_named(letter.sub), state)
 
     def definition(self, quantity: Quantity) -> Any:
         """What the model says that V(s), V_k(s), Q(s, a), Q_k(s, a) or A(s, a) equals."""
-        names = [self.named(arg) for arg in quantity.args]
-        if quantity.letter == "V" and not names:
-            return Array([self.definition(quantity(state))] for state in self.dynamics.moves)
-        state = names[0]
-        if state in self.dynamics.terminal:
-            return self.dynamics.terminal[state]
-        now = Quantity("V", sub=quantity.sub, sup=quantity.sup)
-        before = now if now.sub is None else subscripted(now, now.sub - integer(1))
-        order = self.scope.order
-        updated = order[: order.index(state)] if order else ()
-
-        def worth(action: str) -> Any:
-            return self.lookahead(
-                self.move(state, action), lambda t: self.value(now if t in updated else before, t)
-            )
-
-        match quantity.letter:
-            case "V":
-                return self.combine(quantity.sup, state, worth)
-            case "Q":
-                return worth(names[1])
-            case "A":
-                return worth(names[1]) - self.value(now, state)
-        raise UnprovedError(f"the model does not define {quantity.letter}")
-
-    def extreme(self, function: str, options: list[Any]) -> Any:
-        """A max or min. One that is not decided becomes an unknown of its own."""
-        sense = 1 if function == "max" else -1
-        # Only options with the same weights on the unknowns can be compared.
-        alike: dict[Any, list[Any]] = {}
-        for option in map(self.facts.reduce, options):
-            shape = frozenset(option.weights.items()) if isinstance(option, Linear) else None
-            rivals = alike.setdefault(shape, [])
-            if not any(self.at_least(other * sense, option * sense) for other in rivals):
-                rivals[:] = [r for r in rivals if not self.at_least(option * sense, r * sense)]
-                rivals.append(option)
-        kept = [option for rivals in alike.values() for option in rivals]
-        return kept[0] if len(kept) == 1 else unknown(Extreme(function, frozenset(kept)))
-
-    def at_least(self, left: Any, right: Any) -> bool:
-        if isinstance(left, Rational) and isinstance(right, Rational):
-            return bool(left >= right)  # Subtracting long fractions would cost a gcd.
-        gap = left - right
-        return not isinstance(gap, Linear) and -1 not in self.scope.domain.signs(gap)
+        names, symbol = list(map(self.named, quantity.args)), quantity.sup
+        sweep = sweep_named(quantity.sub)
+        match quantity.letter, names:
+            case "V", []:
+                return Array([self.definition(quantity(state))] for state in self.dynamics.moves)
+            case (("V" | "Q"), [state, *_]) if state in self.dynamics.terminal:
+                return self.dynamics.terminal[state]
+            case "V", [state] if state in self.dynamics.moves:
+                if sweep and self.scope.period > 1:
+                    greedy = not sweep.general and (sweep.steps - 1) % self.scope.period == 0
+                    require(greedy, "this sweep keeps to earlier actions")
+                return self.combine(
+                    symbol, state, lambda action: self.action_value(symbol, sweep, state, action)
+                )
+            case "Q", [state, action]:
+                return self.action_value(symbol, sweep, state, action)
+            case "A", [state, action]:
+                worth = self.action_value(symbol, sweep, state, action)
+                return worth - self.value_in(symbol, sweep, state)
+        raise UnprovedError(f"the model does not define this {quantity.letter}")
 
     def power(self, base: Any, exponent: Any) -> Any:
-        if not isinstance(base, Array):
-            require(isinstance(base, Exact), "it raises an unknown to a power")
-            return super().power(base, exponent)
-        require(exponent == -1, "only the inverse of a matrix is known")
-        determinant, adjugate = base.determinant_and_adjugate()
-        return adjugate * (ONE / determinant)
+        if isinstance(base, Array):
+            require(exponent == -1, "only the inverse of a matrix is known")
+            determinant, adjugate = base.determinant_and_adjugate()
+            return adjugate * (ONE / determinant)
+        require(isinstance(base, Exact) and isinstance(exponent, Exact), "a power is unknown")
+        if not isinstance(exponent, Rational):
+            return self.repeated(base, SweepIndex.of(exponent))
+        # The limits on what a user may type are not meant for a solution's own polynomials.
+        whole = exponent.q == 1 and 0 <= exponent <= _HIGHEST_PLAIN_POWER
+        return base ** int(exponent) if whole else super().power(base, exponent)
+
+    def repeated(self, base: Exact, times: SweepIndex) -> Exact:
+        """base^k and the like. All that is known of base^(k - 1) is that it is not negative."""
+        if not times.general:
+            return base**times.steps
+        if base not in self._powers:
+            require(self.at_least(base, ZERO), "a negative number is raised to the power k")
+            self._powers[base] = symbol(f"#power{len(self._powers)}")
+            self.domain = self.domain.where(Condition(self._powers[base], "≥"))
+        return self._powers[base] * base**times.steps
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Any:
         if function in ("max", "min"):
@@ -248,15 +204,9 @@ class Meaning(Evaluator):
         if function == "tuple":
             return Array([self(arg)] for arg in args)
         if function in ("det", "adj"):
-            return self(args[0]).determinant_and_adjugate()[function == "adj"]
+            return self(*args).determinant_and_adjugate()[function == "adj"]
         if function in ("abs", "norm"):
-            inner = self(args[0])
+            inner = self(*args)
             parts = inner.entries() if isinstance(inner, Array) else [inner]
             return self.extreme("max", [signed for part in parts for signed in (part, -part)])
         return super().call(function, args)
-
-
-def _is_weighted_by_chance(body: Expr) -> bool:
-    """Whether a sum over s' has the factor p(s' | s, a), so that only successors count."""
-    first = body.factors[0] if isinstance(body, Product) else body
-    return first in [chance_of("p", (NEXT_STATE,), now) for now in ((STATE, ACTION), (STATE,))]

@@ -18,9 +18,12 @@ from symbellman.syntax.tree import Chain, Quantity
 class Planted(Rule):
     """The first link is false of the model, and every later link holds."""
 
+    def supposition(self) -> object:
+        return object()
+
     def prove(self, step: Step) -> None:
         (quantity, *terms), relations = step.claim.terms, step.claim.relations
-        require(isinstance(quantity, Quantity) and terms, "it states no value")
+        require(isinstance(quantity, Quantity) and relations[0] == "=", "it states no value")
         assert isinstance(quantity, Quantity)
         meaning = Meaning(step.scope)
         gap = meaning.definition(quantity) - meaning(terms[0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from symbellman.exact.field import ONE, ZERO, Exact
@@ -27,19 +28,20 @@ class _ProgramMeaning(CertifiedMeaning):
         known = self.occupancies
         return unknown((state, action)) if known is None else known.get((state, action), ZERO)
 
+    @cached_property
+    def _ways_in(self) -> dict[str, list[tuple[str, str, Exact]]]:
+        found: dict[str, list[tuple[str, str, Exact]]] = {}
+        for source, offered in self.dynamics.moves.items():
+            for action, move in offered.items():
+                for target, chance in move.successors.items():
+                    found.setdefault(target, []).append((source, action, chance))
+        return found
+
     def balance(self, state: str) -> Any:
         """Visits to a state, less those that come from earlier steps."""
-        moves = self.dynamics.moves
-        arriving = total(
-            move.successors[state] * self.occupancy(source, action)
-            for source, offered in moves.items()
-            for action, move in offered.items()
-            if state in move.successors
-        )
-        return (
-            total(self.occupancy(state, a) for a in moves[state])
-            - self.dynamics.discount * arriving
-        )
+        visits = total(self.occupancy(state, action) for action in self.dynamics.moves[state])
+        arriving = total(p * self.occupancy(s, a) for s, a, p in self._ways_in.get(state, ()))
+        return visits - self.dynamics.discount * arriving
 
     def quantity(self, quantity: Quantity) -> Any:
         moves, held = self.dynamics.moves, self.dynamics.terminal
@@ -67,18 +69,32 @@ class Program(Certified):
         meaning.occupancies = self.occupancies
         return meaning
 
+    def supposition(self) -> object:
+        return self.occupancies  # The dual may have other solutions.
+
+    @cached_property
+    def _solved_in(self) -> set[Scope]:
+        return set()
+
     def prove(self, step: Step) -> None:
-        if self.occupancies is not None and "_optimal" not in vars(self):
+        if self.occupancies is not None and step.scope not in self._solved_in:
             meaning = self.meaning(step.scope)
             require(all(meaning.balance(s) == 1 for s in meaning.dynamics.moves), "μ is not a flow")
             require(all(meaning.at_least(x, ZERO) for x in self.occupancies.values()), "μ < 0")
             require(meaning(PRIMAL) == meaning(DUAL), "the two objectives differ")
-            vars(self)["_optimal"] = True
+            self._solved_in.add(step.scope)
         super().prove(step)
 
 
+class _Requirement(Rule):
+    """A program asks this of its variables, so it is no fact that another step can use."""
+
+    def supposition(self) -> object:
+        return object()
+
+
 @dataclass(frozen=True)
-class Constraint(Rule):
+class Constraint(_Requirement):
     """The primal's constraint for one state and action: V(s) is no worse than that backup."""
 
     state: str
@@ -94,7 +110,7 @@ class Constraint(Rule):
 
 
 @dataclass(frozen=True)
-class Flow(Rule):
+class Flow(_Requirement):
     """The dual's constraint for one state: its visits are the start plus what flows in."""
 
     state: str

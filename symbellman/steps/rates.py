@@ -15,8 +15,8 @@ from symbellman.steps.forms import total
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.measured import Measured
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
-from symbellman.syntax.notation import TRANSITIONS
-from symbellman.syntax.tree import Call, Expr, Power, Product
+from symbellman.syntax.notation import DISCOUNT, TRANSITIONS
+from symbellman.syntax.tree import Call, Expr, Power, Product, walk
 
 SPECTRAL_RADIUS = Call("rho", (TRANSITIONS,))
 
@@ -59,6 +59,11 @@ class Spectral(Rule):
     witness: Mapping[str, Exact]
 
     def prove(self, step: Step) -> None:
+        # Only for such a claim does what holds at both ends hold between them.
+        first, *rest = step.claim.terms
+        plain = first in (SPECTRAL_RADIUS, DISCOUNT * SPECTRAL_RADIUS)
+        plain &= not any(SPECTRAL_RADIUS in walk(term) for term in rest)
+        require(plain and set(step.claim.relations) <= {"=", "≈"}, "it does not state the rate")
         for end in ("min", "max"):
             _Enclosure(witness=self.witness, end=end).prove(replace(step, premises=()))
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from symbellman.exact.domain import Domain
 from symbellman.exact.field import Exact
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
-from symbellman.syntax.notation import STAR
+from symbellman.syntax.notation import POLICY, STAR
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Chain, Expr
 
@@ -40,16 +41,37 @@ class Scope:
     """V_0, which is 0 if not given."""
     order: tuple[str, ...] | None = None
     """The order of in-place sweeps, or None for synchronous ones."""
+    period: int = 1
+    """One sweep in so many is greedy. The others repeat its first best actions."""
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """When each state is updated within a sweep in place. Empty for synchronous sweeps."""
+        if self.order is not None:
+            require(sorted(self.order) == sorted(self.mdp.transitions), "the order misses a state")
+        return {state: place for place, state in enumerate(self.order or ())}
 
     def policy_of(self, symbol: Expr | None) -> CheckedPolicy | None:
         """The policy that a superscript names, or None for the optimum."""
-        return None if symbol == STAR else self.policies.get(symbol or STAR, self.policy)
+        if symbol is None:
+            return self.policy
+        if symbol in self.policies or symbol == STAR:
+            return self.policies.get(symbol)
+        require(symbol == POLICY and self.policy, "a symbol names no policy")
+        return self.policy
 
 
 class Rule(ABC):
     @abstractmethod
     def prove(self, step: Step) -> None:
         """Raise UnprovedError unless the claim follows, given that its premises hold."""
+
+    def supposition(self) -> object:
+        """What the claim rests on beyond its scope. Only steps that agree on it can be combined.
+
+        None is for a plain fact about the model, and a new object for a claim that is no fact.
+        """
+        return None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,8 +83,11 @@ class Step:
     remark: Step | None = None
     """A further claim whose last term is shown in brackets, such as the action that won."""
 
+    def __str__(self) -> str:
+        return TextPrinter(self.scope.mdp.notation)(self.claim)
+
     def __repr__(self) -> str:
-        return f"<Step {TextPrinter(self.scope.mdp.notation)(self.claim)}>"
+        return f"<Step {self}>"
 
 
 def steps_as_json(steps: Iterable[Step]) -> list[dict[str, Any]]:
@@ -75,7 +100,7 @@ def steps_as_json(steps: Iterable[Step]) -> list[dict[str, Any]]:
                 listed.append(premise)
     return [
         {
-            "claim": TextPrinter(step.scope.mdp.notation)(step.claim),
+            "claim": str(step),
             "rule": type(step.rule).__name__,
             "premises": [position[premise] for premise in step.premises],
         }

@@ -12,6 +12,7 @@ from symbellman.exact.field import ZERO, Exact, Rational
 from symbellman.model.records import Sample
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.forms import total
+from symbellman.steps.inheritance import check_same_values
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Scope, Step, UnprovedError, require
 from symbellman.syntax.tree import Chain, Quantity
@@ -32,19 +33,27 @@ class Replay:
     def meaning(self) -> Meaning:
         return Meaning(self.scope)
 
-    def total_from(self, episode: int, time: int) -> Any:
-        """The return, as the plain discounted sum."""
-        dynamics, rest = self.meaning.dynamics, self.episodes[episode][time:]
-        paid = [self.meaning(sample.reward) for sample in rest]
-        paid.append(dynamics.terminal.get(self.episodes[episode][-1].to, ZERO))
-        return total(reward * dynamics.discount**k for k, reward in enumerate(paid) if reward)
+    @cached_property
+    def returns(self) -> list[list[Any]]:
+        """G_t for each step of each episode. A terminal state's value is the last term."""
+        dynamics, found = self.meaning.dynamics, []
+        for episode in self.episodes:
+            totals = [dynamics.terminal.get(last.to, ZERO) for last in episode[-1:]]
+            for sample in reversed(episode):
+                totals.append(self.meaning(sample.reward) + dynamics.discount * totals[-1])
+            found.append(totals[:0:-1])
+        return found
+
+    @cached_property
+    def _first_visits(self) -> set[tuple[int, int]]:
+        return {
+            (index, time)
+            for index, episode in enumerate(self.episodes)
+            for time in {s.state: t for t, s in reversed(list(enumerate(episode)))}.values()
+        }
 
     def counted(self, episode: int, time: int) -> bool:
-        steps = self.episodes[episode]
-        repeat = self.method == "first-visit-mc" and any(
-            s.state == steps[time].state for s in steps[:time]
-        )
-        return not repeat
+        return self.method != "first-visit-mc" or (episode, time) in self._first_visits
 
     def steps_from(self, *key: str) -> list[tuple[int, int, Sample]]:
         return self._steps.get(key, [])
@@ -61,7 +70,7 @@ class Replay:
     def _target(self, table: Table, episode: int, time: int) -> Any:
         steps, dynamics = self.episodes[episode], self.meaning.dynamics
         if self.method.endswith("mc"):
-            return self.total_from(episode, time) if self.counted(episode, time) else None
+            return self.returns[episode][time] if self.counted(episode, time) else None
         to = steps[time].to
         if to in dynamics.terminal:
             later = dynamics.terminal[to]
@@ -107,29 +116,39 @@ class Replay:
         for key in table if self.alpha is None and self.method.endswith("mc") else ():
             visits = [(i, t) for i, t, _ in self.steps_from(*key) if self.counted(i, t)]
             if visits:
-                table[key] = total(self.total_from(*visit) for visit in visits) / len(visits)
+                table[key] = total(self.returns[i][t] for i, t in visits) / len(visits)
         return table
 
 
 class _SampledMeaning(Meaning):
     def __init__(self, scope: Scope, replay: Replay, table: Table, episode: int) -> None:
         super().__init__(scope)
+        check_same_values(replay.scope, scope)
         self.replay, self.table, self.episode = replay, table, episode
 
     def quantity(self, quantity: Quantity) -> Any:
         names = tuple(self.named(arg) for arg in (*quantity.given, *quantity.args))
-        taken = [sample for _, _, sample in self.replay.steps_from(*names[:2])]
+        taken = self.replay.steps_from(*names[:2])
+        require(
+            quantity.sup is None and (quantity.letter == "G") == bool(quantity.sub),
+            "a stray script",
+        )
         match quantity.letter:
-            case "V" | "Q" if names in self.table:
+            case "V" | "Q" if names in self.table and quantity.letter == "VQ"[len(names) - 1]:
                 return self.table[names]
             case "V" if names[0] in self.dynamics.terminal:
                 return self.dynamics.terminal[names[0]]
             case "G" if quantity.sub is not None:
-                return self.replay.total_from(self.episode, int(self(quantity.sub)))
-            case "p" if taken:
-                return Rational(sum(sample.to == names[2] for sample in taken), len(taken))
-            case "r" if taken:
-                return total(self(sample.reward) for sample in taken) / len(taken)
+                time, totals = self(quantity.sub), self.replay.returns[self.episode]
+                require(
+                    isinstance(time, Rational) and time.q == 1 and 0 <= time < len(totals),
+                    "the episode has no such step",
+                )
+                return totals[int(time)]
+            case "p" if taken and len(names) == 3:
+                return Rational(sum(sample.to == names[2] for *_, sample in taken), len(taken))
+            case "r" if taken and len(names) < 3:
+                return total(self(sample.reward) for *_, sample in taken) / len(taken)
             case "gamma":
                 return self.dynamics.discount
         raise UnprovedError(f"the episodes give {quantity.letter} no meaning")
@@ -144,6 +163,9 @@ class Sampled(Algebra):
 
     replay: Replay
     place: tuple[int, int] | None = None
+
+    def supposition(self) -> object:
+        return self.replay, self.place
 
     def meaning(self, scope: Scope) -> Meaning:
         table = self.replay.before(self.place) if self.place else self.replay.final
@@ -166,6 +188,9 @@ class BatchFixedPoint(Algebra):
 
     replay: Replay
     values: Table
+
+    def supposition(self) -> object:
+        return self.replay, self.values
 
     def meaning(self, scope: Scope) -> Meaning:
         return _SampledMeaning(scope, self.replay, self.values, 0)

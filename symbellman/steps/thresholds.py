@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from symbellman.exact.algebraic import Real, sign_near
 from symbellman.exact.evaluation import Evaluator
-from symbellman.exact.field import Exact, Rational, parameters_of, symbol
+from symbellman.exact.field import Exact, Rational, factored, numerator, parameters_of, symbol
 from symbellman.exact.spans import Span
 from symbellman.steps.algebra import SIGNS, Algebra, literal_of
-from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require
+from symbellman.steps.records import Rule, Step, UnprovedError, require
 from symbellman.syntax.tree import Expr, Negation, Power
 
 
@@ -20,7 +20,6 @@ class OnSpan(Rule):
         span = step.scope.domain
         if not isinstance(span, Span):
             raise UnprovedError("it is not about a span of one parameter")
-        require(step.claim.relations, "it claims nothing")
         ends = [e for e in (span.low, span.high, *span.holes) if e and e.name != span.name]
         x = symbol(span.name)
         meaning = Evaluator({end.name: x if span.is_point else end.value for end in ends})
@@ -66,17 +65,23 @@ def _nth_root(term: Expr, meaning: Evaluator) -> tuple[int, Exact, int] | None:
 
 @dataclass(frozen=True)
 class Equivalent(Rule):
-    """A condition that, throughout `base`, holds exactly when `lead` is not negative."""
+    """A condition that, throughout its scope, holds exactly when `lead` is not negative."""
 
     lead: Expr
     values: Algebra
-    base: Scope
+
+    def supposition(self) -> object:
+        return object()  # It is not said to hold.
 
     def prove(self, step: Step) -> None:
-        meaning = self.values.meaning(self.base)
+        meaning = self.values.meaning(step.scope)
         require(step.claim.relations in (("≥",), ("≤",)), "it is not one weak inequality")
         left, right = map(meaning, step.claim.terms)
         stated = left - right if step.claim.relations == ("≥",) else right - left
         lead = meaning(self.lead)
         require(isinstance(lead, Exact) and isinstance(stated, Exact), "a value is not known")
-        require(self.base.domain.signs(lead / stated) == {1}, "the two may differ in sign")
+        domain = step.scope.domain
+        require(domain.signs(lead / stated) == {1}, "the two may differ in sign")
+        # The ratio has no sign at all where only the condition is 0.
+        for factor, power in factored(numerator(lead) / numerator(stated))[1]:
+            require(power > 0 or 0 not in domain.signs(factor), "only one of the two may be 0")

@@ -103,7 +103,7 @@ def test_a_trace_with_one_wrong_value_is_refused(k):
     swept = swept_of(CHAIN)
     step, values = swept.value(2, "s1"), list(swept.rule.trace.values)
     values[k] = {**values[k], "s2": values[k]["s2"] + CHAIN.value_of("1e-40")}
-    rule = replace(swept.rule, trace=replace(swept.rule.trace, values=values, norms={}))
+    rule = replace(swept.rule, trace=replace(swept.rule.trace, values=values))
     assert is_proved(step) and not is_proved(replace(step, rule=rule))
 
 

@@ -11,8 +11,8 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
 from symbellman.derivations.working import fits
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
-from symbellman.steps.measured import LaterSweep
 from symbellman.steps.records import Step
+from symbellman.steps.unfolding import SweepRule
 from symbellman.syntax.notation import NEXT_STATE, POLICY, STATE, SWEEP, V, subscripted
 from symbellman.syntax.tree import ONE
 
@@ -42,7 +42,7 @@ def _recursion(solved: Solved) -> list[Block]:
         paragraph(
             say("horizon.recursion", optimal=work.scope.policy is None), aliases_sentence(work)
         ),
-        Display([work.step(now, right, by=LaterSweep((now,)))]),
+        Display([work.step(now, right, by=SweepRule((now,)))]),
         paragraph(say("horizon.end", paid=paid[:_TABLED_STATES], more=len(paid) > _TABLED_STATES)),
     ]
 

@@ -14,8 +14,8 @@ from symbellman.derivations.formulas import over_best, over_outcomes, over_polic
 from symbellman.derivations.working import Known, fits, is_printable
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, paragraph, say
-from symbellman.steps.measured import LaterSweep
 from symbellman.steps.records import Step
+from symbellman.steps.unfolding import SweepRule
 from symbellman.syntax.notation import ACTION, NEXT_STATE, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import ONE, Expr, Label
 
@@ -28,15 +28,15 @@ _LONGEST_SWEEP = 3000
 def general_steps(swept: Swept) -> list[Step]:
     """The rule of a synchronous sweep."""
     work = swept.work
-    work = replace(work, scope=replace(work.scope, start=None, order=None))
+    work = replace(work, scope=replace(work.scope, start=None, order=None, period=1))
     mdp, value, pair = work.mdp, at_sweep(V, SWEEP)(STATE), at_sweep(Q, SWEEP)(STATE, ACTION)
     ahead = over_outcomes(mdp, at_sweep(V, SWEEP - ONE)(NEXT_STATE))
     combined = over_policy if work.scope.policy else over_best
     if not swept.scheme.on_q:
-        return [work.step(value, combined(mdp, ahead), by=LaterSweep((value,)))]
+        return [work.step(value, combined(mdp, ahead), by=SweepRule((value,)))]
     return [
-        work.step(pair, ahead, by=LaterSweep()),
-        work.step(value, combined(mdp, pair), by=LaterSweep((value,))),
+        work.step(pair, ahead, by=SweepRule()),
+        work.step(value, combined(mdp, pair), by=SweepRule((value,))),
     ]
 
 

@@ -25,8 +25,9 @@ from symbellman.steps.certified import Greedy
 from symbellman.steps.distances import Distances, Guarantee
 from symbellman.steps.estimates import norm, operator_of
 from symbellman.steps.lemmas import TIME_LEFT
-from symbellman.steps.measured import Measured, Trace
+from symbellman.steps.measured import Measured
 from symbellman.steps.records import Scope, Step
+from symbellman.steps.traces import Trace
 from symbellman.syntax.notation import POLICY, STATE, V_STAR, Q, V, subscripted
 from symbellman.syntax.tree import ONE, ZERO, Expr, Quantity, integer
 
@@ -60,7 +61,9 @@ class Swept:
     @cached_property
     def work(self) -> Working:
         scheme = self.scheme
-        scope = Scope(scheme.mdp, scheme.domain, scheme.policy, {}, scheme.start, scheme.order)
+        scope = Scope(
+            scheme.mdp, scheme.domain, scheme.policy, {}, scheme.start, scheme.order, scheme.period
+        )
         return Working(scope, self.options, V if scheme.policy else V_STAR, scheme.decimals)
 
     @cached_property
@@ -71,7 +74,7 @@ class Swept:
     @cached_property
     def rule(self) -> Measured:
         """Algebra in which V_k and Q_k stand for this run's values, and V for the solution's."""
-        trace = Trace(self.work.scope, [s.values for s in self.run.exact], self.scheme.period)
+        trace = Trace(self.work.scope, [s.values for s in self.run.exact])
         known = self.solved.rule.certificates if self.solved else ()
         guarantee = self.guarantee if self.solved or self.timed else None
         return Measured(certificates=known, trace=trace, guarantee=guarantee)

@@ -180,17 +180,16 @@ def _circling(all_work: RegionWork, cases: Sequence[Region]) -> list[Block]:
         ),
     )
     tied = [s for s in cases[0].policy if any(len(c.optimal_actions[s]) > 1 for c in cases)]
-    proof = [all_work[case].solved.value(tied[0]) for case in cases]
     ranges = [_range(all_work, case) for case in cases]
     if len(tied) > _COLUMNS or len(cases) > _ROWS[all_work.options.detail]:
         return [paragraph(say("by_cases.circling"))]
     header: list[Inline] = [say("regions.range")]
     header += [say("regions.take_in", state=Label(state)) for state in tied]
     rows: list[list[Inline]] = [
-        [where, *(Label(case.policy[state]) for state in tied)]
+        [where, *(Shown(all_work[case].solved.earning(state)) for state in tied)]
         for where, case in zip(ranges, cases, strict=True)
     ]
-    return [paragraph(say("regions.circling", proof=proof)), Table(header, rows, "l" * len(header))]
+    return [paragraph(say("regions.circling", proof=None)), Table(header, rows, "l" * len(header))]
 
 
 def _open_end(all_work: RegionWork) -> Sentence | None:

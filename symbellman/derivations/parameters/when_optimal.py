@@ -72,7 +72,7 @@ def derive_conditions(found: PolicyConditions, **options: Any) -> Document:
     needed: list[Step] = [
         work.step(
             written_condition(c, work.style),
-            by=Equivalent(written(sources[c])[0], rule, work.scope),
+            by=Equivalent(written(sources[c])[0], rule),
         )
         for c in (found.needed if found.verdict == "where" else ())
         if c in sources

@@ -1,0 +1,117 @@
+"""The Bellman backup, restated from the model's numbers apart from the solver's own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from symbellman.exact.field import ZERO, Exact, Rational
+from symbellman.model.dynamics import Move, Policy
+from symbellman.steps.forms import Array, Extreme, Facts, Linear, Scalar, total, unknown
+from symbellman.steps.records import Scope, UnprovedError, require
+from symbellman.steps.sweep_index import START, SweepIndex
+from symbellman.syntax.notation import STAR
+from symbellman.syntax.tree import Expr
+
+
+class Backups:
+    """Values of states are unknowns, unless `facts` settle them or a subclass knows them."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.dynamics = scope, scope.mdp.dynamics
+        self.domain = scope.domain
+        """The scope's, with what is known of any further symbols."""
+        self.facts = Facts(self.dynamics.discount == 1)
+
+    def move(self, state: str, action: str) -> Move[Exact]:
+        try:
+            return self.dynamics.moves[state][action]
+        except KeyError:
+            raise UnprovedError(f"{state} has no action {action}") from None
+
+    def is_state(self, name: str) -> bool:
+        return name in self.dynamics.moves or name in self.dynamics.terminal
+
+    def chances(self, symbol: Expr | None) -> Policy:
+        if (policy := self.scope.policy_of(symbol)) is None:
+            raise UnprovedError("no policy is named")
+        return policy.chances
+
+    def whose(self, symbol: Expr | None) -> Expr | None:
+        """One name for the values that a superscript means. None is the scope's own."""
+        if symbol is None or self.scope.policy_of(symbol) is self.scope.policy:
+            return None
+        return symbol if symbol in self.scope.policies else STAR
+
+    def value_in(self, symbol: Expr | None, sweep: SweepIndex | None, state: str) -> Any:
+        """V(state), with this superscript, after this sweep if one is given."""
+        if state in self.dynamics.terminal:
+            return self.dynamics.terminal[state]
+        if state not in self.dynamics.moves:
+            raise UnprovedError(f"there is no state {state}")
+        if sweep == START:
+            return (self.scope.start or {}).get(state, ZERO)
+        return unknown(("V", self.whose(symbol), sweep, state))
+
+    def lookahead(self, move: Move[Exact], value: Callable[[str], Any]) -> Any:
+        ahead = total([chance * value(target) for target, chance in move.successors.items()])
+        return move.reward + self.dynamics.discount * ahead
+
+    def combine(self, symbol: Expr | None, state: str, worth: Callable[[str], Any]) -> Any:
+        """A policy's average of the actions' worth, or for the optimum the best of them."""
+        if (policy := self.scope.policy_of(symbol)) is not None:
+            return total([chance * worth(a) for a, chance in policy.chances[state].items()])
+        return self.extreme(self.scope.mdp.objective, list(map(worth, self.dynamics.moves[state])))
+
+    def action_value(
+        self, symbol: Expr | None, sweep: SweepIndex | None, state: str, action: str
+    ) -> Any:
+        """Q(s, a), or Q_k(s, a): the backup of the values that sweep k has in hand."""
+        before, places = sweep and sweep.before, self.scope.places
+
+        def seen(target: str) -> Any:
+            updated = target in places and places[target] < places[state]
+            return self.value_in(symbol, sweep if updated else before, target)
+
+        return self.lookahead(self.move(state, action), seen)
+
+    def extreme(self, function: str, options: list[Any]) -> Any:
+        """A max or min. One that is not decided becomes an unknown of its own."""
+        if all(isinstance(option, Rational) for option in options):
+            return (max if function == "max" else min)(options)
+        sense = 1 if function == "max" else -1
+        # Only options in the same unknowns can be compared.
+        alike: dict[Any, list[Any]] = {}
+        for option in map(self.facts.reduce, options):
+            require(isinstance(option, Scalar), "only finite values can be compared")
+            shape = frozenset(option.weights) if isinstance(option, Linear) else None
+            rivals = alike.setdefault(shape, [])
+            if not any(self.at_least(*(other, option)[::sense]) for other in rivals):
+                rivals[:] = [r for r in rivals if not self.at_least(*(option, r)[::sense])]
+                rivals.append(option)
+        kept = [option for rivals in alike.values() for option in rivals]
+        return kept[0] if len(kept) == 1 else unknown(Extreme(function, frozenset(kept)))
+
+    def at_least(self, left: Any, right: Any) -> bool:
+        if isinstance(left, Rational) and isinstance(right, Rational):
+            return bool(left >= right)  # Subtracting long fractions would cost a gcd.
+        gap = left - right
+        return isinstance(gap, Exact) and -1 not in self.domain.signs(gap)
+
+    def matrix_part(self, letter: str, symbol: Expr | None) -> Array:
+        """P or r, over the states that are not terminal."""
+        policy, states = self.chances(symbol), list(self.dynamics.moves)
+
+        def average(state: str, of: Callable[[Move[Exact]], Any]) -> Any:
+            return total(p * of(self.move(state, a)) for a, p in policy[state].items())
+
+        def chance(state: str, target: str) -> Any:
+            return average(state, lambda move: move.successors.get(target, ZERO))
+
+        if letter == "P":
+            return Array([chance(state, target) for target in states] for state in states)
+        held = self.dynamics.terminal
+        return Array(
+            [average(state, lambda move: self.lookahead(move, lambda t: held.get(t, ZERO)))]
+            for state in states
+        )

@@ -1,0 +1,74 @@
+"""Proving that given numbers are the sweeps of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from symbellman import progress
+from symbellman.exact.field import Exact
+from symbellman.exact.scaled import over_common
+from symbellman.model.dynamics import Move, clearing_factor
+from symbellman.steps.backups import Backups
+from symbellman.steps.forms import total
+from symbellman.steps.records import Scope, require
+from symbellman.steps.sweep_index import START
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The claim that these are V_0, V_1, ... It is proved once."""
+
+    scope: Scope
+    values: Sequence[Mapping[str, Exact]]
+
+    @cached_property
+    def proved(self) -> bool:
+        backups, first = Backups(self.scope), self.values[0]
+        starts = all(first[s] == backups.value_in(None, START, s) for s in self.scope.mdp.states)
+        require(starts, "V_0 differs")
+        actions: dict[str, str] = {}
+        for k in range(1, len(self.values)):
+            progress.report("Proving the sweeps", k, len(self.values) - 1)
+            if (k - 1) % self.scope.period == 0:
+                actions = {}
+            self._prove_sweep(backups, k, actions)
+        return True
+
+    @cached_property
+    def _cleared(self) -> tuple[Exact, dict[tuple[str, str], Move[Exact]]]:
+        """A positive factor, and each reward and discounted chance times it."""
+        dynamics = self.scope.mdp.dynamics
+        moves = {(s, a): move for s, each in dynamics.moves.items() for a, move in each.items()}
+        factor = clearing_factor(dynamics.discount, moves.values())
+        weight = factor * dynamics.discount
+        return factor, {
+            key: Move(factor * reward, {t: weight * p for t, p in onward.items()})
+            for key, (reward, onward) in moves.items()
+        }
+
+    def _prove_sweep(self, backups: Backups, k: int, actions: dict[str, str]) -> None:
+        """Values and rewards are all multiplied by `scale`, and each equation by `factor`."""
+        factor, cleared = self._cleared
+        dynamics, policy, order = backups.dynamics, self.scope.policy, self.scope.places
+        (old, scale), (after, its_scale) = map(over_common, self.values[k - 1 : k + 1])
+        seen, ratio, sense = dict(old), scale / its_scale, dynamics.sense
+        require(all(after[s] * ratio == old[s] for s in dynamics.terminal), "a terminal moved")
+        for state in order or dynamics.moves:
+            moves, new = dynamics.moves[state], after[state] * (ratio * factor)
+            kept = [actions[state]] if state in actions else moves
+            worth = {
+                action: reward * scale + total(w * seen[t] for t, w in onward.items())
+                for action in (policy.chances[state] if policy else kept)
+                for reward, onward in [cleared[state, action]]
+            }
+            if policy:
+                holds = new == total(p * worth[a] for a, p in policy.chances[state].items())
+            else:
+                actions[state] = next((action for action, q in worth.items() if q == new), "")
+                ranked = ((new, q)[::sense] for q in worth.values())
+                holds = actions[state] in moves and all(backups.at_least(*two) for two in ranked)
+            require(holds, f"sweep {k} gives {state} another value")
+            if order:
+                seen[state] = after[state] * ratio
