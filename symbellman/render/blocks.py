@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symbellman.errors import ProofError
@@ -136,15 +138,26 @@ def visible(blocks: Iterable[Block], detail: str) -> Iterator[Block]:
 
 def steps_in(part: Any) -> Iterator[Step]:
     """Every step that a part of a document shows. A relation may only be shown as a step."""
-    if isinstance(part, Step):
-        yield part
-    elif isinstance(part, Chain):
-        raise ProofError(f"{TextPrinter()(part)} was about to be printed without a proof")
-    elif isinstance(part, Picture):
-        yield from part.steps
-    elif isinstance(part, Mapping | list | tuple):
-        for item in part.values() if isinstance(part, Mapping) else part:
-            yield from steps_in(item)
-    elif is_dataclass(part) and not isinstance(part, Expr):
-        for field in fields(part):
-            yield from steps_in(getattr(part, field.name))
+    pending = [part]
+    while pending:
+        if isinstance(part := pending.pop(), Step):
+            yield part
+        elif isinstance(part, Chain):
+            raise ProofError(f"{TextPrinter()(part)} was about to be printed without a proof")
+        elif contents := _contents(part.__class__):
+            pending += reversed(contents(part))
+
+
+@cache
+def _contents(kind: type) -> Callable[[Any], Sequence[Any]] | None:
+    """How to get at the parts inside something of this type, if it may hold a step."""
+    if issubclass(kind, Picture):
+        return attrgetter("steps")
+    if issubclass(kind, Mapping):
+        return lambda part: list(part.values())
+    if issubclass(kind, list | tuple):
+        return lambda part: part
+    if not is_dataclass(kind) or issubclass(kind, Expr):
+        return None
+    names = [field.name for field in fields(kind)]
+    return lambda part: [getattr(part, name) for name in names]

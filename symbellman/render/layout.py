@@ -26,7 +26,7 @@ from symbellman.render.blocks import (
 from symbellman.render.prose import Prose, Run
 from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.printer import Piece, joined
+from symbellman.syntax.pieces import Piece, joined
 from symbellman.syntax.tree import Label
 
 if TYPE_CHECKING:

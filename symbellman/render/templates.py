@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.bccache import Bucket
@@ -17,6 +18,15 @@ from symbellman.files import PathLike, read_text, write_file
 from symbellman.resources import shipped
 
 _GUIDE = "README.md"
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+
+
+class _Sandbox(SandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Jinja reaches a key only after failing to find an attribute, which is slow.
+        if type(obj) is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):
@@ -49,9 +59,10 @@ def _shipped_environment() -> SandboxedEnvironment:
 def _environment(folder: PathLike | None) -> SandboxedEnvironment:
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"{folder}: there is no such folder of templates.")
-    return SandboxedEnvironment(
+    return _Sandbox(
         loader=FileSystemLoader([*filter(None, [folder]), shipped("templates")], "utf-8-sig"),
         bytecode_cache=_compiled_templates(),
+        auto_reload=False,
         undefined=StrictUndefined,
         block_start_string="<%",
         block_end_string="%>",

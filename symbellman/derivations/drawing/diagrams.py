@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from symbellman.derivations.drawing.picture_labels import (
     Chosen,
@@ -72,32 +72,28 @@ def _actions(work: Working, state: str, name: str, bold: bool) -> list[Action]:
     return [Action(source, Label(name), branches[0].reward, unpaid, bold)]
 
 
-def _arrangements(
-    work: Working, taken: Mapping[str, list[str]], insist: bool
-) -> Iterator[list[Panel]]:
-    """Everything in one picture. Failing that, a Markov chain for each action."""
+def _arrangements(work: Working, taken: Mapping[str, list[str]], insist: bool) -> list[list[Panel]]:
+    """Everything in one picture, or a Markov chain for each action. The likelier comes first."""
     mdp = work.mdp
     moves = [
         (state, name, name in taken.get(state, ()))
         for state, offered in mdp.transitions.items()
         for name in offered
     ]
-    names = dict.fromkeys(name for _, name, _ in moves)
-    real = {name for state, name, _ in moves if _is_named(mdp, state)}
-    divisible = len(names) <= _MOST_PANELS and names.keys() == real
     whole = [action for move in moves for action in _actions(work, *move)]
+    arrows: dict[str, list[Action]] = {name: [] for _, name, _ in moves}
+    named = {name for state, name, _ in moves if _is_named(mdp, state)}
+    if len(arrows) > _MOST_PANELS or arrows.keys() != named:
+        return [[Panel(whole)]]
+    for state, name, bold in moves:
+        source = mdp.states.index(state)
+        arrows[name] += (
+            Action(source, None, None, [b], bold) for b in _branches(work, state, name)
+        )
+    panels = [Panel(arrows[name], say("figures.panel", action=Label(name))) for name in arrows]
     branches = sum(len(action.branches) for action in whole if len(action.branches) > 1)
-    if insist or not divisible or branches <= _BRANCHES_IN_ONE:
-        yield [Panel(whole)]
-    if divisible:
-        arrows: dict[str, list[Action]] = {name: [] for name in names}
-        for state, name, bold in moves:
-            source = mdp.states.index(state)
-            arrows[name] += (
-                Action(source, None, None, [branch], bold)
-                for branch in _branches(work, state, name)
-            )
-        yield [Panel(arrows[name], say("figures.panel", action=Label(name))) for name in names]
+    busy = branches > _BRANCHES_IN_ONE and not insist
+    return [panels, [Panel(whole)]] if busy else [[Panel(whole)], panels]
 
 
 def state_diagram(

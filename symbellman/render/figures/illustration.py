@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from symbellman.errors import InputError
@@ -12,6 +13,7 @@ from symbellman.render.figures import export
 from symbellman.render.figures.drawing import Drawing
 from symbellman.render.figures.lettering import Lettering
 from symbellman.render.figures.scene import extent
+from symbellman.render.fonts import suits_typst_better
 from symbellman.render.pdf import compile_latex, tex_engine
 from symbellman.render.prose import Prose
 from symbellman.render.templates import blaming
@@ -65,8 +67,10 @@ class Illustration:
         return export.png(self.svg(), dpi)
 
     def pdf(self) -> bytes:
-        """Set by TeX if there is an engine on PATH, and else made from the SVG."""
-        return compile_latex(self.latex()) if tex_engine() else export.pdf(self.svg())
+        """Set by TeX if there is an engine on PATH that suits the names, else made from the SVG."""
+        if tex_engine() and not (suits_typst_better(self.latex()) and find_spec("typst")):
+            return compile_latex(self.latex())
+        return export.pdf(self.svg())
 
     def save(self, path: PathLike, fragment: bool = False, dpi: float = export.DPI) -> None:
         """Write the format that the file's ending names. A failure leaves an old file as it was."""

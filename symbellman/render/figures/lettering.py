@@ -18,7 +18,7 @@ from symbellman.syntax.latex import is_symbolic_label
 from symbellman.syntax.latex_labels import label_text
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.printer import Piece, Pieces
+from symbellman.syntax.pieces import Piece, Pieces
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Expr, integer
 

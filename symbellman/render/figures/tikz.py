@@ -22,7 +22,7 @@ from symbellman.render.figures.scene import (
 from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.latex_text import escape_latex
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.printer import Piece, Pieces
+from symbellman.syntax.pieces import Piece, Pieces
 from symbellman.syntax.tree import Expr, Negation, Product, Quotient, Sum
 
 _ANCHORS = {0: "base west", 0.5: "base", 1: "base east"}

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from symbellman.steps.records import Step
 from symbellman.syntax.lines import break_lines
-from symbellman.syntax.printer import Piece, Pieces, Printer, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
+from symbellman.syntax.printer import Printer
 from symbellman.syntax.tree import Matrix, Quantity
 
 

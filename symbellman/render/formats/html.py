@@ -14,7 +14,7 @@ from symbellman.render.formats.web import Web
 from symbellman.render.layout import View
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.lines import break_lines
-from symbellman.syntax.printer import Pieces, joined
+from symbellman.syntax.pieces import Pieces, joined
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
@@ -68,11 +68,12 @@ class Html(MathJaxHtml):
         return {"slider": None}
 
     def mathematics(self, pieces: Pieces, tall: bool = False) -> str:
-        chunks = [chunk.text for chunk in break_lines(pieces, _CHUNK)]
-        # A sign between two terms starts with a space, and an empty group keeps it spaced so.
-        return "<wbr>".join(
-            self.printer.markup("{}" * chunk.startswith(" ") + chunk, tall) for chunk in chunks
+        # An empty group keeps the space before a sign that starts a part, and after a last comma.
+        chunks = (
+            "{}" * text.startswith(" ") + text + "{}" * ("," in text[-3:])
+            for text, *_ in break_lines(pieces, _CHUNK)
         )
+        return "<wbr>".join(self.printer.markup(chunk, tall) for chunk in chunks)
 
     def paragraph(self, sentences: Sequence[Inline]) -> str:
         return _BEFORE_A_STOP.sub(r'<span class="whole">\g<0></span>', super().paragraph(sentences))

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Shown, Table
@@ -16,7 +16,7 @@ from symbellman.render.prose import Run
 from symbellman.syntax.latex import LatexPrinter, text_width
 from symbellman.syntax.latex_text import escape_latex
 from symbellman.syntax.lines import break_lines
-from symbellman.syntax.printer import Piece, Pieces, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
 from symbellman.syntax.tree import Expr, Label
 
 # Widths in ems: our own page, the standard book class, and one of an article's two columns.
@@ -136,7 +136,7 @@ class Latex(Format):
         return {"rows": views}
 
     def table(self, table: Table, most_lines: int | None = None) -> View:
-        parts = []
+        parts: list[View] = []
         for part in self.parts_of(table, self.width + _SHRINKING, padding=1.2):
             part["roomy"] = any(part["heights"])
             parts += _pages(part, most_lines or self.lines_on_a_page)
@@ -177,6 +177,7 @@ def _as_printed(view: View) -> object:
     return [part["rows"] for part in view["parts"]]
 
 
+@lru_cache(maxsize=4096)
 def _breakable(text: str) -> str:
     """Escaped text, in which a long word may be broken, after a _, / or - if it has one."""
     marked = _LONG_WORD.sub(lambda word: _JOINT.sub("\0", word[0]), text.replace("\0", " "))

@@ -9,7 +9,7 @@ from symbellman.errors import InputError
 from symbellman.render.formats.latex import Latex
 from symbellman.steps.records import Step
 from symbellman.steps.verifier import verify
-from symbellman.syntax.printer import joined
+from symbellman.syntax.pieces import joined
 from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import Expr, Label, Name, Quantity, walk
 

@@ -9,7 +9,7 @@ from typing import Any
 from symbellman.render.blocks import Inline
 from symbellman.render.formats.web import Web
 from symbellman.syntax.latex_text import printable
-from symbellman.syntax.printer import Pieces, joined
+from symbellman.syntax.pieces import Pieces, joined
 
 # MathJax looks for its delimiters after Markdown's escapes are gone, but never across an element.
 _ESCAPES = {c: "\\" + c for c in "`*_[]{}<>#|&~^@"} | {

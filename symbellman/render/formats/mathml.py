@@ -11,7 +11,7 @@ from math_core import LatexToMathML
 from symbellman.syntax.latex import LatexPrinter, text_width
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.latex_web import WebPrinter
-from symbellman.syntax.printer import Piece
+from symbellman.syntax.pieces import Piece
 
 _converter = LatexToMathML(fancy_error=False)
 _PRIMED = re.compile(r"<msup>(<mi>.</mi>)<mo>′</mo></msup>")

@@ -12,7 +12,7 @@ from symbellman.render.formats.equations import Row, lay_out
 from symbellman.render.layout import Format, View
 from symbellman.render.prose import Run
 from symbellman.steps.records import Step
-from symbellman.syntax.printer import Piece
+from symbellman.syntax.pieces import Piece
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Label, Matrix
 

@@ -12,7 +12,7 @@ from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
 from symbellman.syntax.latex import text_width
 from symbellman.syntax.latex_web import WebPrinter, balanced
-from symbellman.syntax.printer import Piece, Pieces, joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
 from symbellman.syntax.tree import Label
 
 _INDENT = 1.5
