@@ -11,7 +11,8 @@ import click
 from symbellman.errors import InputError, excerpt
 from symbellman.files import read_text
 from symbellman.model.mdp import MDP
-from symbellman.model.notation import notation_of, overriding
+from symbellman.model.notation import checked_settings, notation_of, overriding
+from symbellman.model.places import located
 from symbellman.readers.documents import Source
 from symbellman.syntax.presets import PRESETS
 
@@ -30,10 +31,7 @@ def notation_changes(given: Iterable[str]) -> dict[str, Any]:
         key, equals, value = (part.strip() for part in item.partition("="))
         changes: Any = item
         if Path(item).suffix.lower() in (".yaml", ".yml", ".json"):
-            changes = Source(item, read_text(item)).data()
-            if not isinstance(changes, dict):
-                raise InputError(f"{item}: write settings such as 'preset: puterman', one a line.")
-            changes = changes.get("notation", changes)
+            changes = _from_file(item)
         elif equals and key.startswith("labels."):
             changes = {"labels": {key.removeprefix("labels."): value}}
         elif equals and key and value:
@@ -41,6 +39,16 @@ def notation_changes(given: Iterable[str]) -> dict[str, Any]:
         elif equals:
             raise InputError(f"--notation {excerpt(item)}: write KEY=VALUE, as in value=U.")
         entry = overriding(entry, changes)
+    return entry
+
+
+def _from_file(name: str) -> Any:
+    """Settings alone, or under the key `notation` as in a model file."""
+    source = Source(name, read_text(name))
+    if not isinstance(data := source.data(), dict):
+        raise InputError(f"{name}: write settings such as 'preset: puterman', one a line.")
+    with located(lambda path: source(path if "notation" in data else path[1:])):
+        checked_settings(entry := data.get("notation", data))
     return entry
 
 

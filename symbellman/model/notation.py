@@ -30,7 +30,7 @@ _SYNONYMS |= {"\\cdot": "dot", "\\times": "times", ",": "comma", ".": "point"}
 
 def notation_of(mdp: WrittenModel, changes: Any = None) -> Notation:
     """The model's notation. `changes` is laid over its own, and takes the same shapes."""
-    settings, preset = _settings(overriding(mdp.notation_entry, changes))
+    settings, preset = checked_settings(overriding(mdp.notation_entry, changes))
     actions = {action for offered in mdp.transitions.values() for action in offered}
     alike = {
         name
@@ -70,7 +70,7 @@ def _as_mapping(entry: Any) -> dict[str, Any]:
     return {"preset": entry}
 
 
-def _settings(entry: Any) -> tuple[dict[str, Any], dict[str, str]]:
+def checked_settings(entry: Any) -> tuple[dict[str, Any], dict[str, str]]:
     """The author's own settings, and those of the preset."""
     settings = {key: value for key, value in _as_mapping(entry).items() if value is not None}
     known = {"preset": tuple(PRESETS), **CHOICES}

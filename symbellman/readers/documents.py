@@ -10,6 +10,8 @@ from symbellman import limits
 from symbellman.errors import InputError
 from symbellman.model.places import Path
 
+_RULES = "JSON is one {...} or [...], with no comments and no comma before a closing bracket."
+
 
 @dataclass(frozen=True)
 class Source:
@@ -28,7 +30,7 @@ class Source:
             except json.JSONDecodeError as error:
                 if self.name.lower().endswith(".json"):
                     place = f"{self.name}:{error.lineno}"
-                    raise InputError(f"{place}: not valid JSON: {error.msg}.") from None
+                    raise InputError(f"{place}: not valid JSON: {error.msg}. {_RULES}") from None
             except (_RepeatedKeyError, RecursionError):
                 pass  # The YAML reader, of which JSON is a subset, names the line.
         from symbellman.readers.yaml_events import yaml_data

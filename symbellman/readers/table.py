@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -19,6 +18,7 @@ from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper
 from symbellman.readers.forms import Form, Moves, built, collection_paused, drop_absorbing
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
+from symbellman.readers.table_states import check_endings, check_unentered, entered_states
 from symbellman.syntax.tree import ONE, Expr
 
 _SPELLINGS = {
@@ -38,8 +38,6 @@ _SPELLINGS = {
 COLUMNS = {column: spellings.split(", ") for column, spellings in _SPELLINGS.items()}
 _OPTIONAL = ("action", "probability", "reward", "cost", "done")
 _DISCOUNT = ("discount", "discountfactor", "gamma", "γ")
-_SPELL_CHECKED = 100
-"""Each is compared with every state. A table with more endings than this is not typed."""
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 _Lines = dict[tuple[str, str], list[int]]
@@ -161,37 +159,15 @@ class _Table:
         return known
 
     def implied_terminals(self, moves: Moves, known: Mapping[str, Any]) -> dict[str, int]:
-        """The next states that have no rows, unless one looks like a slip of the pen."""
-        first: dict[str, Path] = {}
-        for state, actions in moves.items():
-            for action, outcomes in actions.items():
-                for index, (target, _, _) in enumerate(outcomes):
-                    if target not in moves and target not in known:
-                        first.setdefault(target, ("transitions", state, action, index))
-        guessed = [state for state in first if state not in self.alone]
-        if guessed and (known or len(guessed) < len(first)):
-            # The author lists the terminal states, so validation refuses these as unknown.
-            return {state: 0 for state in first if state in self.alone}
-        alike: dict[str, dict[str, str]] = {}
-        for state in moves if guessed else ():
-            alike.setdefault(_digits(state), {})[_letters(state)] = state
-        for state in guessed[:_SPELL_CHECKED]:
-            names = alike.get(_digits(state), {})
-            for near in get_close_matches(_letters(state), names, n=1, cutoff=0.75):
-                raise ModelError(
-                    first[state],
-                    f"'{excerpt(state)}' has no rows. Did you mean '{excerpt(names[near])}'? "
-                    "If it is terminal, add a row that holds only its name.",
-                )
-        if guessed:
-            shown = excerpt(", ".join(guessed), 120)
+        """The next states that have no rows."""
+        entered = entered_states(moves)
+        check_unentered(moves, entered)
+        rowless = {s: path for s, path in entered.items() if s not in moves and s not in known}
+        if known or not self.alone.isdisjoint(rowless):
+            # The author lists the terminal states, so validation refuses any others as unknown.
+            return {state: 0 for state in rowless if state in self.alone}
+        if rowless:
+            check_endings(moves, rowless)
+            shown = excerpt(", ".join(rowless), 120)
             self.notes.append(f"Taken as terminal and worth 0, for having no rows: {shown}.")
-        return dict.fromkeys(first, 0)
-
-
-def _digits(name: str) -> str:
-    return " ".join(number.lstrip("0") or "0" for number in re.findall(r"-?\d+", name))
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"\d", "", heading(name))
+        return dict.fromkeys(rowless, 0)

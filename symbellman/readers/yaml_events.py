@@ -183,6 +183,11 @@ class _Builder:
         problem = str(error.problem)
         if "\t" in line[: len(line) - len(line.lstrip())] or "tab" in problem:
             advice = "YAML does not allow a tab here. Indent with spaces."
+        elif line.startswith("```"):
+            advice = "Remove the lines of ``` around the text."
+        elif (index := text.find(":\u00a0")) >= 0:
+            number = text.count("\n", 0, index)
+            advice = "A no-break space follows the colon. Type an ordinary space."
         elif error.context_mark and "flow" in str(error.context):
             advice = (
                 f"Check the bracket opened on line {error.context_mark.line + 1}, "

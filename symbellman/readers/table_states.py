@@ -1,0 +1,66 @@
+"""A table declares no states, so a misspelt name would quietly make a new one."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from symbellman.errors import excerpt
+from symbellman.model.places import ModelError, Path
+from symbellman.readers.forms import Moves
+from symbellman.readers.spreadsheet import heading
+
+_SPELL_CHECKED = 100
+"""Each is compared with every state. A table with more endings than this is not typed."""
+
+
+def entered_states(moves: Moves) -> dict[str, Path]:
+    """Each next state, with the first outcome that leads to it."""
+    first: dict[str, Path] = {}
+    for state, actions in moves.items():
+        for action, outcomes in actions.items():
+            for index, (target, _, _) in enumerate(outcomes):
+                if target not in first:
+                    first[target] = ("transitions", state, action, index)
+    return first
+
+
+def check_unentered(moves: Moves, entered: Collection[str]) -> None:
+    """`Low` in one row and `low` in the others would take an action away from `low`."""
+    unentered = {_plain(state): state for state in moves if state not in entered}
+    for state, actions in moves.items() if unentered else ():
+        stray = unentered.get(_plain(state), state)
+        if stray != state and actions.keys().isdisjoint(moves[stray]):
+            raise ModelError(
+                ("transitions", stray),
+                f"no move leads here. Did you mean '{excerpt(state)}'? If not, rename one.",
+            )
+
+
+def check_endings(moves: Moves, endings: dict[str, Path]) -> None:
+    """A next state with no rows is taken as terminal, unless it looks like a slip of the pen."""
+    alike: dict[str, dict[str, str]] = {}
+    for state in moves:
+        alike.setdefault(_digits(state), {})[_letters(state)] = state
+    for state, path in list(endings.items())[:_SPELL_CHECKED]:
+        names = alike.get(_digits(state), {})
+        for near in get_close_matches(_letters(state), names, n=1, cutoff=0.75):
+            raise ModelError(
+                path,
+                f"'{excerpt(state)}' has no rows. Did you mean '{excerpt(names[near])}'? "
+                "If it is terminal, add a row that holds only its name.",
+            )
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def _digits(name: str) -> str:
+    return " ".join(number.lstrip("0") or "0" for number in re.findall(r"-?\d+", name))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"\d", "", heading(name))
