@@ -14,9 +14,11 @@ import symbellman as sb
 from symbellman import limits
 from symbellman.cli import main
 from symbellman.model.layout import GRID_CELLS
-from symbellman.readers import grid, grid_map, matrices, model_file
+from symbellman.readers import matrices, model_file
 from symbellman.readers.arrays import ARRAY_ENTRIES
 from symbellman.readers.functions import FUNCTION_STATES
+from symbellman.readers.grid import cells
+from symbellman.readers.grid import form as grid
 from symbellman.readers.saving import to_data
 from symbellman.readers.schema import schema_text
 from symbellman.syntax import presets
@@ -69,7 +71,7 @@ def test_schema_and_reference_know_the_readers_keys():
     for listed, keys in [
         (top, model_file.KEYS),
         (in_grid, grid.GRID_KEYS),
-        (in_cell, grid_map.CELL_KEYS),
+        (in_cell, cells.CELL_KEYS),
         (in_grid["slip"]["anyOf"][-1]["properties"], grid.SLIPS),
         (top["matrices"]["properties"], matrices.MATRIX_KEYS),
     ]:

@@ -1,4 +1,4 @@
-"""A transition table from a spreadsheet: one row for each outcome."""
+"""The moves of a table that has one row for each outcome."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper
 from symbellman.readers.forms import Form, Moves, built, collection_paused, drop_absorbing
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
-from symbellman.readers.table_states import check_endings, check_unentered, entered_states
+from symbellman.readers.table.states import check_endings, check_unentered, entered_states
 from symbellman.syntax.tree import ONE, Expr
 
 _SPELLINGS = {

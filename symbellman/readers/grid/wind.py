@@ -8,7 +8,7 @@ from typing import Any
 from symbellman.model import entries
 from symbellman.model.layout import DIRECTIONS, Cell
 from symbellman.model.places import ModelError
-from symbellman.readers.grid_map import Map
+from symbellman.readers.grid.cells import Map
 
 COMPASS = ("up", "down", "left", "right")
 _PATH = ("grid", "wind")

@@ -1,4 +1,4 @@
-"""Gridworlds from a map of characters."""
+"""The moves of a gridworld, with its slips and rewards."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Outcome
 from symbellman.progress import report
 from symbellman.readers.forms import OUTCOMES, Form, collection_paused, joined, total
-from symbellman.readers.grid_map import Map
-from symbellman.readers.grid_wind import COMPASS, Wind
+from symbellman.readers.grid.cells import Map
+from symbellman.readers.grid.wind import COMPASS, Wind
 from symbellman.syntax.tree import ONE, ZERO, Chain, Expr, add, bracketed, integer, names_in
 
 GRID_KEYS = (
