@@ -51,8 +51,12 @@ class Prose:
     def runs(self, item: Inline) -> list[Run]:
         if isinstance(item, int):
             return [integer(item)]
+        kept, topics = len(self._mathematics), len(self._topics)
         parts = re.sub(r"[ \n]+", " ", self._fact(item) or "").strip(" ").split(_MARK)
-        return [self._mathematics[int(p)] if i % 2 else p for i, p in enumerate(parts) if p]
+        runs = [self._mathematics[int(p)] if i % 2 else p for i, p in enumerate(parts) if p]
+        if topics == len(self._topics):  # A topic may make markers as it loads, and keep them.
+            del self._mathematics[kept:]
+        return runs
 
     def _fact(self, fact: Any) -> Any:
         """Mathematics becomes a marker, which the template places like any word."""
