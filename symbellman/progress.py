@@ -17,7 +17,8 @@ def report(task: str, done: int, total: int | None = None) -> None:
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(listener: Listener | None) -> Iterator[None]:
+    """None silences the parts of a job that reports its own progress."""
     token = _listener.set(listener)
     try:
         yield

@@ -15,10 +15,12 @@ from symbellman.bellman.policy_iteration import last_round
 from symbellman.bellman.results import Solution, Values, values_as_json
 from symbellman.bellman.sweeps import Sweep, run_sweeps, start_values
 from symbellman.bellman.undiscounted import optimal_totals
+from symbellman.bellman.ways import first_actions
 from symbellman.errors import InputError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Total
 from symbellman.exact.field import Exact, parameters_of
+from symbellman.exact.numbers import ask_for_values
 from symbellman.model.dynamics import Dynamics
 from symbellman.model.mdp import MDP
 from symbellman.syntax.notation import V_STAR
@@ -75,7 +77,12 @@ class Optimum(Solution):
     def stages(self) -> list[Stage]:
         """With a horizon, each stage from the first to the last."""
         return [
-            Stage(left, Values(self.mdp, stage.values, V_STAR), stage.greedy, _first(stage.greedy))
+            Stage(
+                left,
+                Values(self.mdp, stage.values, V_STAR),
+                stage.greedy,
+                first_actions(stage.greedy),
+            )
             for left, stage in list(enumerate(self.exact_stages, 1))[::-1]
         ]
 
@@ -92,21 +99,17 @@ class Optimum(Solution):
         return found
 
 
-def _first(actions: Mapping[str, list[str]]) -> dict[str, str]:
-    return {state: tied[0] for state, tied in actions.items()}
-
-
 def best_values(dynamics: Dynamics, sign_of: SignOf) -> Best:
     """The optimum over an endless run, with every comparison decided by `sign_of`."""
     if dynamics.discount != 1:
         last = last_round(dynamics, guess_policy(dynamics), sign_of)
-        return Best(last.values, _first(last.greedy), last.greedy)
-    values, policy, _ = optimal_totals(dynamics, sign_of)
+        return Best(last.values, first_actions(last.greedy), last.greedy)
+    values, policy = optimal_totals(dynamics, sign_of)
     return Best(values, policy, ActionValues(dynamics, values).all_best(sign_of))
 
 
 def stages_of(found: Iterable[Sweep]) -> tuple[Best, ...]:
-    return tuple(Best(sweep.values, _first(sweep.greedy), sweep.greedy) for sweep in found)
+    return tuple(Best(sweep.values, first_actions(sweep.greedy), sweep.greedy) for sweep in found)
 
 
 def final_values(mdp: MDP) -> dict[str, Exact]:
@@ -134,7 +137,7 @@ def optimize(mdp: MDP) -> Optimum | OptimumByCases:
     if mdp.is_reward_process and mdp.horizon is None:
         only = evaluate(mdp)
         actions = {state: list(offered) for state, offered in mdp.transitions.items()}
-        return Optimum(mdp, only.exact, only.domain, only.exact, _first(actions), actions)
+        return Optimum(mdp, only.exact, only.domain, only.exact, first_actions(actions), actions)
     if choice_parameters(mdp):
         from symbellman.bellman.parameters.by_cases import optimize_by_cases
 
@@ -163,8 +166,4 @@ def decided_optimum(mdp: MDP) -> Optimum:
     """`optimize`, for work that needs one optimal policy whatever the free parameters are."""
     if isinstance(found := optimize(mdp), Optimum):
         return found
-    names = varying_parameters(mdp)
-    raise InputError(
-        f"the best actions depend on {' and '.join(names)}. "
-        f"Give a value with --set {names[0]}=VALUE, or narrow the range."
-    )
+    raise InputError(f"the best actions depend on {ask_for_values(varying_parameters(mdp))}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from symbellman import progress
@@ -10,6 +11,7 @@ from symbellman.bellman.backup import action_values, backup
 from symbellman.exact.coprime import Coprime, as_held
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, Exact, Rational, RationalFunction
+from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.scaled import whole_multiples
 from symbellman.model.dynamics import Dynamics, Move
 
@@ -47,6 +49,20 @@ def greedy(q: Mapping[str, Total], sense: int, sign_of: SignOf) -> list[str]:
         elif lead == 0:
             best.append(action)
     return best
+
+
+def best_actions(q: Mapping[str, Exact], sense: int, sign_of: SignOf) -> list[str]:
+    """The greedy actions, even where two that lose cannot be ranked against each other."""
+    try:
+        return greedy(q, sense, sign_of)
+    except UndecidedError as error:
+        undecided = error
+    for champion in q:
+        with suppress(UndecidedError):
+            leads = {action: sense * sign_of(q[champion] - worth) for action, worth in q.items()}
+            if min(leads.values()) >= 0:
+                return [action for action, lead in leads.items() if not lead]
+    raise undecided
 
 
 class ActionValues(Mapping[str, dict[str, Any]]):

@@ -10,6 +10,7 @@ from symbellman.bellman.chains import name_loop
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.greedy import greedy
 from symbellman.bellman.policy_iteration import improved
+from symbellman.bellman.ways import first_actions
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
 from symbellman.model.mdp import MDP, PolicyLike
@@ -49,7 +50,7 @@ def improve(mdp: MDP, policy: PolicyLike) -> Improvement:
         state: greedy(row, mdp.dynamics.sense, evaluation.domain.sign)
         for state, row in evaluation.exact_q.items()
     }
-    old = {state: next(iter(choice)) for state, choice in evaluation.policy.chances.items()}
+    old = first_actions(evaluation.policy.chances)
     return Improvement(evaluation, best, improved(old, best))
 
 
@@ -66,5 +67,5 @@ def improvements(mdp: MDP, policy: PolicyLike) -> Iterator[Improvement]:
 
 def policy_iteration(mdp: MDP, start: PolicyLike | None = None) -> list[Improvement]:
     """Every round, from `start` or else from each state's first action."""
-    first = {state: next(iter(actions)) for state, actions in mdp.transitions.items()}
+    first = first_actions(mdp.transitions)
     return list(improvements(mdp, first if start is None else start))

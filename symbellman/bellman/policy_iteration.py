@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symbellman import progress
 from symbellman.bellman.chains import closed_classes, solve_rows
 from symbellman.bellman.greedy import ActionValues, SignOf
+from symbellman.bellman.ways import following
 from symbellman.exact.coprime import Reduced
 from symbellman.exact.field import ZERO, Exact
 from symbellman.exact.graphs import reaching
@@ -42,7 +43,7 @@ def rounds(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Iterator[Roun
     values = Reduced[str, Exact](dict.fromkeys(policy, ZERO), dynamics.terminal)
     switched = list(policy)
     while True:
-        rows = {state: dynamics.moves[state][action] for state, action in policy.items()}
+        rows = following(dynamics.moves, policy)
         if discount == 1 and (loops := closed_classes(rows)):
             raise GainingLoopError(policy, loops[0])
         # A state keeps its value unless it leads to one that has switched.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from symbellman.bellman.greedy import ActionValues
@@ -44,6 +45,13 @@ def values_as_json(style: Style, values: Mapping[str, Total]) -> dict[str, str]:
     return texts_of(values, style.python)
 
 
+def aligned(rows: Iterable[str], most: int = _DISPLAYED_ROWS) -> str:
+    """The first few rows, as Jupyter displays mathematics."""
+    shown = list(islice(rows, most + 1))
+    shown[most:] = [r"&\ \ \vdots"] * (len(shown) > most)
+    return r"$\begin{aligned}" + r" \\ ".join(shown) + r"\end{aligned}$"
+
+
 class Values(Mapping[str, Any]):
     """States, or one state's actions, to SymPy expressions. `exact` holds the same values."""
 
@@ -69,12 +77,10 @@ class Values(Mapping[str, Any]):
 
     def _repr_latex_(self) -> str:
         printer, quantity = LatexPrinter(self.mdp.notation), self.quantity
-        rows = [
+        return aligned(
             f"{printer(quantity(*quantity.args, Label(key)))} &= {printer(self.mdp.style(value))}"
-            for key, value in list(self.exact.items())[:_DISPLAYED_ROWS]
-        ]
-        rows += [r"&\ \ \vdots"] * (len(self) > _DISPLAYED_ROWS)
-        return r"$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+            for key, value in self.exact.items()
+        )
 
 
 @dataclass(frozen=True, repr=False)

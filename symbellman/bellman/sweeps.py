@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,10 +10,10 @@ from typing import Any, NamedTuple
 from symbellman import limits, progress
 from symbellman.bellman.backup import action_values, backup
 from symbellman.bellman.chains import Rows
-from symbellman.bellman.greedy import SignOf, greedy
+from symbellman.bellman.greedy import SignOf, best_actions
+from symbellman.bellman.ways import first_actions, following
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
-from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.scaled import Scaled, are_rational, digits_kept
 from symbellman.model.dynamics import Dynamics, Move, clearing_factor
 from symbellman.model.mdp import MDP
@@ -49,20 +48,6 @@ def start_values(mdp: MDP, initial: Any = None) -> dict[str, Exact]:
     else:
         acting = dict.fromkeys(mdp.transitions, ZERO if initial is None else value(initial))
     return acting | dict(mdp.dynamics.terminal)
-
-
-def best_actions(q: Mapping[str, Exact], sense: int, sign_of: SignOf) -> list[str]:
-    """The greedy actions, even where two that lose cannot be ranked against each other."""
-    try:
-        return greedy(q, sense, sign_of)
-    except UndecidedError as error:
-        undecided = error
-    for champion in q:
-        with suppress(UndecidedError):
-            leads = {action: sense * sign_of(q[champion] - worth) for action, worth in q.items()}
-            if min(leads.values()) >= 0:
-                return [action for action, lead in leads.items() if not lead]
-    raise undecided
 
 
 def sweep(
@@ -174,7 +159,7 @@ def lazy_sweeps(
     while True:
         yield (first := advance(values, sign_of))
         values = first.values
-        repeat = sweeper(rows or {s: dynamics.moves[s][a[0]] for s, a in first.greedy.items()})
+        repeat = sweeper(rows or following(dynamics.moves, first_actions(first.greedy)))
         for _ in range(period - 1):
             yield (further := repeat(values, sign_of))
             values = further.values

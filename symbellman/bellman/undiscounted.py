@@ -15,8 +15,7 @@ from symbellman.bellman.chains import chain_values, closed_classes, name_loop
 from symbellman.bellman.greedy import SignOf
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import Choice, GainingLoopError, Round, last_round
-from symbellman.bellman.ways import Moves as Moves
-from symbellman.bellman.ways import edges_of, towards
+from symbellman.bellman.ways import Moves, edges_of, first_actions, following, towards
 from symbellman.errors import InputError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
@@ -32,8 +31,6 @@ _STAYING: Move[Exact] = Move(ZERO, {_STAY: ONE})
 class Undiscounted(NamedTuple):
     values: dict[str, Total]
     policy: dict[str, str]
-    resting: list[Moves]
-    """The sets of states where one can stay for ever at reward 0, with the actions that do."""
 
 
 def _confined(moves: Moves, states: Collection[str], goals: Collection[str] = ()) -> Moves:
@@ -74,6 +71,13 @@ def end_components(moves: Moves) -> list[Moves]:
             elif inner:
                 pending.append(inner)
     return found
+
+
+def resting_loops(moves: Moves) -> list[Moves]:
+    """The sets of states where one can stay for ever at reward 0, with the actions that do."""
+    return end_components(
+        {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
+    )
 
 
 def _sure_to_reach(moves: Moves, goals: Collection[str]) -> Moves:
@@ -147,10 +151,9 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
             values={
                 s: rest.values.get(s, Divergent.NO_LIMIT) for s in (*moves, *dynamics.terminal)
             },
-            policy={s: rest.policy.get(s, next(iter(offered))) for s, offered in moves.items()},
+            policy=first_actions(moves) | rest.policy,
         )
-    free = {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
-    resting = end_components(free)
+    resting = resting_loops(moves)
     restful = {state: next(iter(offered)) for loop in resting for state, offered in loop.items()}
     gaining: dict[str, str] = {}
     balanced: list[Moves] = []
@@ -178,8 +181,7 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
         if any(sign_of(best.values[state]) < 0 for state in loop):
             raise _undecided(loop, _BALANCED)
 
-    policy = {state: next(iter(offered)) for state, offered in moves.items()}
-    policy |= {**best.policy, **gaining}
+    policy = {**first_actions(moves), **best.policy, **gaining}
     for loop in resting:
         if any(policy[state] == _STAY for state in loop):
             policy |= {state: restful[state] for state in loop}
@@ -187,13 +189,13 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
         state: Divergent.PLUS if state in gaining else best.values.get(state, Divergent.MINUS)
         for state in (*moves, *dynamics.terminal)
     }
-    return Undiscounted(values, policy, resting)
+    return Undiscounted(values, policy)
 
 
 def _ending_policy(dynamics: Dynamics) -> Choice:
     """The guessed policy, redirected wherever it might not end."""
     guess = guess_policy(dynamics)
-    rows = {state: dynamics.moves[state][action] for state, action in guess.items()}
+    rows = following(dynamics.moves, guess)
     trapped = [state for members in closed_classes(rows) for state in members]
     at_risk = reaching({state: move.successors for state, move in rows.items()}, trapped)
     # Staying comes last: from it, improvement would spread by only one state in each round.

@@ -49,6 +49,12 @@ class Real:
         constant, slope = roots.coefficients_of(self.polynomial)
         return -constant / slope
 
+    @cached_property
+    def index(self) -> int:
+        """How many real roots of its polynomial are smaller."""
+        below = -roots.root_bound(self.polynomial)
+        return len(roots.isolate(self.polynomial, below, self.interval[0]))
+
     @property
     def middle(self) -> Rational:
         return (self.low + self.high) / 2

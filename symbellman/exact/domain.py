@@ -1,6 +1,6 @@
 """The set of parameter values that a model allows, and the signs that hold throughout it.
 
-Linear conditions are handled exactly, by Fourier-Motzkin elimination. A polynomial in one
+Linear conditions are handled exactly, in `polytope`. A polynomial in one
 parameter is signed by isolating its roots; one in several, by its Bernstein coefficients, and
 failing that by a sample from each piece of its domain. A sign that is reported always holds. One
 that cannot be proved is reported as unknown.
@@ -29,19 +29,17 @@ from symbellman.exact.field import (
 )
 from symbellman.exact.inequalities import (
     ALLOWED,
-    between,
     interval_signs,
-    is_linear,
     line_signs,
+    names_of,
+    needed,
     open_signs,
-    tightest,
 )
 from symbellman.exact.inequalities import Condition as Condition
+from symbellman.exact.polytope import Polytope, is_linear
 
 _PROOF_STEPS = 400
 _SAMPLES, _SAMPLED_NAMES, _SAMPLED_TERMS = 60, 5, 60
-
-
 _OPEN: list[Bound | None] = [None]
 
 
@@ -49,55 +47,31 @@ class Domain:
     def __init__(self, conditions: Iterable[Condition] = (), wider: Domain | None = None) -> None:
         """`wider` contains this domain, so the signs proved there need no second proof."""
         self._wider = wider
-        self.conditions = tuple(
-            condition
-            for condition in dict.fromkeys(conditions)
-            if parameters_of(condition.value) or not condition.holds_at({})
-        )
+        self.conditions = tuple(needed(conditions))
         self._signs: dict[Exact, Signs] = {}
         self._sampled: dict[tuple[str, ...], list[dict[str, Exact]]] = {}
         self._refined: dict[Exact, Signs] = {}
-        self._projections: dict[str, tuple[list[Bound], list[Bound], Domain]] = {}
+        self._others: dict[str, Domain] = {}
 
     def where(self, *conditions: Condition) -> Domain:
         return Domain((*self.conditions, *conditions), self)
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(n for c in self.conditions for n in parameters_of(c.value)))
+        return names_of(self.conditions)
 
     @cached_property
-    def _linear(self) -> list[Condition]:
-        return [c for c in self.conditions if not parameters_of(c.value) or is_linear(c)]
+    def _polytope(self) -> Polytope:
+        return Polytope(c for c in self.conditions if not parameters_of(c.value) or is_linear(c))
 
-    def _project(self, name: str) -> tuple[list[Bound], list[Bound], Domain]:
-        """The lower and upper bounds on one parameter, and what they leave for the others."""
-        if name not in self._projections:
-            lower: list[Bound] = []
-            upper: list[Bound] = []
-            rest = []
-            for condition in self._linear:
-                offset, *slope = coefficients(condition.value, name)
-                if not slope:
-                    rest.append(condition)
-                    continue
-                bound = Bound(-offset / slope[0], condition.relation == ">")
-                (lower if numbers.sign(slope[0]) > 0 else upper).append(bound)
-            lower, upper = tightest(lower, 1), tightest(upper, -1)
-            rest += [
-                Condition(high.value - low.value, ">" if low.strict or high.strict else "≥")
-                for low, high in product(lower, upper)
-            ]
-            self._projections[name] = lower, upper, Domain(rest)
-        return self._projections[name]
+    @cached_property
+    def _curved(self) -> list[Condition]:
+        linear = set(self._polytope.conditions)
+        return [condition for condition in self.conditions if condition not in linear]
 
     def interval(self, name: str) -> tuple[Bound | None, Bound | None]:
         """The range that the linear conditions leave for one parameter."""
-        domain = self.around([name])
-        while others := [other for other in domain.names if other != name]:
-            domain = domain._project(others[-1])[2]
-        lower, upper, _ = domain._project(name)
-        return lower[0] if lower else None, upper[0] if upper else None
+        return self.around([name])._polytope.interval(name)
 
     def around(self, names: Iterable[str]) -> Domain:
         """Only the conditions that bear on these parameters."""
@@ -113,29 +87,14 @@ class Domain:
         """True only if it is proved that no point meets the conditions."""
         if self._wider and self._samples(()):
             return False
-        domain = Domain(self._linear)
-        while domain.names:
-            domain = domain._project(domain.names[-1])[2]
-        if domain.conditions:
+        if self._polytope.is_empty():
             return True
-        curved = [c for c in self.conditions if c not in self._linear]
-        linear = Domain(self._linear)
-        return any(not linear.signs(c.value) & ALLOWED[c.relation] for c in curved)
+        linear = Domain(self._polytope.conditions)
+        return any(not linear.signs(c.value) & ALLOWED[c.relation] for c in self._curved)
 
     def points(self, names: Iterable[str], count: int = 40) -> Iterator[dict[str, Exact]]:
         """Some points of the domain, spread out and the same each time, the most central first."""
-        order = list(dict.fromkeys([*names, *self.names]))
-        layers, domain = [], self
-        for name in reversed(order):
-            lower, upper, domain = domain._project(name)
-            layers.append((name, lower, upper))
-        for attempt in range(count):
-            point: dict[str, Exact] = {}
-            for index, (name, lower, upper) in enumerate(reversed(layers)):
-                share = Rational((50 + attempt * (37 + 24 * index) + index) % 100 + 1, 101)
-                lows = [substituted(bound.value, point) for bound in lower]
-                highs = [substituted(bound.value, point) for bound in upper]
-                point[name] = between(lows, highs, share)
+        for point in self._polytope.points(list(dict.fromkeys([*names, *self.names])), count):
             if all(condition.holds_at(point) for condition in self.conditions):
                 yield point
 
@@ -146,7 +105,7 @@ class Domain:
             if all(sampling.sign_at(value, point) > 0 for value in sides):
                 return point
         inner = Domain(Condition(value, ">") for value in sides)
-        if Domain(inner._linear).is_empty():
+        if inner._polytope.is_empty():
             return None
         try:
             return next(sampling.open_samples(sides, [c.value for c in self.conditions]), None)
@@ -158,9 +117,9 @@ class Domain:
     @cached_property
     def is_solid(self) -> bool:
         """True only if every point of the domain is a limit of inner points."""
-        if any(c.relation == "≥" and c not in self._linear for c in self.essential()):
+        if any(c.relation == "≥" and c in self._curved for c in self.essential()):
             return False
-        return not Domain(Condition(c.value, ">") for c in self._linear).is_empty()
+        return not Polytope(Condition(c.value, ">") for c in self._polytope.conditions).is_empty()
 
     @cached_property
     def _centre(self) -> dict[str, Exact]:
@@ -225,15 +184,15 @@ class Domain:
         names = {*near.names, *parameters_of(value)}
         if len(names) == 1:
             whole = [value, *(condition.value for condition in near.conditions)]
-            if near._linear == list(near.conditions) and not common_ring(whole).has_constants:
+            if not near._curved and not common_ring(whole).has_constants:
                 return found
             return line_signs(value, near.conditions)
         small = len(names) <= _SAMPLED_NAMES and len(value.top) <= _SAMPLED_TERMS
         if not small or not {-1, 1} <= found or self._takes_both_signs(value):
             return found
         # The domain lies in the closure of this open set, so long as that is not empty.
-        inner = [c.value for c in near.conditions if c in near._linear or c.relation == ">"]
-        if self._wider and near._linear != list(near.conditions):
+        inner = [c.value for c in near.conditions if c not in near._curved or c.relation == ">"]
+        if self._wider and near._curved:
             # Curved conditions make the pieces too many to be worth visiting again.
             return self._wider.signs(value)
         return open_signs(value, inner)
@@ -268,7 +227,7 @@ class Domain:
     def _products(self) -> list[tuple[set[int], list[tuple[RationalFunction, int]]]]:
         """Each condition on several factors together: the signs it allows, and the factors."""
         found = []
-        for value, relation in set(self.conditions) - set(self._linear):
+        for value, relation in self._curved:
             scale, factors = factored(value)
             allowed = {numbers.sign(scale) * sign for sign in ALLOWED[relation]}
             if [power for _, power in factors] != [1]:
@@ -296,7 +255,10 @@ class Domain:
             if all(end is None or isinstance(end.value, Rational) for end in (low, high)):
                 return stated & interval_signs(factor, low, high)
         name = names[-1]
-        lower, upper, rest = domain._project(name)
+        lower, upper, left = domain._polytope.project(name)
+        if name not in domain._others:
+            domain._others[name] = Domain(left.conditions)
+        rest = domain._others[name]
         for low, high in product([*lower] or _OPEN, [*upper] or _OPEN):
             if len(stated) > 1 and budget[0] > 0 and (low or high):
                 budget[0] -= 1
@@ -311,7 +273,7 @@ class Domain:
         for condition in reversed(self.conditions):
             others = [other for other in kept if other is not condition]
             rest = Domain(others).around(parameters_of(condition.value))
-            if is_linear(condition) and len(rest._linear) == len(rest.conditions):
+            if is_linear(condition) and not rest._curved:
                 signs = rest._signs_within(condition.value, [_PROOF_STEPS])
             else:
                 signs = rest.signs(condition.value)

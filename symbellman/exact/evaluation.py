@@ -130,6 +130,13 @@ class BoundedEvaluator(Evaluator):
         _check_product(left, right)
         return left * right
 
+    def divide(self, top: Any, bottom: Any) -> Any:
+        if isinstance(bottom, RationalFunction) and len(bottom.top) > 1:
+            # Clearing each root from below takes a product of two sums that double in length.
+            roots = sum(name.startswith("sqrt(") for name in bottom.generators)
+            limits.EXPRESSION_TERMS.check(min(4, len(bottom.top)) ** roots / 16, "the expression")
+        return super().divide(top, bottom)
+
 
 def value_of(expr: Expr, values: Mapping[str, Exact] | None = None) -> Exact:
     value: Exact = BoundedEvaluator(values)(expr)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import TypeAlias
 
+from symbellman.exact.coprime import as_held
 from symbellman.exact.field import Exact
 
 
@@ -36,3 +38,7 @@ class Divergent(Enum):
 
 
 Total: TypeAlias = Exact | Divergent
+
+
+def endless_states(values: Mapping[str, Total]) -> list[str]:
+    return [state for state, value in as_held(values).items() if isinstance(value, Divergent)]

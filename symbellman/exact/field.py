@@ -101,6 +101,8 @@ class RationalFunction:
             return NotImplemented
         ring = self._ring_with(other)
         (a, b), (c, d) = ring.pair(self), ring.pair(other)
+        if b.is_one() and d.is_one():
+            return ring.coprime_fraction(a + c, b)
         if b == d:
             return ring.fraction(a + c, b)
         common = b.gcd(d)
@@ -198,6 +200,8 @@ def symbol(name: str, among: Iterable[str] = ()) -> Exact:
 def parameters_of(value: object) -> list[str]:
     if not isinstance(value, RationalFunction):
         return []
+    if not value.ring.has_constants:
+        return value.generators
     return [name for name in value.generators if not constants.is_constant(name)]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from symbellman.exact.field import (
     Exact,
     Rational,
     RationalFunction,
-    coefficients,
     parameters_of,
     substituted,
 )
@@ -40,40 +39,13 @@ class Condition(NamedTuple):
         return algebraic.sign_near(self.value, point, side) in ALLOWED[self.relation]
 
 
-def is_linear(condition: Condition) -> bool:
-    value = condition.value
-    if not isinstance(value, RationalFunction) or condition.relation == "≠":
-        return False
-    names = parameters_of(value)
-    return not parameters_of(value.ring.fraction(value.bottom)) and all(
-        len(parts := coefficients(value, name)) == 2 and not parameters_of(parts[1])
-        for name in names
-    )
+def needed(conditions: Iterable[Condition]) -> list[Condition]:
+    """Each once, without those that have no parameter and hold."""
+    return [c for c in dict.fromkeys(conditions) if parameters_of(c.value) or not c.holds_at({})]
 
 
-def tightest(bounds: list[Bound], direction: int) -> list[Bound]:
-    """Drop each bound that another beats by a constant."""
-    kept: list[Bound] = []
-    for bound in bounds:
-        for index, other in enumerate(kept):
-            if not parameters_of(gap := bound.value - other.value):
-                lead = direction * numbers.sign(gap)
-                if lead > 0 or (lead == 0 and bound.strict):
-                    kept[index] = bound
-                break
-        else:
-            kept.append(bound)
-    return kept
-
-
-def between(lows: list[Exact], highs: list[Exact], share: Rational) -> Exact:
-    if lows and highs:
-        low = numbers.largest(lows)
-        return low + (numbers.smallest(highs) - low) * share
-    reach = share / (1 - share)
-    if lows or highs:
-        return numbers.largest(lows) + reach if lows else numbers.smallest(highs) - reach
-    return reach - 1 / (2 * reach)
+def names_of(conditions: Iterable[Condition]) -> list[str]:
+    return list(dict.fromkeys(name for c in conditions for name in parameters_of(c.value)))
 
 
 def interval_signs(factor: RationalFunction, low: Bound | None, high: Bound | None) -> Signs:

@@ -1,14 +1,18 @@
-"""The explicit inverse, formed only when it is to be shown. Solving never needs it."""
+"""General square matrices: an inverse to be shown, and the equations that a person typed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import mul
+from typing import Any
+
+from flint import fmpq_mat
 
 from symbellman import progress
 from symbellman.exact import sizes
 from symbellman.exact.elements import CONSTANT, Element, Elements, Row, elements_for
 from symbellman.exact.elimination import substitute_back, without
-from symbellman.exact.field import ONE, ZERO, Exact, common_ring
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, common_ring
 from symbellman.limits import Limit
 
 INVERSE = Limit("INVERSE_MEGABYTES", 100, "megabytes")
@@ -47,6 +51,22 @@ def invert(matrix: Rows) -> tuple[Exact, list[list[Exact]] | None]:
             if i in rows[j][0]:
                 rows[j] = without(i, *rows[j], rows[i][0], kind)
     return determinant, _columns_solved([row for row, _ in rows], originals, kind)
+
+
+def solve_square(matrix: Rows, constants: Sequence[Exact]) -> list[Exact] | None:
+    """The x with matrix · x = constants, whatever the matrix. None if it is singular."""
+    entries: list[Any] = [entry for row in (*matrix, constants) for entry in row]
+    if not all(isinstance(entry, Rational) for entry in entries):
+        if (inverse := invert(matrix)[1]) is None:
+            return None
+        return [sum(map(mul, row, constants), ZERO) for row in inverse]
+    size = len(constants)
+    _check_size(size, 16)
+    square, column = fmpq_mat(size, size, entries[: size**2]), fmpq_mat(size, 1, entries[size**2 :])
+    try:
+        return list(square.solve(column).entries())
+    except ZeroDivisionError:
+        return None
 
 
 def _columns_solved(

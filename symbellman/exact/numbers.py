@@ -11,6 +11,11 @@ from symbellman.exact import constants
 from symbellman.exact.field import Exact, Polynomial, Rational, RationalFunction, parameters_of
 
 
+def ask_for_values(names: list[str]) -> str:
+    """The end of a message that says what something depends on."""
+    return f"{' and '.join(names)}. Give a value with --set {names[0]}=VALUE, or narrow the range."
+
+
 class UndecidedError(InputError):
     """The sign of `value` depends on the parameters."""
 
@@ -18,8 +23,7 @@ class UndecidedError(InputError):
         names = parameters_of(value)
         self.value = value
         super().__init__(
-            f"the answer depends on {' and '.join(names)}. "
-            f"Give a value with --set {names[0]}=VALUE, or narrow the range."
+            f"the answer depends on {ask_for_values(names)}"
             if names
             else "two irrational numbers are too close to tell apart."
         )

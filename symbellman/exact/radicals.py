@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpz
 
 from symbellman.exact import numbers, roots
-from symbellman.exact.algebraic import Real, roots_between
+from symbellman.exact.algebraic import Real
 from symbellman.exact.field import Exact, Rational, symbol
 from symbellman.exact.spans import End, Span
 from symbellman.exact.writing import Style, fixed
@@ -60,16 +60,12 @@ def decimal(point: Real) -> str:
     return PythonPrinter()(fixed(point.rounded(places), places))
 
 
-def _index(point: Real) -> int:
-    return len(roots_between(point.polynomial, None, point))
-
-
 def as_python(point: Real) -> str:
     """The root in SymPy's syntax. Real roots are counted from 0, upwards."""
     if (written := closed_form(point, Style())) is not None:
         return PythonPrinter()(written)
     function = "RootOf" if isinstance(point.polynomial, roots.OverConstants) else "CRootOf"
-    return f"{function}({Style().python(polynomial_of(point, 'x'))}, {_index(point)})"
+    return f"{function}({Style().python(polynomial_of(point, 'x'))}, {point.index})"
 
 
 def as_sympy(point: Real) -> Any:
@@ -85,7 +81,7 @@ def as_sympy(point: Real) -> Any:
         ends = sympy.Interval(*(to_sympy(end, {}) for end in point.interval))
         return sympy.ConditionSet(sympy.Symbol("x"), sympy.Eq(polynomial, 0), ends)
     radicals = closed_form(point, Style()) is not None
-    return sympy.CRootOf(polynomial, _index(point), radicals=radicals)
+    return sympy.CRootOf(polynomial, point.index, radicals=radicals)
 
 
 def written_span(span: Span, style: Style, by_name: bool = False) -> list[Chain]:

@@ -109,9 +109,11 @@ def simple_parts(polynomial: Dense) -> list[Dense]:
 
 
 def root_bound(polynomial: Dense) -> Rational:
-    """Every real root is smaller than this in size (Cauchy)."""
+    """Every real root is smaller than this in size (Fujiwara, or with constants Cauchy)."""
     if isinstance(polynomial, fmpz_poly):
-        return fmpq(2) ** (int(polynomial.height_bits()) + 1)
+        leading, *lower = (c.bit_length() for c in reversed(polynomial.coeffs()))
+        exponents = (-((leading - 1 - bits) // k) for k, bits in enumerate(lower, 1))
+        return fmpq(2) ** (max([0, *exponents]) + 1)
     parts = polynomial.coeffs()
     return fmpq(max(numbers.floor(numbers.absolute(c / parts[-1])) for c in parts) + 2)
 

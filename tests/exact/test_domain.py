@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from symbellman.errors import LimitError
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational, substituted, symbol
@@ -87,3 +88,10 @@ def test_no_point_contradicts_what_is_reported():
             assert {sign(substituted(tried, point)) for point in inside} <= reported
             decided += len(reported) < 3
     assert decided > 20
+
+
+def test_conditions_that_multiply_past_the_limit_are_refused():
+    rng, names = random.Random(1), [symbol(f"x{i}") for i in range(12)]
+    sides = (9 - sum(x * rng.randint(-5, 5) for x in names) for _ in range(40))
+    with pytest.raises(LimitError, match="SYMBELLMAN_MAX_LINEAR_CONDITIONS"):
+        Domain(Condition(side, ">") for side in sides).is_empty()

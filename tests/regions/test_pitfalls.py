@@ -195,3 +195,13 @@ def test_what_is_asked_must_be_clear():
         sb.regions(example("three-state-chain"))
     with pytest.raises(sb.InputError, match="--set p=VALUE"):
         sb.regions(example("three-state-chain", p=None), "gamma")
+
+
+def test_a_policy_that_stops_ending_at_a_chance_of_zero_is_not_carried_there():
+    actions = {"a": {"to": {"end": "p", "s": "1-p"}}, "b": {"to": {"end": "1-p", "s": "p"}}}
+    mdp = sb.MDP({"s": actions}, discount=1, terminal={"end": 7})
+    best = sb.optimize(mdp)
+    for chance in (0, Rational(1, 2), 1):
+        action = str(best.policy["s"].subs(p, chance))
+        earned = sb.evaluate(mdp.with_values(p=chance), {"s": action}).values["s"]
+        assert earned == best.values["s"] == 7

@@ -16,7 +16,7 @@ from symbellman import progress
 from symbellman.exact import coprime, dense, linear
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, ZERO, Rational, RationalFunction, symbol
-from symbellman.exact.matrices import invert
+from symbellman.exact.matrices import invert, solve_square
 from symbellman.exact.to_sympy import to_sympy
 from symbellman.syntax.grammar import parse
 
@@ -183,3 +183,9 @@ def test_inverses_agree_with_sympy(seed):
 
 def test_a_matrix_that_only_its_constants_make_singular():
     assert invert([[exact("sqrt(3)"), ONE], [3 * ONE, exact("sqrt(3)")]]) == (0, None)
+
+
+@pytest.mark.parametrize("corner", [ZERO + 3, GAMMA])
+def test_a_general_system_is_solved_unless_it_is_singular(corner):
+    assert solve_square([[ZERO, ONE], [ONE * 2, corner]], [ONE, ZERO]) == [-corner / 2, ONE]
+    assert solve_square([[ONE, corner], [ONE * 2, corner * 2]], [ONE, ZERO]) is None

@@ -17,7 +17,8 @@ from functools import cached_property
 from symbellman.bellman.chains import expected_steps
 from symbellman.bellman.convergence.norms import Size, extreme, product, weak_sign
 from symbellman.bellman.policy_iteration import last_round
-from symbellman.bellman.undiscounted import Moves, end_components
+from symbellman.bellman.undiscounted import end_components
+from symbellman.bellman.ways import Moves, edges_of, first_actions, following
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.graphs import reaching
 from symbellman.exact.numbers import UndecidedError
@@ -67,10 +68,9 @@ class Contraction:
     @cached_property
     def at_rest(self) -> list[str]:
         """States that start at 0 and lead only to others that pay nothing and start at 0."""
-        edges = {s: [t for m in ms.values() for t in m.successors] for s, ms in self.rows.items()}
         live = [s for s, ms in self.rows.items() if any(m.reward for m in ms.values())]
         live += [s for s in self.rows if self.start.get(s)]
-        stirred = reaching(edges, [*live, *self.mdp.terminal])
+        stirred = reaching(edges_of(self.rows), [*live, *self.mdp.terminal])
         return [state for state in self.rows if state not in stirred]
 
     @cached_property
@@ -90,14 +90,13 @@ class Contraction:
         if self.discounted or self.loop:
             return None
         ends = dict.fromkeys([*self.mdp.terminal, *self.at_rest], ZERO)
+        first = first_actions(self._running)
         if all(len(moves) == 1 for moves in self._running.values()):
-            rows = {state: next(iter(moves.values())) for state, moves in self._running.items()}
-            return {**ends, **expected_steps(rows)}
+            return {**ends, **expected_steps(following(self._running, first))}
         counting = {
             state: {action: Move(ONE, move.successors) for action, move in moves.items()}
             for state, moves in self._running.items()
         }
-        first = {state: next(iter(moves)) for state, moves in counting.items()}
         try:
             sign_of = weak_sign(self.style.domain)
             return last_round(Dynamics(ONE, ends, counting), first, sign_of).values

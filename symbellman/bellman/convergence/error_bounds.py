@@ -14,7 +14,7 @@ from symbellman.bellman.convergence.iteration import Scheme
 from symbellman.bellman.convergence.norms import Size, distance, extreme, norm, product, weak_sign
 from symbellman.bellman.convergence.spectrum import Radius, spectral_radius
 from symbellman.bellman.evaluation import Evaluation, evaluate
-from symbellman.bellman.sweeps import best_actions
+from symbellman.bellman.greedy import best_actions
 from symbellman.exact.field import ZERO, Exact, parameters_of
 from symbellman.exact.numbers import UndecidedError, absolute, approximate, largest, sign
 from symbellman.exact.powers import least_power

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -23,7 +23,7 @@ from symbellman.bellman.results import Solution, Values, conditions_as_json, val
 from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.domain import Domain
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import endless_states
 from symbellman.exact.field import ONE, Exact, digits_in, parameters_of
 from symbellman.exact.scaled import digits_kept
 from symbellman.exact.writing import Style
@@ -95,8 +95,7 @@ class Scheme:
     @cached_property
     def endless(self) -> list[str]:
         """The states that have no finite value."""
-        values = self.solution.exact if self.solution else {}
-        return [state for state, value in values.items() if isinstance(value, Divergent)]
+        return endless_states(self.solution.exact) if self.solution else []
 
     @property
     def target(self) -> Solution | None:
@@ -164,6 +163,8 @@ class Iteration:
     exact: Sequence[Sweep]
     """Entry 0 is the start."""
     until: Exact | None = None
+    _recent_q: dict[int, ActionValues] = field(default_factory=dict, init=False)
+    """Two, since a sweep is measured against the one before it."""
 
     @classmethod
     def of(cls, scheme: Scheme, found: Iterable[Sweep] = (), until: Exact | None = None) -> Self:
@@ -178,7 +179,12 @@ class Iteration:
         if k == 0:
             moves = self.scheme.mdp.dynamics.moves
             return {s: dict.fromkeys(actions, self.scheme.start[s]) for s, actions in moves.items()}
-        return self.scheme.q_between(self.exact[k - 1].values, self.exact[k].values)
+        if k not in self._recent_q:
+            if len(self._recent_q) > 1:
+                del self._recent_q[next(iter(self._recent_q))]
+            before, after = self.exact[k - 1].values, self.exact[k].values
+            self._recent_q[k] = self.scheme.q_between(before, after)
+        return self._recent_q[k]
 
     def tracked(self, k: int) -> Mapping[Any, Exact]:
         """What is iterated: V by state, or Q by state and action."""

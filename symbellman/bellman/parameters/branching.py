@@ -27,9 +27,10 @@ from symbellman.bellman.parameters.conditions import (
     settled_loops,
 )
 from symbellman.bellman.parameters.partition import Stages
+from symbellman.bellman.ways import edges_of, following
 from symbellman.errors import InputError
 from symbellman.exact.domain import Domain
-from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.extended import Total, endless_states
 from symbellman.exact.field import Exact
 from symbellman.exact.graphs import components
 from symbellman.exact.sampling import TooHardError
@@ -105,20 +106,16 @@ def optimal_policies(mdp: MDP) -> tuple[Domain, list[Candidate]]:
             seen: list[Mapping[str, Total]] = []
             for actions in product(*(offered[state] for state in states)):
                 policy = dict(zip(states, actions, strict=True))
-                rows = {state: dynamics.moves[state][action] for state, action in policy.items()}
+                rows = following(dynamics.moves, policy)
                 values = chain_values(rows, dynamics.discount, known, base).values
-                if values not in seen and not any(
-                    isinstance(v, Divergent) for v in values.values()
-                ):
+                if values not in seen and not endless_states(values):
                     seen.append(values)
                     tied = {state: _ties(mdp, state, values[state], values) for state in states}
                     best = Best(
                         values, {**stages[0].policy, **policy}, {**stages[0].greedy, **tied}
                     )
-                    yield (
-                        (best,),
-                        [x.value for x in leads_of(dynamics, states, values, values, resting)],
-                    )
+                    leads = leads_of(dynamics, states, values, values, resting)
+                    yield (best,), [lead.value for lead in leads]
             if not seen:
                 require_finite(mdp, values)
 
@@ -127,12 +124,10 @@ def optimal_policies(mdp: MDP) -> tuple[Domain, list[Candidate]]:
     start = (Best(dynamics.terminal, {}, {}),)
     if always:
         whole = part(list(always), {state: [action] for state, action in always.items()})
-        if (found := _candidates(mdp, base, start, [whole])) and found[
-            0
-        ].domain.conditions == base.conditions:
+        found = _candidates(mdp, base, start, [whole])
+        if found and found[0].domain.conditions == base.conditions:
             return base, found
-    edges = {s: [t for m in ms.values() for t in m.successors] for s, ms in dynamics.moves.items()}
-    groups = components(edges)
+    groups = components(edges_of(dynamics.moves))
     largest = max(prod(len(dynamics.moves[state]) for state in group) for group in groups)
     CHOICES.check(largest, _SUBJECT, _ADVICE)
     found = _candidates(mdp, base, start, [part(group, dynamics.moves) for group in groups])

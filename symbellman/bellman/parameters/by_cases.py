@@ -13,12 +13,15 @@ from symbellman.bellman.parameters.piecewise import ByCases, LazyMapping, cases_
 from symbellman.bellman.parameters.regions import Regions, regions, regions_by, sweeping
 from symbellman.bellman.results import (
     Values,
+    aligned,
     conditions_as_json,
     values_as_json,
 )
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.model.mdp import MDP
+from symbellman.syntax.latex import LatexPrinter
+from symbellman.syntax.notation import V_STAR
 
 _DISPLAYED_ROWS = 10
 
@@ -78,15 +81,11 @@ class OptimumByCases(ByCases):
     def _repr_latex_(self) -> str:
         import sympy
 
-        from symbellman.syntax.latex import LatexPrinter
-        from symbellman.syntax.notation import V_STAR
-
-        rows = [
-            f"{LatexPrinter()(V_STAR(state))} &= {sympy.latex(self.values[state])}"
-            for state in list(self.mdp.transitions)[:_DISPLAYED_ROWS]
-        ]
-        rows += [r"&\ \ \vdots"] * (len(self.mdp.transitions) > len(rows))
-        return r"$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+        printer = LatexPrinter(self.mdp.notation)
+        rows = (
+            f"{printer(V_STAR(s))} &= {sympy.latex(self.values[s])}" for s in self.mdp.transitions
+        )
+        return aligned(rows, _DISPLAYED_ROWS)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

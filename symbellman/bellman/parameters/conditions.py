@@ -13,10 +13,11 @@ from symbellman.bellman.chains import name_loop
 from symbellman.bellman.control import varying_parameters
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
-from symbellman.bellman.undiscounted import Moves, end_components
+from symbellman.bellman.undiscounted import end_components, resting_loops
+from symbellman.bellman.ways import Moves, chances_in
 from symbellman.errors import InputError
 from symbellman.exact.domain import Condition, Domain
-from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.extended import Total, endless_states
 from symbellman.exact.field import ONE, Exact, digits_in, factored, parameters_of
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.exact.numbers import sign
@@ -90,10 +91,7 @@ def settled_loops(mdp: MDP, domain: Domain) -> tuple[Domain, Moves]:
     if mdp.dynamics.discount != 1 or mdp.horizon is not None:
         return domain, {}
     moves, sense = mdp.dynamics.moves, mdp.dynamics.sense
-    chances = (
-        p for offered in moves.values() for m in offered.values() for p in m.successors.values()
-    )
-    needed = [c for p in dict.fromkeys(chances) if not domain.implies(c := Condition(p, ">"))]
+    needed = [c for p in chances_in(moves) if not domain.implies(c := Condition(p, ">"))]
     for condition in list(needed):
         wider = domain.where(*(other for other in needed if other != condition))
         if not end_components(_sure_moves(moves, wider)):
@@ -103,8 +101,7 @@ def settled_loops(mdp: MDP, domain: Domain) -> tuple[Domain, Moves]:
         needed += [Condition(reward * -sense, ">") for reward in paid if reward]
         if domain.where(*needed).is_empty():
             raise _unsettled(mdp, loop)
-    free = {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
-    resting = {state: offered for loop in end_components(free) for state, offered in loop.items()}
+    resting = {state: offered for loop in resting_loops(moves) for state, offered in loop.items()}
     return domain.where(*(c for c in needed if not domain.implies(c))), resting
 
 
@@ -127,7 +124,7 @@ def _unsettled(mdp: MDP, states: Iterable[str]) -> InputError:
 
 
 def require_finite(mdp: MDP, values: Mapping[str, Total]) -> None:
-    if endless := [state for state, value in values.items() if isinstance(value, Divergent)]:
+    if endless := endless_states(values):
         raise _unsettled(mdp, endless)
 
 

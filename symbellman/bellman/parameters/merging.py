@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from symbellman.bellman.chains import chain_values
-from symbellman.bellman.parameters.partition import Cell
+from symbellman.bellman.parameters.partition import Cell, fixed_at
+from symbellman.bellman.ways import following
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, sign_near
-from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.extended import Divergent, Total, endless_states
 from symbellman.exact.spans import End, Span, is_point, span_of, united
 from symbellman.model.dynamics import Dynamics
 
@@ -54,18 +57,20 @@ def _same(dynamics: Dynamics, name: str, first: Cell, other: Cell) -> bool:
         return True
     ours, theirs = first.stages[-1], other.stages[-1]
     point = other.low if is_point(other[:2]) else None
-    for state, value in ours.values.items():
-        their = theirs.values[state]
-        if not (agree_at(point, value, their) if point else value == their):
-            return False
-    if ours.policy == theirs.policy or not any(
-        isinstance(value, Divergent) for value in ours.values.values()
-    ):
+
+    def agree(values: Mapping[str, Total]) -> bool:
+        pairs = ((values[state], value) for state, value in theirs.values.items())
+        return all(agree_at(point, a, b) if point else a == b for a, b in pairs)
+
+    if not agree(ours.values):
+        return False
+    if ours.policy == theirs.policy or not (endless_states(ours.values) or other.afresh):
         return True
-    # Two loops can both be worth an infinite amount, and yet gain in different places.
-    rows = {state: dynamics.moves[state][action] for state, action in ours.policy.items()}
+    # Equal values are not enough. A greedy action may stop leading anywhere when a chance is 0,
+    # and two loops can both be worth an infinite amount, and yet gain in different places.
+    there = fixed_at(dynamics, name, point) if point else dynamics
+    rows, span = following(there.moves, ours.policy), span_of(name, other[:2])
     try:
-        earned = chain_values(rows, dynamics.discount, dynamics.terminal, span_of(name, other[:2]))
+        return agree(chain_values(rows, there.discount, there.terminal, span).values)
     except InputError:
         return False
-    return earned.values == ours.values

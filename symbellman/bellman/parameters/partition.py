@@ -15,16 +15,19 @@ from symbellman.bellman.control import Best, best_values
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.bellman.policy_iteration import GainingLoopError, Round, improved, last_round
 from symbellman.bellman.undiscounted import end_components
+from symbellman.bellman.ways import chances_in, first_actions
 from symbellman.errors import InputError, LimitError
-from symbellman.exact.algebraic import Real, parts_of, roots_between, sign_near
+from symbellman.exact.algebraic import Real, parts_of, rational_between, roots_between, sign_near
 from symbellman.exact.domain import Domain
-from symbellman.exact.extended import Divergent
-from symbellman.exact.field import ZERO, Exact, parameters_of, substituted
+from symbellman.exact.extended import endless_states
+from symbellman.exact.field import ZERO, Exact, Rational, parameters_of, substituted
+from symbellman.exact.numbers import sign
 from symbellman.exact.spans import is_point, pieces_of
 from symbellman.limits import Limit
 from symbellman.model.dynamics import Dynamics, Move
 
 REGIONS = Limit("REGIONS", 5_000, "regions")
+_NEARNESS = Rational(1, 1024)
 
 Stages = tuple[Best, ...]
 """The optimum with 1, 2, ... steps left, or just one for an endless run."""
@@ -43,8 +46,11 @@ class Cell(NamedTuple):
 
 
 class Solver(Protocol):
-    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
-        """The answer just above a point, and values before whose roots it cannot change."""
+    def above(self, point: Real | None, end: Real | None) -> tuple[Stages, list[Exact]]:
+        """The answer just above a point, and values before whose roots it cannot change.
+
+        Every value of the parameter between the point and `end` is allowed.
+        """
 
     def at(self, point: Real) -> Cell: ...
 
@@ -57,7 +63,7 @@ def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
             continue
         while True:
             try:
-                stages, watched = solver.above(low)
+                stages, watched = solver.above(low, end)
             except LimitError:
                 raise
             except InputError as error:
@@ -94,7 +100,7 @@ class Staged(NamedTuple):
 
     solve: Callable[[SignOf], Stages]
 
-    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
+    def above(self, point: Real | None, end: Real | None) -> tuple[Stages, list[Exact]]:
         return _traced(self.solve, point)
 
     def at(self, point: Real) -> Cell:
@@ -109,10 +115,10 @@ class Endless:
         self._last: Round | None = None
         self._gaps: dict[str, dict[str, Exact]] = {}
 
-    def above(self, point: Real | None) -> tuple[Stages, list[Exact]]:
+    def above(self, point: Real | None, end: Real | None) -> tuple[Stages, list[Exact]]:
         sign_of = partial(sign_near, point=point, side=1)
-        if (found := self._resumed(sign_of)) is None:
-            stages, compared = _traced(lambda sign: (best_values(self.dynamics, sign),), point)
+        if (found := self._resumed(sign_of) or self._guessed(point, end, sign_of)) is None:
+            stages, compared = _traced(lambda signs: (best_values(self.dynamics, signs),), point)
             if (found := self._certified(stages[0], sign_of)) is None:
                 self._last = None
                 return stages, compared
@@ -125,23 +131,20 @@ class Endless:
     def at(self, point: Real) -> Cell:
         sign_of = partial(sign_near, point=point, side=0)
         dynamics = self.dynamics
-        if dynamics.discount != 1 or all(map(sign_of, self._chances())):
+        if dynamics.discount != 1 or all(map(sign_of, chances_in(dynamics.moves))):
             if found := self._resumed(sign_of):
                 return Cell(point, point, (self._best(found[0]),))
             if dynamics.discount != 1:
                 return Cell(point, point, (best_values(dynamics, sign_of),))
         try:
-            return Cell(point, point, (best_values(self._fixed(point), sign_of),), afresh=True)
+            best = best_values(fixed_at(dynamics, self.name, point), sign_of)
+            return Cell(point, point, (best,), afresh=True)
         except InputError as error:
             return Cell(point, point, (), str(error))
 
     def _best(self, last: Round) -> Best:
-        first = {state: tied[0] for state, tied in last.greedy.items()}
-        return Best(last.values, last.policy if self.dynamics.discount == 1 else first, last.greedy)
-
-    def _chances(self) -> set[Exact]:
-        offered = self.dynamics.moves.values()
-        return {p for moves in offered for m in moves.values() for p in m.successors.values()}
+        policy = last.policy if self.dynamics.discount == 1 else first_actions(last.greedy)
+        return Best(last.values, policy, last.greedy)
 
     def _resumed(self, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
         if (last := self._last) is None:
@@ -154,9 +157,21 @@ class Endless:
             return self._with_resting(last._replace(greedy=best), sign_of)
         return self._certified(Best({}, policy, best), sign_of)
 
+    def _guessed(
+        self, point: Real | None, end: Real | None, sign_of: SignOf
+    ) -> tuple[Round, list[Exact]] | None:
+        """From the optimum at a number near the point, whose rounds cost far less than formulas."""
+        if self.dynamics.discount == 1:
+            return None
+        near = rational_between(point, end)
+        if point and point.low == point.high:
+            near = point.low + (near - point.low) * _NEARNESS
+        there = fixed_at(self.dynamics, self.name, Real.of(near))
+        return self._certified(best_values(there, sign), sign_of)
+
     def _certified(self, start: Best, sign_of: SignOf) -> tuple[Round, list[Exact]] | None:
         """Policy iteration's answer, unless at discount 1 it takes more to find the optimum."""
-        if any(isinstance(value, Divergent) for value in start.values.values()):
+        if endless_states(start.values):
             return None
         try:
             return self._with_resting(last_round(self.dynamics, start.policy, sign_of), sign_of)
@@ -174,23 +189,24 @@ class Endless:
         pays = any(move.reward for offered in circling.values() for move in offered.values())
         return None if pays or -1 in map(sign_of, worth) else (last, worth)
 
-    def _fixed(self, point: Real) -> Dynamics:
-        """The model at a point, without the chances and rewards that vanish there."""
 
-        def there(value: Exact) -> Exact:
-            if point.exact is not None:
-                return substituted(value, {self.name: point.exact})
-            return value if sign_near(value, point, 0) else ZERO
+def fixed_at(dynamics: Dynamics, name: str, point: Real) -> Dynamics:
+    """The model at a point, without the chances and rewards that vanish there."""
 
-        def move_there(move: Move[Exact]) -> Move[Exact]:
-            chances = {target: there(chance) for target, chance in move.successors.items()}
-            return Move(there(move.reward), {t: chance for t, chance in chances.items() if chance})
+    def there(value: Exact) -> Exact:
+        if point.exact is not None:
+            return substituted(value, {name: point.exact})
+        return value if sign_near(value, point, 0) else ZERO
 
-        dynamics = self.dynamics
-        return dynamics._replace(
-            terminal={state: there(value) for state, value in dynamics.terminal.items()},
-            moves={
-                state: {action: move_there(move) for action, move in offered.items()}
-                for state, offered in dynamics.moves.items()
-            },
-        )
+    def move_there(move: Move[Exact]) -> Move[Exact]:
+        chances = {target: there(chance) for target, chance in move.successors.items()}
+        return Move(there(move.reward), {t: chance for t, chance in chances.items() if chance})
+
+    return dynamics._replace(
+        discount=there(dynamics.discount),
+        terminal={state: there(value) for state, value in dynamics.terminal.items()},
+        moves={
+            state: {action: move_there(move) for action, move in offered.items()}
+            for state, offered in dynamics.moves.items()
+        },
+    )

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from symbellman.bellman.written import with_values
 from symbellman.errors import InputError
-from symbellman.exact.field import ZERO, Exact, Rational, parameters_of
+from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import sign
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP, PolicyLike
@@ -61,11 +61,7 @@ def sample_episodes(
             offered = mdp.transitions[state][action]
             outcome = _draw(((o, mdp.value_of(o.probability)) for o in offered), source)
             reward = with_values(mdp, outcome.reward)
-            if (
-                bonus := mdp.value_of(mdp.state_rewards[state])
-                if state in mdp.state_rewards
-                else ZERO
-            ):
+            if bonus := mdp.value_of(mdp.state_rewards.get(state, 0)):
                 reward = mdp.style(bonus + mdp.value_of(reward))
             episode.append(Sample(state, action, reward, outcome.to))
             state = outcome.to

@@ -77,12 +77,10 @@ def _stepwise(run: Learning) -> None:
             options = {key[-1]: run.estimates[key] for key in ahead}
             if options:
                 later = options[greedy(options, dynamics.sense, run.domain.sign)[0]]
+            elif sample.to in dynamics.terminal:
+                later = dynamics.terminal[sample.to]
             else:
-                later = (
-                    dynamics.terminal[sample.to]
-                    if sample.to in dynamics.terminal
-                    else run.start[sample.to,]
-                )
+                later = run.start[sample.to,]
             key = sample[:2] if run.method in ON_PAIRS else sample[:1]
             _move_towards(run, (index, time), key, run.one_step(sample, later), ahead)
 
@@ -126,7 +124,10 @@ def learn(
         _estimate(run)
     elif method != "returns":
         run.estimates |= {k: v for k, v in start.items() if len(k) == 1 + (method in ON_PAIRS)}
-        (_monte_carlo if method in MONTE_CARLO else _stepwise if method in STEPWISE else _batch)(
-            run
-        )
+        if method in MONTE_CARLO:
+            _monte_carlo(run)
+        elif method in STEPWISE:
+            _stepwise(run)
+        else:
+            _batch(run)
     return run
