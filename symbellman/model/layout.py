@@ -31,7 +31,7 @@ _STEPS = {
     STAY: ("stay wait", "o○"),
 }
 DIRECTIONS = {name: step for step, (names, _) in _STEPS.items() for name in names.split()}
-_ARROWS = {arrow: step for step, (_, arrows) in _STEPS.items() for arrow in arrows}
+ARROWS = {arrow: step for step, (_, arrows) in _STEPS.items() for arrow in arrows}
 
 
 def cell_name(naming: str, rows: int, cell: Cell) -> str:
@@ -116,7 +116,7 @@ def drawn_policy(data: Any, path: Path, layout: Layout, transitions: Transitions
         row, column = layout.cells.get(state, (-1, -1))
         symbol = rows[row][column] if state in layout.cells else "?"
         by_step = {layout.directions[a]: a for a in offered if a in layout.directions}
-        steps = [DIRECTIONS.get(symbol.lower())] if symbol in offered else map(_ARROWS.get, symbol)
+        steps = [DIRECTIONS.get(symbol.lower())] if symbol in offered else map(ARROWS.get, symbol)
         chosen = [by_step.get(step, "") if step else "" for step in steps]
         if all(chosen):
             policy[state] = list(dict.fromkeys(chosen))

@@ -43,6 +43,9 @@ class ModelError(InputError):
         place = ", ".join(named) or " > ".join(keys)
         super().__init__(f"{place}: {problem}" if place else problem)
 
+    def __reduce__(self) -> tuple[type, tuple[Path, str]]:
+        return type(self), (self.path, self.problem)
+
 
 class ModelLimitError(ModelError, LimitError):
     pass

@@ -132,6 +132,11 @@ class WrittenModel(ABC):
         """Those that act, in the author's order, and then the terminal ones."""
         return (*self.transitions, *self.terminal)
 
+    @property
+    def start(self) -> str:
+        """Where an episode begins: a grid's start, or else the first state."""
+        return (self.layout and self.layout.start) or self.states[0]
+
     @cached_property
     def is_reward_process(self) -> bool:
         return all(len(actions) == 1 for actions in self.transitions.values())

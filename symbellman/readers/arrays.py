@@ -54,4 +54,6 @@ def to_arrays(mdp: MDP) -> Arrays:
                     reward += dynamics.discount * chance * dynamics.terminal[target]
             rewards[states[state], column] = approximate(reward * dynamics.sense)
             available[states[state], column] = action in moves
+    if not np.isfinite(rewards).all():
+        raise InputError("a reward is too large for a float. Scale the rewards down.")
     return Arrays(chances, rewards, approximate(dynamics.discount), mdp.states, actions, available)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 import warnings
 from decimal import Decimal
 from fractions import Fraction
@@ -20,12 +21,22 @@ class RoundingWarning(UserWarning):
 
 def _simple(value: Decimal, tolerance: float, figures: int) -> Decimal | Fraction | None:
     """A number within the tolerance that takes at most so many figures to write."""
-    size = float(value)
+    if abs(size := float(value)) < sys.float_info.min:  # Such a float has too few figures to tell.
+        return None
     if abs(float(short := f"{size:.{figures}g}") - size) <= tolerance:
         return Decimal(short)
-    near = Fraction(value).limit_denominator(10 ** (figures // 2))
-    simple = abs(near.numerator) * near.denominator <= 10**figures
-    return near if simple and abs(float(near) - size) <= tolerance else None
+    # The convergents of the continued fraction. Fraction.limit_denominator is far slower.
+    top, bottom, last_top, last_bottom, rest = 1, 0, 0, 1, abs(size)
+    while rest <= 10**figures:
+        whole = int(rest)
+        top, last_top = whole * top + last_top, top
+        bottom, last_bottom = whole * bottom + last_bottom, bottom
+        if bottom > 10 ** (figures // 2) or top * bottom > 10**figures:
+            break
+        if abs(top / bottom - abs(size)) <= tolerance:
+            return Fraction(top if size > 0 else -top, bottom)
+        rest = 1 / (rest - whole) if rest > whole else math.inf
+    return None
 
 
 class Snapper:

@@ -14,7 +14,7 @@ from symbellman.model.places import ModelError
 from symbellman.model.records import Outcome
 from symbellman.readers.endings import with_endings
 from symbellman.readers.floats import Snapper, warn_of
-from symbellman.readers.forms import OUTCOMES, Moves, built, drop_absorbing
+from symbellman.readers.forms import OUTCOMES, Moves, built, collection_paused, drop_absorbing
 
 
 class _Import:
@@ -41,12 +41,13 @@ class _Import:
         if any(not 0 <= target < len(self.states) for target, _, _ in listed):
             raise ModelError(path, f"a next state is not from 0 to {len(self.states) - 1}.")
         chances = self.snap.row([chance for _, chance, _ in listed])
+        # Most rows have one reward for all of their outcomes.
+        rewards = {id(reward): reward for _, _, reward in listed}
+        paid = {
+            key: self.read.scalar(self.snap(r), (*path, "reward")) for key, r in rewards.items()
+        }
         self.moves[path[1]][path[2]] = [
-            Outcome(
-                self.states[target],
-                self.read.scalar(chance, (*path, "p")),
-                self.read.scalar(self.snap(reward), (*path, "reward")),
-            )
+            Outcome(self.states[target], self.read.scalar(chance, (*path, "p")), paid[id(reward)])
             for (target, _, reward), chance in zip(listed, chances, strict=True)
         ]
 
@@ -57,15 +58,16 @@ class _Import:
             if not actions:
                 raise ModelError(("transitions", state), "it has no actions. Make it terminal.")
         discount = self.snap(self.keys.get("discount", "gamma"))
-        warn_of(notes := self.snap.notes(), depth=2)
+        warn_of(notes := self.snap.notes(), depth=3)
         own = {"terminal": {**(ended or {}), **stated}, "discount": discount, "notes": notes}
         return MDP(built(self.moves, self.read), **self.keys | own)
 
 
+@collection_paused()
 def from_gymnasium(env: Any, **keys: Any) -> MDP:
     """A toy-text environment. Keywords: `states` and `actions` as names, and a model file's."""
     inner = getattr(env, "unwrapped", env)
-    if not isinstance(table := getattr(inner, "P", None), Mapping):
+    if not isinstance(table := getattr(inner, "P", None), Mapping) or not table:
         raise InputError(f"{type(inner).__name__} has no table P of its moves, as FrozenLake has.")
     if getattr(inner, "fickle_passenger", False):
         raise InputError("P leaves out the fickle passenger. Pass fickle_passenger=False.")
@@ -109,6 +111,7 @@ def _entries(matrix: Any, row: int) -> dict[int, Any]:
     return {column: entry for column, entry in sorted(found.items()) if entry}
 
 
+@collection_paused()
 def from_mdptoolbox(P: Any, R: Any, **keys: Any) -> MDP:
     """P is (A, S, S), dense or sparse. R is (S,), (S, A) or (A, S, S). Keywords as above."""
     chances = list(map(_matrix, P))
@@ -137,6 +140,7 @@ def from_mdptoolbox(P: Any, R: Any, **keys: Any) -> MDP:
     return source.model()
 
 
+@collection_paused()
 def from_quantecon(ddp: Any, **keys: Any) -> MDP:
     """A `DiscreteDP`, in product or pair form. Its beta is the discount unless one is given."""
     if not all(hasattr(ddp, name) for name in ("R", "Q", "beta", "s_indices", "a_indices")):

@@ -9,9 +9,7 @@ from typing import Any
 
 from symbellman.syntax.dialect import Dialect
 from symbellman.syntax.notation import Notation
-from symbellman.syntax.pieces import Piece as Piece
-from symbellman.syntax.pieces import Pieces as Pieces
-from symbellman.syntax.pieces import joined as joined
+from symbellman.syntax.pieces import Piece, Pieces, joined
 from symbellman.syntax.tree import (
     BigOperator,
     Call,

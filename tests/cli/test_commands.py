@@ -85,3 +85,21 @@ def test_a_lesson_needs_no_slow_import(command):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     assert done.stdout.splitlines()[-1] == b"[]"
+
+
+def test_output_never_replaces_an_input(tmp_path):
+    (equations := tmp_path / "system.txt").write_text("x = 1 + 0.5x")
+    result = run("solve", equations, "-o", equations)
+    assert (result.exit_code, equations.read_text()) == (2, "x = 1 + 0.5x")
+
+
+def test_a_fault_in_a_file_of_notation_names_its_line(tmp_path):
+    (book := tmp_path / "book.yaml").write_text("decimal: comma\npreset: putermann\n")
+    assert "book.yaml:2: " in run("solve", CHAIN, "--notation", book).stderr
+
+
+def test_half_a_character_in_a_title_does_no_harm(tmp_path):
+    model = {"title": "a\ud800b", "discount": 0.5, "transitions": {"s": {"to": "s"}}}
+    (path := tmp_path / "model.json").write_text(json.dumps(model))
+    assert run("derive", path, "-o", tmp_path / "out.txt").exit_code == 0
+    assert "a?b" in (tmp_path / "out.txt").read_text(encoding="utf-8")

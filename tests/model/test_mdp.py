@@ -96,3 +96,13 @@ def test_a_model_can_be_pickled_and_copied():
     mdp = sb.load(sb.example_path("four-by-three"))
     for clone in (pickle.loads(pickle.dumps(mdp)), copy.deepcopy(mdp)):
         assert (clone, clone.layout) == (mdp, mdp.layout)
+
+
+def test_a_refusal_can_cross_from_another_process():
+    with pytest.raises(sb.InputError) as caught:
+        loop("1/0")
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_episodes_start_at_the_grids_start_or_the_first_state():
+    assert (sb.from_grid(".S", discount=0.5).start, loop().start) == ("r0c1", "s")

@@ -113,3 +113,10 @@ def test_commands_take_equations_in_place_of_a_file():
     assert json.loads(run("bounds", "x = 1 + 0.9(0.5x)", "--json"))["modulus"] == "9/20"
     example = str(sb.example_path("two-equations"))
     assert run("solve", example, "--json") == run("solve", PAIR, "--json")
+
+
+def test_a_changed_system_is_derived_as_it_now_is():
+    halved = sb.from_equations("x = 3 + 0.5x").with_discount(0.25)
+    assert "0.75x = 3" in sb.derive(halved).render()
+    paid_more = sb.from_equations("x = 3 + 0.5x", state_rewards={"x": 4})
+    assert "0.5x = 7" in sb.derive(paid_more).render()

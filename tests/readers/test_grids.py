@@ -145,6 +145,7 @@ def test_a_cliff_sends_back_to_the_start():
     mdp = sb.from_grid(["...", "SCG"], cells=cells, step_reward=-1, discount=1)
     assert outcomes(mdp, "r0c1", "down") == {("r1c0", "-100"): "1"}
     assert "r1c1" not in mdp.states
+    assert sb.loads(sb.to_yaml(mdp)).layout.cliffs == mdp.layout.cliffs == {(1, 1): "r1c0"}
 
 
 def test_spaced_symbols_and_tied_arrows():

@@ -29,8 +29,9 @@ def test_cliff_walking_ends_at_the_goal():
 
 
 def test_frozen_lake_is_snapped_to_the_grid_example():
-    with pytest.warns(sb.RoundingWarning, match="0.33333333333333337 as 1/3"):
+    with pytest.warns(sb.RoundingWarning, match="0.33333333333333337 as 1/3") as caught:
         imported = runpy.run_path(str(sb.example_path("gymnasium-lake")))["mdp"]
+    assert caught[-1].filename == str(sb.example_path("gymnasium-lake"))
     drawn = sb.load(sb.example_path("frozen-lake"))
     assert (imported.dynamics, imported.layout) == (drawn.dynamics, drawn.layout)
 
@@ -91,6 +92,7 @@ def test_quantecon_forms_give_putermans_closed_form():
         (lambda: sb.from_mdptoolbox([np.full((3, 3), 0.33)], [1, 1, 1]), "sum to 0.99"),
         (lambda: sb.from_quantecon(DiscreteDP([[1]], [[[0.9]]], 0.5)), "sum to 0.9"),
         (lambda: sb.to_arrays(sb.load(sb.example_path("ward"), {"slip": None})), "slip=VALUE"),
+        (lambda: sb.to_arrays(sb.from_equations("x = 1e999 + 0.5x")), "too large for a float"),
     ],
 )
 def test_refusals(build, message):

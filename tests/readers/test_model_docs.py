@@ -14,13 +14,17 @@ import symbellman as sb
 from symbellman import limits
 from symbellman.cli import main
 from symbellman.model.layout import GRID_CELLS
+from symbellman.model.parameters import PARAMETERS
 from symbellman.readers import matrices, model_file
 from symbellman.readers.arrays import ARRAY_ENTRIES
+from symbellman.readers.equations.text import EQUATIONS
+from symbellman.readers.forms import OUTCOMES
 from symbellman.readers.functions import FUNCTION_STATES
 from symbellman.readers.grid import cells
 from symbellman.readers.grid import form as grid
 from symbellman.readers.saving import to_data
 from symbellman.readers.schema import schema_text
+from symbellman.readers.spreadsheet import TABLE_LINES
 from symbellman.syntax import presets
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -103,7 +107,16 @@ def test_schema_rejects(text):
 
 
 def test_reference_states_the_limits_in_force():
-    own = {limit.name: limit for limit in (GRID_CELLS, FUNCTION_STATES, ARRAY_ENTRIES)}
+    ours = (
+        GRID_CELLS,
+        FUNCTION_STATES,
+        ARRAY_ENTRIES,
+        OUTCOMES,
+        EQUATIONS,
+        PARAMETERS,
+        TABLE_LINES,
+    )
+    own = {limit.name: limit for limit in ours}
     stated = re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", REFERENCE, re.MULTILINE)
     assert len(stated) > len(own)
     for name, default in stated:

@@ -116,3 +116,13 @@ def test_rows_keep_their_lines_without_a_header():
     sheet = Sheet('s1;0,5\n\n"two\nlines";1,25;;\ns3;2')
     assert [(row.line, len(row.cells)) for row in sheet.rows] == [(1, 2), (3, 2), (5, 2)]
     assert [sheet.number(cells[1], line) for line, cells in sheet.rows] == ["0.5", "1.25", "2"]
+
+
+@pytest.mark.parametrize("slip", ["LOW", "low.", "ｌｏｗ"])
+def test_a_state_misspelt_in_one_row_is_refused(load, slip):
+    with pytest.raises(sb.InputError, match=r"csv:2: .*Did you mean 'low'"):
+        load(CLEAN.replace("low,wait", f"{slip},wait"))
+
+
+def test_states_may_differ_only_in_case(load):
+    assert load("s,to,r\nAa,AA,0\nAA,AA,1\n").states == ("Aa", "AA")

@@ -12,6 +12,8 @@ from symbellman.syntax.tokens import tokenize
     [
         ("0.5[10] + 0.5[2]", Rational(6)),
         ("-2^2", Rational(-4)),
+        ("2^-1 * -4 - -1", Rational(-1)),
+        ("8/4/2", Rational(1)),
         ("2^3^2", Rational(512)),
         ("40% × 10⁻¹", Rational(1, 25)),
         (r"\frac{1}{2}(3 − 1)", Rational(1)),
@@ -30,8 +32,14 @@ def test_values(text, value):
         ("2 3", "no sign between them at column 3"),
         ("1/(2 + 1)(4)", "one factor or by both"),
         ("1 +", "stops too soon"),
+        ("1 + * 2", r"'\*' is out of place at column 5"),
+        (r"\frac 1{2}", "this value is out of place at column 7"),
+        ("-" * 5000 + "1", "levels of nesting"),
+        ("/".join("2" * 100), "levels of nesting"),
+        ("(" * 70 + "1" + ")" * 70, "levels of nesting"),
         ("(" * 200 + "1" + ")" * 200, "levels of nesting"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_faults_are_placed(text, message):
     with pytest.raises(InputError, match=message):
