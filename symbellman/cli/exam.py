@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from symbellman.cli.output import echo
+from symbellman.cli.output import echo, echo_json
 from symbellman.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,10 +87,10 @@ def command(
         from symbellman.exams.search import search_exam
 
         found = search_exam(spec, variants or 10)
-        data = {"questions": [each._asdict() for each in found]}
-        echo(
-            json.dumps(data, indent=1, ensure_ascii=False) if as_json else "\n".join(_lines(found))
-        )
+        if as_json:
+            echo_json({"questions": [each._asdict() for each in found]})
+        else:
+            echo("\n".join(_lines(found)))
 
 
 def _lines(found: Sequence[Found]) -> Iterator[str]:

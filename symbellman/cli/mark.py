@@ -1,10 +1,8 @@
 from __future__ import annotations
 
-import json
-
 import click
 
-from symbellman.cli.output import echo
+from symbellman.cli.output import echo, echo_json
 
 
 @click.command("mark")
@@ -33,7 +31,7 @@ def command(
     if path is not None:
         marking.save(path, overwrite=overwrite)
     if as_json:
-        echo(json.dumps(marking.as_json(), indent=1, ensure_ascii=False))
+        echo_json(marking.as_json())
     else:
         echo(marking.summary if path else str(marking))
     if any(student.flagged for student in marking.students):

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import cache, partial
 from itertools import tee
 from pathlib import Path
+from typing import NamedTuple
 
+from symbellman import progress
 from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.exams.banks import canvas, moodle
+from symbellman.exams.banks.exporting import Entry, bytes_in
+from symbellman.exams.banks.practice import practice_page
 from symbellman.exams.folder import RESPONSES, staging
 from symbellman.exams.manifest import stored, tables
 from symbellman.exams.manifest.entries import manifest_of, variant_entry
@@ -20,10 +26,13 @@ from symbellman.exams.variants.parallel import collecting_rarely, for_each
 from symbellman.exams.variants.supply import drawing, make_variants
 from symbellman.exams.variants.variant import Variant
 from symbellman.files import PathLike, write_file
+from symbellman.limits import Limit
 from symbellman.render import pdf
 
 DOCUMENTS = ("tex", "pdf", "docx", "html", "md", "txt")
-OUTPUTS = (*DOCUMENTS, "moodle", "canvas", "practice")
+BANKS = {"moodle": moodle.BANK, "canvas": canvas.BANK}
+OUTPUTS = (*DOCUMENTS, *BANKS, "practice")
+BYTES = Limit("EXAM_BYTES", 100_000_000, "bytes in its manifest and question banks")
 
 
 @collecting_rarely()
@@ -41,28 +50,16 @@ def write_exam(
     wanted = _formats(formats)
     exam = exam if isinstance(exam, Exam) else load_exam(exam)
     with staging(Path(folder), overwrite) as draft:
-        if wanted <= set(DOCUMENTS):  # Papers alone can be begun before the last is drawn.
-            coming: Iterable[Variant] = drawing(exam, variants, seed)
+        if "practice" not in wanted:
+            coming = drawing(exam, variants, seed)  # Papers are begun before the last is drawn.
         else:
-            coming = drawn = [] if wanted == {"practice"} else make_variants(exam, variants, seed)
-            for name, content in _banks(exam, drawn, variants, seed, wanted, templates):
-                write_file(draft / name, content)
+            drawn = make_variants(exam, variants, seed) if len(wanted) > 1 else []
+            page = practice_page(exam, variants, seed, drawn, templates)
+            write_file(draft / "practice.html", page)
             if not drawn:
                 return []
-        suffixes = [suffix for suffix in DOCUMENTS if suffix in wanted]
-        for name in ("papers", "keys") if suffixes else ():
-            (draft / name).mkdir()
-        coming, kept = tee(coming)
-        writer = partial(_VariantWriter, exam, draft, suffixes, templates)
-        entries, rows = zip(*for_each(writer, coming, variants, "the exam", _size), strict=True)
-        written = list(kept)
-        manifest = manifest_of(written[0], seed, entries)
-        write_file(draft / stored.FILE_NAME, stored.manifest_text(manifest))
-        write_file(draft / "answers.csv", tables.answer_table(manifest, rows))
-        if suffixes:
-            write_file(draft / RESPONSES, tables.response_sheet(manifest))
-        del manifest, entries  # The folder reads an earlier manifest, which may be as large.
-    return written
+            coming = iter(drawn)
+        return _write_variants(_Order(exam, draft, wanted, templates), coming, variants, seed)
 
 
 def _formats(formats: Iterable[str] | str) -> set[str]:
@@ -74,41 +71,71 @@ def _formats(formats: Iterable[str] | str) -> set[str]:
     return wanted
 
 
-def _banks(
-    exam: Exam,
-    variants: Sequence[Variant],
-    count: int,
-    seed: int | str,
-    wanted: set[str],
-    templates: PathLike | None,
-) -> Iterator[tuple[str, str | bytes]]:
-    from symbellman.exams.banks import canvas, moodle, practice
-
-    if "canvas" in wanted:
-        yield "canvas.zip", canvas.canvas_qti(variants, templates)
-    if "moodle" in wanted:
-        yield "moodle.xml", moodle.moodle_xml(variants, templates)
-    if "practice" in wanted:
-        yield "practice.html", practice.practice_page(exam, count, seed, variants, templates)
+class _Order(NamedTuple):
+    exam: Exam
+    draft: Path
+    formats: set[str]
+    templates: PathLike | None
 
 
-def _size(result: tuple[stored.Json, list[str]]) -> int:
-    return len(json.dumps(result[0]))
+class _Share(NamedTuple):
+    """What one variant adds to the files that hold them all."""
+
+    keys: stored.Json
+    answers: list[str]
+    banks: dict[str, list[Entry]]
+
+    @property
+    def size(self) -> int:
+        return len(json.dumps(self.keys)) + sum(map(bytes_in, self.banks.values()))
+
+
+def _write_variants(
+    order: _Order, coming: Iterator[Variant], count: int, seed: int | str
+) -> list[Variant]:
+    draft, on_paper = order.draft, not order.formats.isdisjoint(DOCUMENTS)
+    for name in ("papers", "keys") if on_paper else ():
+        (draft / name).mkdir()
+    coming, kept = tee(coming)
+    with closing(for_each(partial(_VariantWriter, order), coming, count)) as results:
+        shares = _within_limit(results, count)
+    variants = list(kept)
+    for name in shares[0].banks:
+        entries = [entry for share in shares for entry in share.banks[name]]
+        bank = BANKS[name]
+        write_file(draft / bank.file, bank.assemble(variants[0], entries, order.templates))
+    manifest = manifest_of(variants[0], seed, [share.keys for share in shares])
+    write_file(draft / stored.FILE_NAME, stored.manifest_text(manifest))
+    write_file(draft / "answers.csv", tables.answer_table(manifest, [s.answers for s in shares]))
+    if on_paper:
+        write_file(draft / RESPONSES, tables.response_sheet(manifest))
+    return variants
+
+
+def _within_limit(results: Iterator[_Share], count: int) -> list[_Share]:
+    """The second variant foretells the rest. The first may hold questions that never change."""
+    shares, total = [], 0
+    for share in results:
+        shares.append(share)
+        progress.report("Writing variants", len(shares), count)
+        total += (size := share.size)
+        to_come = size * (count - 2) if len(shares) == 2 else 0
+        BYTES.check(total + to_come, f"an exam of {count:,} such variants", "Ask for fewer")
+    return shares
 
 
 class _VariantWriter:
-    """Writes a variant's paper and key, and gives its entry in the manifest and row of answers."""
-
-    def __init__(
-        self, exam: Exam, draft: Path, suffixes: Sequence[str], templates: PathLike | None
-    ) -> None:
-        self.draft, self.templates, self.latex = draft, templates, LatexWriter(exam, templates)
+    def __init__(self, order: _Order) -> None:
+        self.order, self.latex = order, LatexWriter(order.exam, order.templates)
+        suffixes = [suffix for suffix in DOCUMENTS if suffix in order.formats]
         through_latex = {"tex", "pdf"} if "pdf" in suffixes and pdf.tex_engine() else {"tex"}
         self.in_latex = [suffix for suffix in suffixes if suffix in through_latex]
         self.others = [suffix for suffix in suffixes if suffix not in through_latex]
 
-    def __call__(self, variant: Variant) -> tuple[stored.Json, list[str]]:
-        paper, key = (self.draft / f"{k}s" / f"{k}-{variant.number:03}" for k in ("paper", "key"))
+    def __call__(self, variant: Variant) -> _Share:
+        _, draft, formats, templates = self.order
+        banks = {n: bank.entries(variant, templates) for n, bank in BANKS.items() if n in formats}
+        paper, key = (draft / f"{k}s" / f"{k}-{variant.number:03}" for k in ("paper", "key"))
         if self.in_latex:
             for stem, source in zip((paper, key), self.latex(variant), strict=True):
                 for suffix in self.in_latex:
@@ -118,5 +145,5 @@ class _VariantWriter:
             document = cache(partial(make, variant))
             for suffix in self.others:
                 path = stem.with_suffix(f".{suffix}")
-                document(figures=suffix != "txt").save(path, templates=self.templates)
-        return variant_entry(variant), tables.answer_row(variant)
+                document(figures=suffix != "txt").save(path, templates=templates)
+        return _Share(variant_entry(variant), tables.answer_row(variant), banks)

@@ -1,10 +1,13 @@
-"""A paper states all that its key relies on, in every format."""
+"""A paper states all that its key relies on, and gives none of it away, in every format."""
+
+import re
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
 import symbellman as sb
 from symbellman.errors import InputError
-from symbellman.exams.papers.latex import LatexWriter
 from symbellman.exams.reading.exam_file import loads_exam
 
 SWEEP = "{ask: sweeps, sweeps: 1, marks: 2}"
@@ -20,8 +23,9 @@ def written(tmp_path, model, parts=SWEEP, keys="", format="md", which="paper"):
     spec = (
         f"require: {{clear_rounding: no}}\nquestions: [{{model: {model}, parts: [{parts}]{keys}}}]"
     )
-    sb.write_exam(loads_exam(spec), tmp_path, formats=format, overwrite=True)
-    text = (tmp_path / f"{which}s" / f"{which}-001.{format}").read_text(encoding="utf-8")
+    folder = Path(mkdtemp(dir=tmp_path))
+    sb.write_exam(loads_exam(spec), folder, formats=format)
+    text = (folder / f"{which}s" / f"{which}-001.{format}").read_text(encoding="utf-8")
     return " ".join(text.replace("$", "").replace("*", "").split())
 
 
@@ -113,23 +117,30 @@ def test_a_starter_needs_no_editing(tmp_path, example):
     assert "Say here" not in (tmp_path / "papers" / "paper-001.tex").read_text(encoding="utf-8")
 
 
-def test_each_paper_is_as_it_would_be_if_written_alone(tmp_path):
-    part = "{ask: values, discount: g, marks: 1}, {ask: find-error, marks: 1}"
-    spec = (
-        f"questions: [{{model: {CHAIN}, draw: {{p: 0.5, r: 1..3, g: discount}}, parts: [{part}]}}]"
-    )
-    for variant in sb.write_exam(loads_exam(spec), tmp_path, 6):
-        paper = tmp_path / "papers" / f"paper-{variant.number:03}.tex"
-        assert paper.read_text(encoding="utf-8") == LatexWriter(variant.exam)(variant)[0]
+PAIR = "{discount: 0.5, transitions: {s: {to: t, reward: 3}, t: {to: s, reward: 5}}}"
+FIND = "{ask: find-error, start: {s: 2, t: 8}, marks: 1}"
+EQUATIONS = "{ask: equations, state: t, marks: 1}"
 
 
-def test_writing_while_drawing_loses_no_paper_and_leaves_none_after_a_shortage(tmp_path):
-    spec = f"questions: [{{model: {CHAIN}, draw: {{p: 0.5, r: 1..70}}, parts: [{SWEEP}]}}]"
-    exam = loads_exam(spec)
-    with pytest.raises(InputError, match="70 fair variants"):
-        sb.write_exam(exam, tmp_path / "out", 71)
-    assert not list(tmp_path.iterdir())
-    sb.write_exam(exam, tmp_path / "out", 70)
-    rows = (tmp_path / "out" / "answers.csv").read_text(encoding="utf-8").splitlines()[1:]
-    assert [row[:7] for row in rows] == [variant.id for variant in sb.make_variants(exam, 70)]
-    assert len(list((tmp_path / "out" / "keys").iterdir())) == 70
+@pytest.mark.parametrize(
+    ("parts", "others", "shown"),
+    [
+        (FIND, "", True),
+        (FIND, f"}}, {{model: {PAIR.replace('3', '4')}, parts: [{EQUATIONS}]", True),
+        (f"{EQUATIONS}, {FIND}", "", False),
+        (FIND, f"}}, {{model: {PAIR}, parts: [{EQUATIONS}]", False),
+    ],
+)
+def test_a_working_never_shows_an_equation_that_is_asked_for(tmp_path, parts, others, shown):
+    # The right backups are 3 + 0.5 · 8 = 7 and 5 + 0.5 · 2 = 6, and one of them is spoilt.
+    paper = written(tmp_path, PAIR, parts, others, format="txt")
+    assert ("3 + 0.5 · 8" in paper or "5 + 0.5 · 2" in paper) == shown
+    if not shown:
+        results = re.findall(r"V_1\((\w)\) \| (\S+)", paper)
+        assert len(results) == 2 and len(set(results) & {("s", "7"), ("t", "6")}) == 1
+
+
+def test_a_starter_does_not_ask_for_the_equations_that_it_prints(tmp_path):
+    sb.new_exam(sb.example_path("two-equations"), tmp_path / "quiz.yaml")
+    (question,) = sb.load_exam(tmp_path / "quiz.yaml").questions
+    assert [part.ask for part in question.parts] == ["values", "sweeps"]

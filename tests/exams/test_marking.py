@@ -244,3 +244,23 @@ def test_overwriting_replaces_only_marks(papers, tmp_path):
         with pytest.raises(InputError, match="not an earlier file of marks"):
             marking.save(path, overwrite=True)
         assert path.read_bytes() == before
+
+
+def test_a_tolerance_does_not_pick_another_option(written, tmp_path):
+    key = printed(written.expected[written.variants[0].id]["4a"])
+    options = written.manifest["variants"][0]["answers"]["4a"]["choices"].values()
+    for number in (printed(F(value)) for value, _ in options):
+        found = marked(written.folder, tmp_path, {"4a": number}, tolerance=1000)["4a"]
+        assert found.verdict == ("correct" if number == key else "wrong")
+
+
+def test_settling_an_answer_by_hand_takes_nothing_from_those_that_follow(papers, tmp_path):
+    # Q = 0.9 · 7.5 = 6.75.
+    found = marked(papers, tmp_path, {"1b2": "7.5 (0.5 marks)", "1c": "6.75"})
+    assert (found["1b2"].marks, found["1c"].marks) == (F(1, 2), 1)
+    assert marked(papers, tmp_path, {"1b2": "7.5 (0.5 marks)", "1c": "3"})["1c"].marks == 0
+    assert marked(papers, tmp_path, {"1b2": "0.5 marks", "1c": "6.75"})["1c"].marks is None
+
+
+def test_an_essay_cannot_award_itself_marks(papers, tmp_path):
+    assert marked(papers, tmp_path, {"1h": "Why? (2 marks)"})["1h"].marks is None

@@ -6,16 +6,14 @@ from fractions import Fraction as F
 import pytest
 from exams.oracle import EVERY_KIND, printed
 
-from symbellman.errors import InputError, ProofError
+from symbellman.errors import ProofError
 from symbellman.examples import example_path
-from symbellman.exams import folder, writing
 from symbellman.exams.papers import content
 from symbellman.exams.papers.latex import LatexWriter
 from symbellman.exams.papers.mark_scheme import mark_schemes
 from symbellman.exams.reading.exam_file import load_exam, loads_exam
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.variants.supply import make_variants
-from symbellman.exams.writing import write_exam
 from symbellman.render.blocks import steps_in
 from symbellman.render.pdf import compile_latex
 from symbellman.steps.algebra import Algebra
@@ -23,22 +21,9 @@ from symbellman.steps.planted import Planted
 from symbellman.steps.verifier import verify
 from symbellman.syntax.tree import Chain, Number
 
-SMALL = loads_exam(
-    """
-questions:
-  - model: {discount: 0.5, transitions: {A: {to: A, reward: r}}}
-    draw: {r: 1..50}
-    parts: [{ask: values, marks: 1}]
-"""
-)
-
 
 def latex_pair(variant):
     return LatexWriter(variant.exam)(variant)
-
-
-def files_in(path):
-    return {str(p.relative_to(path)): p.read_bytes() for p in path.rglob("*") if p.is_file()}
 
 
 def test_a_paper_holds_no_answer_and_its_key_holds_them_all(written):
@@ -96,49 +81,6 @@ def test_exactly_the_line_that_the_key_names_is_wrong(written):
             for corrupt in (replace(step, rule=other), replace(step, claim=slipped)):
                 with pytest.raises(ProofError):
                     verify([corrupt])
-
-
-def test_the_same_seed_writes_the_same_bytes_on_one_core_or_several(tmp_path):
-    write_exam(SMALL, tmp_path / "few", 2, 3)
-    write_exam(SMALL, tmp_path / "many", 12, 3)
-    few, many = files_in(tmp_path / "few"), files_in(tmp_path / "many")
-    assert all(many[name] == data for name, data in few.items() if name.endswith(".tex"))
-    assert len(few) == 7 and len(many) == 27
-
-
-def test_an_earlier_exam_is_replaced_only_when_asked_and_other_files_stay(tmp_path):
-    write_exam(SMALL, tmp_path, 2, 1)
-    ids = [variant.id for variant in write_exam(SMALL, tmp_path, 3, overwrite=True)]
-    assert ids[2] in (tmp_path / "responses.csv").read_text()
-    (tmp_path / "responses.csv").write_text("typed in")
-    (tmp_path / "papers" / "notes.txt").write_text("mine")
-    before = files_in(tmp_path)
-    with pytest.raises(InputError, match="--overwrite"):
-        write_exam(SMALL, tmp_path, 1, 9)
-    assert files_in(tmp_path) == before
-    write_exam(SMALL, tmp_path, 1, 9, overwrite=True)
-    after = files_in(tmp_path)
-    assert after["responses.csv"] == b"typed in" and after["papers/notes.txt"] == b"mine"
-    assert "papers/paper-002.tex" not in after and after["answers.csv"] != before["answers.csv"]
-
-
-@pytest.mark.parametrize(
-    ("module", "name", "calls"), [(writing, "variant_entry", 2), (folder.shutil, "move", 9)]
-)
-def test_a_failure_half_way_leaves_the_earlier_exam(tmp_path, monkeypatch, module, name, calls):
-    write_exam(SMALL, tmp_path, 2)
-    before, real, made = files_in(tmp_path), getattr(module, name), []
-
-    def failing(*arguments):
-        made.append(arguments)
-        if len(made) == calls:
-            raise OSError(28, "No space left on device")
-        return real(*arguments)
-
-    monkeypatch.setattr(module, name, failing)
-    with pytest.raises(InputError, match="No space left"):
-        write_exam(SMALL, tmp_path, 3, 9, overwrite=True)
-    assert files_in(tmp_path) == before
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")

@@ -1,15 +1,20 @@
-"""Files that users keep for years. Never regenerate version-1/: add a folder for a new version."""
+"""Files that users keep for years. Never regenerate version-1/ or first-release.json."""
 
 import csv
 import json
 from pathlib import Path
 
+import pytest
 from exams.oracle import answers
 
 import symbellman as sb
+from symbellman.exams.manifest.entries import manifest_of, variant_entry
+from symbellman.exams.manifest.stored import fingerprints
 
 STORED = Path(__file__).with_name("version-1")
 (VARIANT,) = json.loads((STORED / "manifest.json").read_text(encoding="utf-8"))["variants"]
+FIRST_RELEASE = json.loads((STORED.parent / "first-release.json").read_text())
+"""Each paper's id and fingerprint with seed 7, from manifests that release 0.1.0 wrote."""
 
 
 def marked(tmp_path, cells):
@@ -46,6 +51,15 @@ def test_the_exam_file_and_seed_still_give_the_same_paper(tmp_path):
     for column, key in VARIANT["answers"].items():
         for field in ("value", "choices"):
             assert again["answers"][column].get(field) == key.get(field)
+
+
+@pytest.mark.parametrize("name", FIRST_RELEASE)
+def test_a_seed_gives_the_papers_that_it_gave_in_the_first_release(name):
+    expected = FIRST_RELEASE[name]
+    exam = sb.load_exam(STORED.parent / name)
+    variants = sb.make_variants(exam, len(expected), seed=7)
+    entries = list(map(variant_entry, variants))
+    assert fingerprints(manifest_of(variants[0], 7, entries)) == expected
 
 
 def test_answers_as_a_marker_copies_them(tmp_path):

@@ -13,6 +13,7 @@ from symbellman.exams.variants.supply import make_variants
 
 CHAIN = EVERY_KIND.read_text().split("    model: &chain\n")[1].split("    draw:")[0]
 USUAL = "{gamma: [0.5, 0.8, 0.9], p: [0.5, 0.6, 0.75, 0.8], c: 1..4, r: 2..20}"
+ANY = "require: {distinct: no}"
 VALUES = "{ask: values, policy: fast, marks: 1}"
 
 
@@ -101,6 +102,29 @@ def test_a_shortage_says_which_requirement_rejected_how_many():
     assert "<exam>:2: question 1 has 3 fair variants, not the 4 asked for. All 20 draws" in message
     counts = {reason.split()[0]: int(n) for n, reason in re.findall(r"(?m)^ +(\d+)  (.*)", message)}
     assert counts == {"where:": 8, "valid": 6, "distinct:": 3}
+
+
+@pytest.mark.parametrize(
+    ("part", "draw", "blamed"),
+    [
+        (VALUES, "p: [0.5, 5.5]", "p = 5.5"),
+        ("{ask: values, discount: g, marks: 1}", "p: 0.5, g: [0.5, 0.8, 9]", "g = 9"),
+        ("{ask: sweeps-enough, tolerance: t, marks: 1}", "p: 0.5, t: [0, 0.1]", "t = 0"),
+    ],
+)
+def test_a_value_that_is_always_invalid_is_named(part, draw, blamed):
+    with pytest.warns(UserWarning) as notes:
+        make_variants(exam(part, f"{{gamma: 0.5, c: 1, r: 2..90, {draw}}}", ANY), 12)
+    (note,) = notes
+    assert re.match(rf"<exam>:\d+: question 1: no paper has {blamed}, ", str(note.message))
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_that_are_invalid_only_together_are_not_named():
+    part = "{ask: values, discount: g + h, marks: 1}"
+    tenths = "{from: 0.1, to: 0.8, step: 0.1}"
+    quiz = exam(part, f"{{gamma: 0.5, c: 1, p: 0.5, r: 2..90, g: {tenths}, h: {tenths}}}", ANY)
+    assert all(n.g + n.h <= 1 for n in drawn(quiz, 8))
 
 
 def test_a_hopeless_search_stops_at_its_limit(monkeypatch):

@@ -10,7 +10,7 @@ from hashlib import sha256
 from xml.etree.ElementTree import Element
 
 from symbellman.errors import InputError
-from symbellman.exams.banks.exporting import Images, child, entries_of, xml_text
+from symbellman.exams.banks.exporting import Bank, Entry, Images, child, xml_text
 from symbellman.exams.banks.gaps import Gap, gaps_of, solution
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
@@ -28,23 +28,19 @@ _QTI = "http://www.imsglobal.org/xsd/ims_qtiasiv1p2"
 _PACKAGE = "http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1"
 _CANVAS = "http://canvas.instructure.com/xsd/cccv1p0"
 _SETTINGS = "associatedcontent/imscc_xmlv1p1/learning-application-resource"
-_IMAGE_FOLDER = "$IMS-CC-FILEBASE$/images"
 
 
-def canvas_qti(variants: Sequence[Variant], templates: PathLike | None = None) -> bytes:
+def _archive(first: Variant, entries: Sequence[Entry], templates: PathLike | None) -> bytes:
     """The zip file. Groups draw independently, so every item carries its whole problem."""
-    exam, images = variants[0].exam, Images()
+    exam, images = first.exam, Images()
     # Canvas takes a second import with the same identifiers for an update of the first.
-    quiz = "q" + sha256(f"{exam.title}{variants[0].id}".encode()).hexdigest()[:24]
+    quiz = "q" + sha256(f"{exam.title}{first.id}".encode()).hexdigest()[:24]
     root = Element("questestinterop", xmlns=_QTI)
     top = child(
         child(root, "assessment", ident=quiz, title=exam.title), "section", ident="root_section"
     )
     groups: dict[str, Element] = {}
-    for posed in variants[0].questions:
-        _check_places(posed)
-
-    for name, item, own in entries_of(variants, _items, _IMAGE_FOLDER, templates):
+    for name, item, own in entries:
         images |= own
         if name not in groups:
             groups[name] = child(top, "section", ident=f"{quiz}_{name}", title=name)
@@ -77,6 +73,7 @@ def _check_places(posed: Posed) -> None:
 
 
 def _items(posed: Posed, variant: str, pen: Pen, _: Images) -> list[tuple[str, Element]]:
+    _check_places(posed)
     items = []
     opening = pen.body(introduction(posed.drawn))
     for task in posed.tasks:
@@ -195,3 +192,6 @@ def _settings(quiz: str, exam: Exam, templates: PathLike | None) -> Element:
     for tag, text in fields.items():
         child(root, tag, text)
     return root
+
+
+BANK = Bank("canvas.zip", "$IMS-CC-FILEBASE$/images", _items, _archive)

@@ -1,4 +1,4 @@
-"""What the question banks share: their draws, their images and their XML."""
+"""What the question banks share: their entries, their images and their XML."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from symbellman.exams.papers.content import notation_for
 from symbellman.exams.papers.pen import Pen
-from symbellman.exams.variants.parallel import for_each
 from symbellman.exams.variants.variant import Posed, Variant
 from symbellman.files import PathLike
 from symbellman.render.blocks import Figure
@@ -27,51 +26,39 @@ class Entry(NamedTuple):
     images: Images
 
 
-Writer = Callable[[Posed, str, Pen, Images], list[tuple[str, Element]]]
-"""From a draw and a variant's id, to its questions after their groups. The pen adds the images."""
+class Bank(NamedTuple):
+    """A format of question bank."""
+
+    file: str
+    image_folder: str
+    questions: Callable[[Posed, str, Pen, Images], list[tuple[str, Element]]]
+    """Those of a draw, given its variant's id, each after its group. The pen adds the images."""
+    assemble: Callable[[Variant, Sequence[Entry], PathLike | None], str | bytes]
+    """The file, from the first variant, every entry and the folder of templates."""
+
+    def entries(self, variant: Variant, templates: PathLike | None) -> list[Entry]:
+        """Those of the draws that no earlier variant has."""
+        fresh = (posed for posed in variant.questions if not posed.repeat)
+        return [entry for posed in fresh for entry in self._entries(posed, variant.id, templates)]
+
+    def _entries(self, posed: Posed, variant: str, templates: PathLike | None) -> list[Entry]:
+        images: Images = {}
+
+        def address(figure: Figure, notation: Notation) -> str:
+            from symbellman.render.figures.export import png
+
+            drawing = figure.picture.svg(notation)
+            name = f"{sha256(drawing.encode()).hexdigest()[:16]}.png"
+            if name not in images:
+                images[name] = png(drawing, dpi=120)
+            return f"{self.image_folder}/{name}"
+
+        pen = Pen("mathjax", notation_for(posed), templates=templates, image=address)
+        with pen.proving():
+            return [Entry(*each, images) for each in self.questions(posed, variant, pen, images)]
 
 
-def entries_of(
-    variants: Sequence[Variant], write: Writer, image_folder: str, templates: PathLike | None
-) -> list[Entry]:
-    """Those of each different draw, under the id of the first variant that has it."""
-    first = {
-        (posed.question.number, posed.candidate.index): variant.number
-        for variant in reversed(variants)
-        for posed in variant.questions
-    }
-
-    def job(variant: Variant) -> list[Entry]:
-        return [
-            entry
-            for posed in variant.questions
-            if first[posed.question.number, posed.candidate.index] == variant.number
-            for entry in _entries(posed, variant.id, write, image_folder, templates)
-        ]
-
-    found = for_each(lambda: job, variants, len(variants), "the question bank", _size)
-    return [entry for entries in found for entry in entries]
-
-
-def _entries(
-    posed: Posed, variant: str, write: Writer, image_folder: str, templates: PathLike | None
-) -> list[Entry]:
-    images: Images = {}
-
-    def address(figure: Figure, notation: Notation) -> str:
-        from symbellman.render.figures.export import png
-
-        drawing = figure.picture.svg(notation)
-        name = f"{sha256(drawing.encode()).hexdigest()[:16]}.png"
-        if name not in images:
-            images[name] = png(drawing, dpi=120)
-        return f"{image_folder}/{name}"
-
-    with Pen("mathjax", notation_for(posed), templates=templates, image=address).proving() as pen:
-        return [Entry(*written, images) for written in write(posed, variant, pen, images)]
-
-
-def _size(entries: Sequence[Entry]) -> int:
+def bytes_in(entries: Sequence[Entry]) -> int:
     images = {name: len(image) for entry in entries for name, image in entry.images.items()}
     texts = (text for entry in entries for text in entry.element.itertext())
     return sum(images.values()) + sum(map(len, texts))

@@ -9,7 +9,7 @@ from html import escape
 from math import lcm
 from xml.etree.ElementTree import Element
 
-from symbellman.exams.banks.exporting import Images, child, entries_of, xml_text
+from symbellman.exams.banks.exporting import Bank, Entry, Images, child, xml_text
 from symbellman.exams.banks.gaps import Gap, Option, answer_area, gaps_of, solution
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
@@ -24,12 +24,12 @@ from symbellman.render.blocks import Inline, paragraph
 _SLOT = "\x00"
 
 
-def moodle_xml(variants: Sequence[Variant], templates: PathLike | None = None) -> str:
+def _quiz(first: Variant, entries: Sequence[Entry], _: PathLike | None) -> str:
     """A question's parts share their numbers, so they form one cloze. Free text is an essay."""
     quiz, categories = Element("quiz"), dict[str, list[Element]]()
-    for entry in entries_of(variants, _entries, "@@PLUGINFILE@@", templates):
+    for entry in entries:
         categories.setdefault(entry.group, []).append(entry.element)
-    folder = f"$course$/{variants[0].exam.title.replace('/', '//')}"
+    folder = f"$course$/{first.exam.title.replace('/', '//')}"
     for name, category in categories.items():
         child(child(quiz, "question", type="category"), "category/text", f"{folder}/{name}")
         quiz.extend(category)
@@ -150,3 +150,6 @@ class _Entries:
 def _in_gap(html: str) -> str:
     html = html.replace(r"\{", r"\lbrace ").replace(r"\}", r"\rbrace ")
     return re.sub(r"\}|(?<!&)#", r"\\\g<0>", html).replace("~", "&#126;")
+
+
+BANK = Bank("moodle.xml", "@@PLUGINFILE@@", _entries, _quiz)

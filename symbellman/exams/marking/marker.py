@@ -16,7 +16,6 @@ from symbellman.exams.marking.follow_through import followed_through
 from symbellman.exams.marking.judging import BLANK, CORRECT, FOLLOWS, WRONG, Judge, Verdict
 from symbellman.exams.marking.marks import Mark, Marking, Student
 from symbellman.exams.marking.responses import Response, read_responses
-from symbellman.exams.quiet import quietly
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.files import PathLike
 from symbellman.readers.model_file import loads
@@ -45,7 +44,7 @@ def mark(papers: PathLike, responses: PathLike, *, tolerance: Any = 0) -> Markin
     marker, students = _Marker(manifest, sheet, slack), []
     for done, response in enumerate(found):
         progress.report("Marking", done, len(found))
-        with quietly():
+        with progress.listening(None):
             students.append(Student(response.student, response.variant["id"], marker(response)))
     return Marking(manifest["columns"], students)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import mul
 from typing import Any, NamedTuple
 
 from symbellman.checker.answers import sides_of
@@ -12,7 +11,7 @@ from symbellman.checker.references import OWN, Ref, printable
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import BoundedEvaluator, value_of
 from symbellman.exact.field import ZERO, Exact, derivative, parameters_of, substituted
-from symbellman.exact.matrices import invert
+from symbellman.exact.matrices import solve_square
 from symbellman.exact.numbers import absolute, largest, sign
 from symbellman.exams.tasks.unknowns import branches_of, unknown_names, unknowns_of
 from symbellman.model.mdp import MDP
@@ -163,11 +162,7 @@ def solution(typed: Sequence[Typed]) -> dict[str, Exact] | None:
     slopes = [{name: derivative(gap, name) for name in parameters_of(gap)} for gap in gaps]
     if len(gaps) != len(names) or any(parameters_of(s) for row in slopes for s in row.values()):
         return None
-    inverse = invert([[row.get(name, ZERO) for name in names.values()] for row in slopes])[1]
-    if inverse is None:
-        return None
-    constants = [substituted(gap, dict.fromkeys(names.values(), ZERO)) for gap in gaps]
-    return {
-        state: -sum(map(mul, row, constants), ZERO)
-        for state, row in zip(names, inverse, strict=True)
-    }
+    matrix = [[row.get(name, ZERO) for name in names.values()] for row in slopes]
+    origin = dict.fromkeys(names.values(), ZERO)
+    values = solve_square(matrix, [-substituted(gap, origin) for gap in gaps])
+    return None if values is None else dict(zip(names, values, strict=True))

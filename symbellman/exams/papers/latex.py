@@ -36,10 +36,10 @@ class LatexWriter:
         exam = variant.exam
         with self._frame.proving() as pen:
             frame = {
-                "title": pen.inline(exam.title),
+                "title": pen.repeated(exam.title),
                 "variant": variant.id,
-                "marks": pen.inline(content.worth(exam.marks)),
-                "instructions": pen.body(exam.instructions.told({})),
+                "marks": pen.repeated(content.worth(exam.marks)),
+                "instructions": pen.repeated(exam.instructions.told({})),
             }
             return (
                 pen.fill("exam/paper.tex.j2", questions=asked, **frame),
@@ -52,8 +52,8 @@ def _question(posed: Posed, pen: Pen) -> tuple[View, View]:
     with pen.proving():
         parts = [_part(posed, task, pen) for task in posed.tasks]
         question = {
-            "title": pen.inline(posed.question.title),
-            "marks": pen.inline(content.worth(posed.question.marks)),
+            "title": pen.repeated(posed.question.title),
+            "marks": pen.repeated(content.worth(posed.question.marks)),
             "introduction": pen.body(introduction(posed.drawn)),
         }
         worked = zip(parts, posed.tasks, mark_schemes(posed), strict=True)

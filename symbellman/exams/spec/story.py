@@ -12,7 +12,7 @@ from symbellman.exact.evaluation import value_of
 from symbellman.exact.writing import Style
 from symbellman.model.entries import is_blank
 from symbellman.model.places import ModelError, Path, at
-from symbellman.render.blocks import Paragraph, say
+from symbellman.render.blocks import Block, Paragraph, say
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.tree import Chain, Expr, Label, Name, Quotient, integer, names_in, walk
 
@@ -44,7 +44,7 @@ class Story(NamedTuple):
             if isinstance(after, str) and after.lstrip().startswith("%")
         }
 
-    def told(self, numbers: Mapping[str, Expr]) -> list[Paragraph]:
+    def told(self, numbers: Mapping[str, Expr]) -> list[Block]:
         return [
             Paragraph([say("exam.verbatim", runs=[_filled(run, numbers) for run in runs])])
             for runs in self.paragraphs

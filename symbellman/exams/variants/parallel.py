@@ -7,25 +7,22 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 from symbellman import progress
 from symbellman.exams.chance import Chance
-from symbellman.exams.quiet import quietly
 from symbellman.exams.spec.records import Exam
 from symbellman.exams.variants.candidates import Candidate
 from symbellman.exams.variants.variant import Posed, Variant
-from symbellman.limits import Limit
 
 T = TypeVar("T")
 Starter = Callable[[], Callable[[Variant], T]]
 """Called once in each process, to which it is sent by pickling, and gives the job."""
-_Draws = list[tuple[int, Chance]]
+_Draws = list[tuple[int, Chance, bool]]
 """All that another process needs to work a variant out again."""
 
-BYTES = Limit("EXAM_BYTES", 100_000_000, "bytes")
 _SECONDS_EACH = 1.0
 """Less work than this does not repay starting a process."""
 _MOST_PROCESSES = 16
@@ -45,26 +42,10 @@ def collecting_rarely() -> Iterator[None]:
 
 
 def for_each(
-    start: Starter[T], variants: Iterable[Variant], count: int, what: str, size: Callable[[T], int]
-) -> list[T]:
-    """The job's results, in order. They go into one file, `what`, and add their `size` to it."""
-    results, total = [], 0
-    with closing(_results(start, iter(variants), count)) as coming:
-        for result in coming:
-            results.append(result)
-            progress.report(f"Writing {what}", len(results), count)
-            total += (latest := size(result))
-            # The first may hold more than the others, so they are judged by the second.
-            expected = total + latest * (count - 2) * (len(results) == 2)
-            BYTES.check(expected, f"{what} of {count:,} variants", "Ask for fewer")
-    return results
-
-
-def _results(
-    start: Starter[T], variants: Iterator[Variant], count: int
+    start: Starter[T], variants: Iterable[Variant], count: int
 ) -> Generator[T, None, None]:
-    """The first job warms the caches, and the second shows how long the others will take."""
-    job = start()
+    """The job's results, in order. The first warms the caches, and the second is timed."""
+    job, variants = start(), iter(variants)
     for done, variant in enumerate(variants, 1):
         began = time.perf_counter()
         yield _done(job, variant)
@@ -73,7 +54,7 @@ def _results(
 
 
 def _done(job: Callable[[Variant], T], variant: Variant) -> T:
-    with quietly():
+    with progress.listening(None):
         result = job(variant)
     variant.forget()
     return result
@@ -100,7 +81,7 @@ def _in_parallel(
     with ProcessPoolExecutor(processes, initializer=_begin, initargs=(start, exam)) as pool:
         try:
             for variant in variants:
-                draws = [(posed.candidate.index, posed.chance) for posed in variant.questions]
+                draws = [(p.candidate.index, p.chance, p.repeat) for p in variant.questions]
                 pending.append(pool.submit(_work, variant.number, draws))
                 variant.forget()
                 while pending and pending[0].done():
@@ -118,7 +99,7 @@ def _begin(start: Starter[Any], exam: Exam) -> None:
 
     def work(number: int, draws: _Draws) -> Any:
         pairs = zip(exam.questions, draws, strict=True)
-        posed = [Posed(candidate(question, index), chance) for question, (index, chance) in pairs]
+        posed = [Posed(candidate(q, index), chance, repeat) for q, (index, chance, repeat) in pairs]
         return _done(job, Variant(exam, number, posed))
 
     _worker.append(work)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import cycle, islice
 from typing import Any
@@ -17,7 +16,6 @@ from typing import Any
 from symbellman import progress
 from symbellman.errors import InputError
 from symbellman.exams.chance import Chance
-from symbellman.exams.quiet import quietly
 from symbellman.exams.spec.records import Exam, Part, Question, place_of
 from symbellman.exams.tasks.blanks import UnfairError
 from symbellman.exams.variants import fairness
@@ -79,9 +77,9 @@ class Supply:
         self._seen.update(answers)
         return posed
 
-    def _with_choices(self, candidate: Candidate, number: int) -> Posed:
+    def _with_choices(self, candidate: Candidate, number: int, repeat: bool = False) -> Posed:
         # The key's rank belongs to the variant's number, so that rejections cannot bias it.
-        posed = Posed(candidate, self.chance.fork("variant", number))
+        posed = Posed(candidate, self.chance.fork("variant", number), repeat)
         for task in posed.tasks:
             posed.choices(task)
         return posed
@@ -98,7 +96,7 @@ class Supply:
         for index in islice(self.chance.fork("draws").order(self.size), most_tries):
             self.tried += 1
             try:
-                with quietly():
+                with progress.listening(None):
                     posed = self._checked(Candidate(self.question, index), found + 1)
             except UnfairError as error:
                 self.rejected[str(error)] += 1
@@ -121,10 +119,12 @@ class Supply:
         if not found or (len(found) < count and self.size > 1 and self.question.distinct != "no"):
             raise self.shortage(len(found), count)
         for number, posed in zip(range(len(found) + 1, count + 1), cycle(found)):
-            with suppress(UnfairError):
-                posed = self._with_choices(posed.candidate, number)
-            yield posed
-        with quietly():
+            try:
+                again = self._with_choices(posed.candidate, number, repeat=True)
+            except UnfairError:  # There is no room for the key at this paper's rank.
+                again = Posed(posed.candidate, posed.chance, repeat=True)
+            yield again
+        with progress.listening(None):
             fair = [posed.candidate.index for posed in found]
             for note in always_invalid(self.question, self._invalid, fair):
                 warnings.warn(note, stacklevel=1)

@@ -28,6 +28,8 @@ class Posed:
 
     candidate: Candidate
     chance: Chance
+    repeat: bool = False
+    """Whether an earlier paper has the same draw."""
     _choices: dict[str, Sequence[Choice]] = field(default_factory=dict)
 
     @property
