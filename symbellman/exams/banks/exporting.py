@@ -47,7 +47,7 @@ class Bank(NamedTuple):
         def address(figure: Figure, notation: Notation) -> str:
             from symbellman.render.figures.export import png
 
-            drawing = figure.picture.svg(notation)
+            drawing = figure.picture.svg(notation, pen.prose)
             name = f"{sha256(drawing.encode()).hexdigest()[:16]}.png"
             if name not in images:
                 images[name] = png(drawing, dpi=120)

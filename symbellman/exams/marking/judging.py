@@ -18,7 +18,7 @@ from symbellman.exact.numbers import absolute, rounded, sign
 from symbellman.exams.manifest.stored import Json
 from symbellman.exams.marking import typed_equations
 from symbellman.exams.tasks.blanks import Form
-from symbellman.model.layout import DIRECTIONS, directions_of
+from symbellman.model.layout import ARROWS, directions_of
 from symbellman.model.mdp import MDP
 from symbellman.syntax.grammar import parse
 
@@ -27,12 +27,6 @@ CLOSE, UNREADABLE = "close", "unreadable"
 _POINTS = (Rational(3, 10), Rational(11, 20), Rational(7, 10))
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """As East Asian keyboards type digits and signs. NFKC would also turn γ² into γ2."""
-_DRAWN = {
-    arrow: DIRECTIONS[name]
-    for arrows, name in (("↑^", "up"), ("↓v", "down"), ("←<", "left"), ("→>", "right"))
-    for arrow in arrows
-}
-"""Students answer a grid in arrows."""
 _LETTER_AND_NUMBER = re.compile(r"\(?([A-Ha-h])[).:]\s+(\S+)")
 _THOUSANDS = re.compile(r"[-−]?[0-9]{1,3},[0-9]{3}")
 
@@ -204,7 +198,7 @@ def _options_named(text: str, options: Sequence[str]) -> set[str]:
     """`Left`, `←`, `left or up`, `π(s) = left`, `line 3`."""
     if text in options:
         return {text}
-    drawn = [option for option, step in directions_of(options).items() if step == _DRAWN.get(text)]
+    drawn = [option for option, step in directions_of(options).items() if step == ARROWS.get(text)]
     if len(drawn) == 1:
         return set(drawn)
     folded = {option.casefold(): option for option in options}
