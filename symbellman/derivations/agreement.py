@@ -29,7 +29,7 @@ _SAMPLE_POINTS = 3
 _LARGE_MODEL = 50
 
 
-class Measured(NamedTuple):
+class Agreement(NamedTuple):
     """The worst agreement over the points tried. A model without free parameters has 0 points."""
 
     digits: int
@@ -43,13 +43,13 @@ class Measured(NamedTuple):
         return {"digits": self.digits, "difference_at_most": below, "sample_points": self.points}
 
 
-def worst(checks: Iterable[Measured | None]) -> Measured | None:
+def worst(checks: Iterable[Agreement | None]) -> Agreement | None:
     """Several checks of one kind as one."""
     if not (found := [each for each in checks if each]):
         return None
     exponent = max((each.exponent for each in found if each.exponent is not None), default=None)
     digits, points = max(each.digits for each in found), sum(each.points for each in found)
-    return Measured(digits, exponent, points, found[0].task)
+    return Agreement(digits, exponent, points, found[0].task)
 
 
 def _ratio(value: Exact, digits: int) -> Ratio:
@@ -64,7 +64,7 @@ def _measure(
     values: Mapping[Any, Exact],
     recomputed: Recompute,
     precision: int,
-) -> Measured | None:
+) -> Agreement | None:
     """None only if no point of a symbolic model's domain could be found."""
     names = [name for name in mdp.parameters if name not in mdp.values]
     most = _SAMPLE_POINTS if names and len(mdp.transitions) <= _LARGE_MODEL else 1
@@ -76,7 +76,7 @@ def _measure(
             return {key: _ratio(value, digits) for key, value in numbers.items()}
 
         problem = Problem(mdp, policy.written if policy else None, written)
-        found.append(Measured(*compare(problem, claims, recomputed, precision), bool(names), ""))
+        found.append(Agreement(*compare(problem, claims, recomputed, precision), bool(names), ""))
     return worst(found)
 
 
@@ -100,7 +100,7 @@ def _at_points(
 
 def check_sweeps(
     run: Iteration, wanted: Collection[int], precision: int, task: str = "table"
-) -> Measured | None:
+) -> Agreement | None:
     """Recompute these sweeps of a run. Raises ProofError if they disagree."""
     scheme, rows = run.scheme, {k for k in wanted if k}
     start = {state: scheme.style.unfactored(value) for state, value in scheme.start.items()}
@@ -119,7 +119,7 @@ def check_sweeps(
     return found and found._replace(task=task)
 
 
-def check_solution(solution: Solution, precision: int) -> Measured | None:
+def check_solution(solution: Solution, precision: int) -> Agreement | None:
     """Solve the equations afresh, or for a large model put the values into them."""
     mdp, dynamics = solution.mdp, solution.mdp.dynamics
     policy = solution.policy if isinstance(solution, Evaluation) else None
@@ -147,7 +147,7 @@ def check_solution(solution: Solution, precision: int) -> Measured | None:
     return found and found._replace(task=tasks[-1])
 
 
-def agreement(*measured: Measured | None) -> Sentence | None:
+def agreement(*measured: Agreement | None) -> Sentence | None:
     """The sentence that reports these checks."""
     found = [each for each in measured if each]
     if not found:

@@ -8,10 +8,13 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
+from symbellman.derivations.abridging import (
+    is_printable,
+)
 from symbellman.derivations.exports import with_exports
 from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences, ties_matter
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, is_printable
+from symbellman.derivations.working import Options
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, digits_in, parameters_of
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from symbellman.bellman.written import with_values
+from symbellman.derivations.abridging import (
+    LISTED,
+)
 from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.equations import given_section
 from symbellman.derivations.working import Working, labels
@@ -21,7 +24,6 @@ from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, chance_of
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import ZERO, Label, Name, Quantity
 
-_LISTED = 8
 _TABLE_ROWS = {"brief": 0, "normal": 28, "full": 120}
 _WIDEST_CELL = 40
 
@@ -34,8 +36,8 @@ def model_section(work: Working) -> Section:
     if work.mdp.equations and work.mdp.horizon is None:
         return given_section(work)
     table = transition_table(work)
-    listed = say("model.table", mixed=_is_mixed(work)) if table else None
-    blocks = [model_paragraph(work), paragraph(_policy(work), listed), *([table] if table else [])]
+    lead = say("model.table", mixed=_is_mixed(work)) if table else None
+    blocks = [model_paragraph(work), paragraph(_policy(work), lead), *([table] if table else [])]
     diagram = Substeps("normal", model_diagram(work))
     return Section("model", say("model.heading"), [*blocks, diagram])
 
@@ -66,7 +68,7 @@ def _states(work: Working) -> Sentence:
     return say(
         "model.states",
         total=len(mdp.transitions),
-        names=labels(mdp.transitions) if len(mdp.transitions) <= _LISTED else [],
+        names=labels(mdp.transitions) if len(mdp.transitions) <= LISTED else [],
         acts=not mdp.is_reward_process,
         ends=bool(mdp.terminal),
     )
@@ -79,8 +81,8 @@ def terminal_sentence(work: Working) -> Sentence | None:
     return say(
         "model.terminals",
         total=len(terminal),
-        names=labels(terminal) if len(terminal) <= _LISTED else [],
-        worth=worth[:1] if len(set(worth)) == 1 else worth[: _LISTED + 1],
+        names=labels(terminal) if len(terminal) <= LISTED else [],
+        worth=worth[:1] if len(set(worth)) == 1 else worth[: LISTED + 1],
         pays=any(work.mdp.dynamics.terminal.values()),
     )
 
@@ -107,7 +109,7 @@ def _policy(work: Working) -> Sentence | None:
 
 def choices_of(policy: CheckedPolicy) -> list[dict[str, Label]]:
     """A small deterministic policy, for listing in a sentence."""
-    if len(policy.chances) > _LISTED or any(len(c) > 1 for c in policy.chances.values()):
+    if len(policy.chances) > LISTED or any(len(c) > 1 for c in policy.chances.values()):
         return []
     return [{"state": Label(s), "action": Label(next(iter(c)))} for s, c in policy.chances.items()]
 

@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from symbellman.bellman.backup import expectation
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.drawing.pictures import backup_diagram
 from symbellman.derivations.formulas import over_outcomes, over_policy
-from symbellman.derivations.working import Working, fits
+from symbellman.derivations.working import Working
 from symbellman.exact.field import Exact
 from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
@@ -155,11 +158,19 @@ def collected(work: Working, state: str) -> Equation:
     )
 
 
-def system_blocks(work: Working, states: Sequence[str]) -> list[Block]:
-    """The equations of these states as first written, and collected where that changes them."""
-    tidy = [collected(work, state).step for state in states]
+def system_blocks(work: Working, states: Sequence[str], solved_next: bool = False) -> list[Block]:
+    """The equations of these states as first written, and collected where that changes them.
+
+    With `solved_next`, one that collects to a plain value is left for the solution to state.
+    """
+    equations = [collected(work, state) for state in states]
+    tidy = [equation.step for equation in equations]
     first = [step.premises[0] for step in tidy]
-    changed = [step for step in tidy if step.claim != step.premises[0].claim]
+    changed = [
+        step
+        for _, weights, step in equations
+        if step.claim != step.premises[0].claim and (weights or not solved_next)
+    ]
     if not fits(first, 4000):
         return [Display(tidy)] if fits(tidy, 6000) else [paragraph(say("equations.too_long"))]
     blocks: list[Block] = [Display(first)]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.undiscounted import end_components
+from symbellman.derivations.abridging import (
+    LISTED,
+)
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
 from symbellman.exact.extended import Divergent
 from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
-
-_LISTED = 8
 
 
 def loop_sentences(solved: Solved) -> list[Sentence]:
@@ -20,13 +21,13 @@ def loop_sentences(solved: Solved) -> list[Sentence]:
     return [
         say(
             "loops.loop",
-            states=labels(loop.states[:_LISTED]),
-            more=max(len(loop.states) - _LISTED, 0),
+            states=labels(loop.states[:LISTED]),
+            more=max(len(loop.states) - LISTED, 0),
             worth=loop.worth.name if isinstance(loop.worth, Divergent) else "ZERO",
             costs=solution.mdp.objective == "min",
             proof=solved.value(loop.states[0]),
         )
-        for loop in loops[:_LISTED]
+        for loop in loops[:LISTED]
     ]
 
 
@@ -52,7 +53,7 @@ def loop_blocks(solved: Solved) -> list[Block]:
         paragraph(
             say("loops.lead"), *loop_sentences(solved), say("loops.reached", endless=endless)
         ),
-        Display([solved.value(state) for state in settled[: 2 * _LISTED]]),
+        Display([solved.value(state) for state in settled[: 2 * LISTED]]),
     ]
 
 

@@ -15,10 +15,10 @@ from symbellman.derivations.control.optimality import optimality_check, optimali
 from symbellman.derivations.control.optimum import iteration_sections, optimum_section
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.convergence.contraction import contraction_section
-from symbellman.derivations.convergence.iteration import sweeps_section
+from symbellman.derivations.convergence.short_run import sweeps_section
 from symbellman.derivations.equations import bellman_section, system_section
 from symbellman.derivations.exports import with_exports
-from symbellman.derivations.parameters.thresholds import threshold_sections
+from symbellman.derivations.parameters.room import room_sections
 from symbellman.derivations.policy import sections as policy_values
 from symbellman.derivations.policy.checking import check_section
 from symbellman.derivations.solved import Solved
@@ -129,7 +129,7 @@ def _optimum(mdp: MDP, method: str | None, start: PolicyLike | None, options: Op
         *finding,
         optimum_section(solved, optimum, ending),
         optimality_check(solved, optimum),
-        *threshold_sections(solved),
+        *room_sections(solved),
         *_convergence(solved),
     ]
     return _finished(solved, "optimality.title", sections)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from symbellman.derivations.abridging import (
+    LISTED,
+    folded,
+    is_printable,
+    length_of,
+)
 from symbellman.derivations.drawing.pictures import value_grid
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import fits, is_printable
 from symbellman.exact.field import RationalFunction, digits_in, parameters_of
-from symbellman.render.blocks import Block, Display, Inline, Paragraph, Shown, Table, paragraph, say
+from symbellman.render.blocks import Block, Display, Inline, Paragraph, Shown, paragraph, say
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import STATE
 from symbellman.syntax.tree import Label
 
-_DISPLAYED = 8
 _TABLED = {"brief": 30, "normal": 120, "full": 600}
 _SAMPLE = 20
 _FORMULA_CHARACTERS = {"brief": 2000, "normal": 5000, "full": 30_000}
@@ -26,7 +30,7 @@ def value_blocks(solved: Solved, actions: Mapping[str, Step] | None = None) -> l
     if any(parameters_of(solved.values[state]) for state in states):
         return closed_forms(solved, actions)
     exact = all(is_printable(solved.values[state]) for state in states)
-    if len(states) <= _DISPLAYED:
+    if len(states) <= LISTED:
         steps = [
             solved.statement(work.letter(s), solved.values[s], (actions or {}).get(s))
             for s in states
@@ -45,30 +49,24 @@ def value_blocks(solved: Solved, actions: Mapping[str, Step] | None = None) -> l
     if actions:
         header.append(say("words.action"))
         rows = [[*row, Shown(actions[state])] for row, state in zip(rows, shown, strict=True)]
-    return [paragraph(lead), _side_by_side(header, rows, "lrl"[: len(header)])]
-
-
-def _side_by_side(header: list[Inline], rows: list[list[Inline]], align: str) -> Table:
-    """A long, narrow table folded into columns."""
-    folds = 1 if len(rows) <= 12 or len(header) > 2 else 2 if len(rows) <= 20 else 3
-    height = -(-len(rows) // folds)
-    blank: list[Inline] = [None] * len(header)
-    padded = rows + [blank] * (height * folds - len(rows))
-    folded = [[cell for row in padded[i::height] for cell in row] for i in range(height)]
-    return Table(header * folds, folded, align * folds, keys=len(header) * folds)
+    folds = 1 if len(rows) <= 12 or actions else 2 if len(rows) <= 20 else 3
+    return [paragraph(lead), folded(header, rows, "lrl"[: len(header)], folds)]
 
 
 def closed_forms(solved: Solved, actions: Mapping[str, Step] | None = None) -> list[Block]:
     """As many of the formulas as a reader could use."""
     work = solved.work
-    budget = _FORMULA_CHARACTERS[work.options.detail]
+    room: float = _FORMULA_CHARACTERS[work.options.detail]
     steps: list[Step] = []
     for state in work.mdp.transitions:
         value = solved.values[state]
-        if isinstance(value, RationalFunction) and digits_in(value) > budget:
+        if (
+            isinstance(value, RationalFunction)
+            and digits_in(value) > _FORMULA_CHARACTERS[work.options.detail]
+        ):
             break
         step = solved.statement(work.letter(state), value, (actions or {}).get(state))
-        if not fits([*steps, step], budget):
+        if (room := room - length_of(step)) < 0:
             break
         steps.append(step)
     lead = say(

@@ -8,19 +8,20 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from symbellman.bellman import written
+from symbellman.derivations.abridging import LONGEST_NUMBER, is_printable
+from symbellman.derivations.substitution import exact_stage, rounded_stage
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
+from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import magnitude, rounded
 from symbellman.exact.writing import Style, fixed, scientific
 from symbellman.model.mdp import MDP
-from symbellman.render.blocks import DETAILS, Inline, Section, Sentence, Shown, say, steps_in
+from symbellman.render.blocks import DETAILS, Inline, Section, Sentence, Shown, say
 from symbellman.render.document import Document
 from symbellman.steps.algebra import Algebra, rounded_input
 from symbellman.steps.records import Rule, Scope, Step
 from symbellman.syntax.notation import V
-from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import (
     Call,
     Chain,
@@ -34,12 +35,6 @@ from symbellman.syntax.tree import (
     substitute,
     walk,
 )
-
-LONGEST_NUMBER = 24
-"""An exact number with more digits than this above or below the line is only shown rounded."""
-_SHORT_NUMBER, _SHORT_FORMULA = 11, 70
-_SPARE_PLACES = 8
-_text = TextPrinter()
 
 
 @dataclass(frozen=True)
@@ -205,71 +200,21 @@ class Working:
         prefer_decimals: bool = False,
         remark: Step | None = None,
     ) -> Step:
-        """Formula, substitution, result. `then` holds exact stages between the last two.
-
-        Values too long to put in exactly are put in rounded, to enough places that redoing the
-        printed line gives the printed result.
-        """
+        """Formula, substitution, result. `then` holds exact stages between the last two."""
         inputs = {n: known[n] for n in walk(formula) if isinstance(n, Quantity) and n in known}
         premises = [*given, *(fact.step for fact in inputs.values())]
+        values = {quantity: fact.value for quantity, fact in inputs.items()}
+        numeric = not names_in(formula) and not any(map(parameters_of, (value, *values.values())))
         lead: list[Expr | str] = [formula] if show_formula or not inputs else []
-        rule = Algebra(tuple(using))
-        numbers = [value, *(fact.value for fact in inputs.values())]
-        numeric = not names_in(formula) and not any(map(parameters_of, numbers))
-        short: dict[Expr, Expr | None] = {
-            node: self._short(fact.value, prefer_decimals and numeric)
-            for node, fact in inputs.items()
-        }
-        if all(short.values()):
-            stages = [substitute(formula, short.get), *then]
-            ending = [*stages, *self.result(value)]
-        elif numeric and (found := self._rounded_stage(formula, inputs, value)):
+        rule, digits = Algebra(tuple(using)), self.options.digits
+        if stage := exact_stage(formula, values, self.style, prefer_decimals and numeric):
+            ending = [stage, *then, *self.result(value)]
+        elif numeric and (found := rounded_stage(formula, values, value, digits)):
             rule = Algebra(tuple(using), (formula, found[1]))
-            ending = ["≈", found[0], "≈", fixed(value, self.options.digits)]
+            ending = ["≈", found[0], "≈", fixed(value, digits)]
         else:
             lead, ending = [formula], self.result(value)
         return self.step(first, *lead, *ending, by=rule, given=premises, remark=remark)
-
-    def _short(self, value: Exact, decimal_only: bool) -> Expr | None:
-        if digits_in(value) > _SHORT_FORMULA:
-            return None
-        shown = self.style(value)
-        text = _text(shown)
-        if isinstance(value, Rational):
-            return (
-                shown
-                if len(text) <= (5 if decimal_only and "/" in text else _SHORT_NUMBER)
-                else None
-            )
-        return shown if len(text) <= _SHORT_FORMULA else None
-
-    def _rounded_stage(self, formula: Expr, inputs: Known, value: Exact) -> tuple[Expr, int] | None:
-        digits = self.options.digits
-        if any(v and magnitude(v) >= LONGEST_NUMBER for v, _ in inputs.values()):
-            return None
-        for places in range(digits, digits + _SPARE_PLACES):
-            near: dict[Expr, Expr] = {n: rounded_input(f.value, places) for n, f in inputs.items()}
-            stage = substitute(formula, near.get)
-            if rounded(value_of(stage), digits) == rounded(value, digits):
-                return stage, places
-        return None
-
-
-def is_printable(value: Total) -> bool:
-    """Whether a number is short enough to print exactly."""
-    if isinstance(value, Rational):
-        return int(value.height_bits()) * 0.302 <= LONGEST_NUMBER
-    return isinstance(value, Divergent) or digits_in(value) <= 4 * LONGEST_NUMBER
-
-
-def fits(blocks: Any, characters: int) -> bool:
-    """Whether the steps in these blocks are short enough to be worth reading."""
-    for step in steps_in(blocks):
-        if any(isinstance(n, Number) and len(n.digits) > LONGEST_NUMBER for n in walk(step.claim)):
-            return False
-        if (characters := characters - len(_text(step.claim))) < 0:
-            return False
-    return True
 
 
 def labels(names: Iterable[str]) -> list[Expr]:

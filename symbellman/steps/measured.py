@@ -65,11 +65,11 @@ class MeasuredMeaning(CertifiedMeaning):
                 return Array([self._backup(operator, vector, s)] for s in self.dynamics.moves)
             case Product((Group(Product((Quantity("T") as operator, vector))), Group(state))):
                 return self._backup(operator, vector, self.named(state))
-            case Call("norm") if not self.bindings:
-                key, norms = (expr, self.scope), self.rule.norms
-                if key not in norms:
-                    norms[key] = super().__call__(expr)
-                return norms[key]
+            case Call("norm") | Quantity("V" | "Q", ()) if not self.bindings:
+                key, known = (expr, self.scope), self.rule.worked_out
+                if key not in known:
+                    known[key] = super().__call__(expr)
+                return known[key]
         return super().__call__(expr)
 
     def _backup(self, operator: Quantity, vector: Expr, state: str) -> Any:
@@ -106,8 +106,8 @@ class Measured(Certified):
     guarantee: Guarantee | None = None
 
     @cached_property
-    def norms(self) -> dict[Any, Any]:
-        """Those already worked out, since a row of a table needs each more than once."""
+    def worked_out(self) -> dict[Any, Any]:
+        """Vectors and their norms, since a row of a table needs each more than once."""
         return {}
 
     def meaning(self, scope: Scope) -> MeasuredMeaning:

@@ -105,6 +105,21 @@ def test_a_parameter_on_a_breakpoint_is_not_passed_over():
         assert f"as soon as c {ways}." in words(sb.derive(tied))
 
 
+def test_a_run_of_modified_policy_iteration_only_stops_at_a_greedy_sweep():
+    document = sb.iterate(MACHINE, until="0.1", modified=3).document()
+    assert "the first greedy one with" in words(document)
+
+
+def test_the_returns_of_a_long_episode_say_where_they_start():
+    run = sb.learn(loop(1), "returns", episodes=[[["s1", "go", 1, "s1"]] * 50])
+    assert "from step 39 back" in words(sb.derive_learning(run))
+
+
+def test_a_round_of_policy_iteration_states_each_value_once():
+    document = sb.derive(sb.load(sb.example_path("three-state-chain"))).only("round-1")
+    assert [str(step) for step in document.steps].count("V^{π_0}(s2) = 8") == 1
+
+
 def test_a_size_has_no_needless_minus():
     text = words(sb.bounds(loop("-c")).document())
     assert "= |c|" in text

@@ -147,7 +147,31 @@ def test_a_maximum_that_it_does_not_goes_by_cases_or_is_reported():
     (gamma,) = value.free_symbols
     assert [value.subs(gamma, Rational(n, 10)) for n in (5, 9)] == [8, Rational("8.44")]
     with pytest.raises(sb.InputError, match=r"depends on the sign of .*γ"):
-        sb.iterate(free, sweeps=2, q=True)
+        sb.iterate(free, sweeps=3, modified=2)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.parametrize("free", [["gamma"], ["gamma", "p"]])
+def test_action_values_by_cases_are_those_of_the_model_at_each_point(free, in_place):
+    run = sb.iterate(CHAIN.with_values(dict.fromkeys(free)), sweeps=3, q=True, in_place=in_place)
+    written = run.as_json()["sweeps"][3]["q"]
+    for gamma in (Rational(1, 20), Rational(5, 8), Rational(9, 10)):
+        point = {"gamma": gamma, "p": Rational(4, 5)}
+        expected = sb.iterate(CHAIN.with_values(point), sweeps=3, q=True, in_place=in_place).q(3)
+        for state, row in run.q(3).items():
+            for action, value in row.items():
+                read = sympy.sympify(written[state][action], {"gamma": sympy.Symbol("gamma")})
+                at = {sympy.Symbol(name): x for name, x in point.items()}
+                assert value.subs(at) == read.subs(at) == expected[state][action]
+    assert "Q_3(s1, fast) =" in str(run.document())
+
+
+def test_symbolic_sweeps_have_a_change_an_error_and_a_bound():
+    # V_2 = 1 + γ and V = 1/(1 - γ), so here the bound is the error itself.
+    loop = sb.MDP({"s": {"to": "s", "reward": 1}}, discount="gamma")
+    text = " ".join(sb.iterate(loop, sweeps=2).document().render(width=200).split())
+    assert "‖V_2 - V_1‖ = γ ‖V_2 - V‖ = γ²/(1 - γ)" in text
+    assert "‖V_2 - V_1‖ = γ²/(1 - γ)" in text
 
 
 def test_cases_that_meet_at_an_irrational_point_are_cross_checked_inside_each():

@@ -13,8 +13,8 @@ import symbellman as sb
 from symbellman.bellman.parameters.by_cases import sweeps_by_cases
 from symbellman.bellman.sweeps import start_values
 from symbellman.cli import main
-from symbellman.derivations.parameters.by_cases import sweeps_document
-from symbellman.derivations.parameters.thresholds import threshold_sections
+from symbellman.derivations.parameters.room import room_sections
+from symbellman.derivations.parameters.sweeps import IterationByCases
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.steps.calculus import Differentiated, Expanded
@@ -84,7 +84,7 @@ def test_the_pictures_are_drawn():
 
 def test_how_far_a_numeric_answer_holds():
     solved = Solved.of(sb.optimize(example("three-state-chain")), Options())
-    text = " ".join(str(solved.work.document("", threshold_sections(solved))).split())
+    text = " ".join(str(solved.work.document("", room_sections(solved))).split())
     assert "0.625 < γ < 1" in text
     assert "9/14 < p ≤ 1" in text
 
@@ -98,7 +98,7 @@ def test_every_step_about_a_random_model_is_proved(kind):
         for document in (
             sb.derive(mdp),
             sb.answers(sb.optimize(mdp), q=True),
-            sweeps_document(swept, Options()),
+            IterationByCases(swept, on_q=True).document(),
         ):
             assert any(isinstance(step.rule, Greedy) or step.remark for step in document.steps)
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
+from symbellman.derivations.abridging import (
+    fits,
+    milestones,
+)
 from symbellman.derivations.agreement import stages_agreement
 from symbellman.derivations.control.optimality import worked_backup
 from symbellman.derivations.equations import aliases_sentence, typical_states
 from symbellman.derivations.formulas import over_best, over_outcomes, over_policy
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
-from symbellman.derivations.working import fits
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.steps.records import Step
 from symbellman.steps.unfolding import SweepRule
@@ -53,18 +56,14 @@ def _worked_stage(stage: Solved, states: list[str]) -> list[Block]:
     return [paragraph(say("horizon.stage", left=stage.steps_left)), Display(steps)] if steps else []
 
 
-def _shown_stages(horizon: int, most: int) -> list[int]:
-    if horizon <= most:
-        return list(range(1, horizon + 1))
-    spaced = [m * 10**n for n in range(len(str(horizon))) for m in (1, 2, 5)]
-    return sorted({k for k in (*spaced, 3, horizon - 1, horizon) if k <= horizon})
-
-
 def stage_tables(solved: Solved) -> list[Block]:
     """The values, and the best actions, with a row for each number of steps left."""
     work, horizon = solved.work, solved.steps_left or 0
     states = list(work.mdp.transitions)
-    stages = list(map(solved.stage, _shown_stages(horizon, _TABLED_STAGES[work.options.detail])))
+    complete = horizon <= _TABLED_STAGES[work.options.detail]
+    # The last two stages show whether the choice has settled.
+    shown = range(1, horizon + 1) if complete else sorted({*milestones(horizon), horizon - 1})
+    stages = list(map(solved.stage, shown))
     if len(states) > _TABLED_STATES or not stages:
         return []
     rows: list[list[Inline]] = [
@@ -74,7 +73,7 @@ def stage_tables(solved: Solved) -> list[Block]:
     header: list[Inline] = [SWEEP, *map(subscripted(V, SWEEP), states)]
     blocks: list[Block] = []
     if all(fits(row, 60 * len(row)) for row in rows):
-        lead = say("horizon.values", complete=len(stages) == horizon)
+        lead = say("horizon.values", complete=complete)
         blocks += [paragraph(lead), Table(header, rows, "r" * len(header))]
     if work.scope.policy is None:
         header = [SWEEP, *map(subscripted(POLICY, SWEEP), states)]

@@ -7,6 +7,10 @@ from functools import cached_property
 
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.improvement import Improvement
+from symbellman.derivations.abridging import (
+    LISTED,
+    fits,
+)
 from symbellman.derivations.action_values import q_steps, q_table, states_worth_expanding
 from symbellman.derivations.conventions import choices_of
 from symbellman.derivations.equations import system_blocks
@@ -14,7 +18,7 @@ from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.policy.sections import hand_working
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
-from symbellman.derivations.working import Options, Working, fits, labels
+from symbellman.derivations.working import Options, Working, labels
 from symbellman.exact.extended import Divergent
 from symbellman.model.policy import UNIFORM
 from symbellman.render.blocks import (
@@ -36,7 +40,6 @@ from symbellman.syntax.tree import Label, Quantity, column, integer
 
 _WORKED_STATES = {"brief": 0, "normal": 4, "full": 12}
 _TABLED_STATES = {"brief": 8, "normal": 12, "full": 60}
-_LISTED = 8
 
 
 def policy_symbol(index: int) -> Quantity:
@@ -104,7 +107,7 @@ class Rounds:
         small = len(states) <= _WORKED_STATES[self.options.detail]
         if small and (working := hand_working(solved, None)):
             evaluate_it = say("improvement.evaluate", symbol=policy_symbol(index))
-            system = system_blocks(solved.work, states)
+            system = system_blocks(solved.work, states, solved_next=True)
             return [paragraph(*lead, evaluate_it), *system, *loops, *working]
         solve_it = say("improvement.evaluated", symbol=policy_symbol(index))
         return led_by([*lead, solve_it], [*loops, *value_blocks(solved)])
@@ -134,11 +137,11 @@ class Rounds:
             "improvement.outcome",
             old=policy_symbol(index),
             new=policy_symbol(index + 1),
-            changes=[choices[state] for state in changed] if len(changed) <= _LISTED else [],
+            changes=[choices[state] for state in changed] if len(changed) <= LISTED else [],
             total=len(changed),
             mixed=any(len(choice) > 1 for choice in step.evaluation.policy.chances.values()),
             looping=bool(step.evaluation.loops),
-            tied=labels(s for s in choices if len(step.greedy[s]) > 1)[:_LISTED],
+            tied=labels(s for s in choices if len(step.greedy[s]) > 1)[:LISTED],
             proofs=list(choices.values()),
         )
 
@@ -170,7 +173,7 @@ class Rounds:
         order = "≥" if self.mdp.objective == "max" else "≤"
         gains = {s: old.solution.exact_q[s][step.policy[s]] - old.values[s] for s in states}
 
-        shown = states[:_LISTED]
+        shown = states[:LISTED]
         one_step = [
             work.step(work.q(s, step.policy[s]), order, work.letter(s), by=both) for s in states
         ]

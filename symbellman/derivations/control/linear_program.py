@@ -5,9 +5,12 @@ from __future__ import annotations
 from symbellman.bellman.backup import backup, expectation
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.occupancy import occupancies
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Working, fits
+from symbellman.derivations.working import Working
 from symbellman.exact.field import ZERO, Exact
 from symbellman.render.blocks import Block, Display, Section, paragraph, say
 from symbellman.steps.programs import DUAL, OCCUPANCY, PRIMAL, Constraint, Flow, Program
@@ -88,8 +91,8 @@ def _solution(solved: Solved, optimum: Optimum) -> list[Block]:
         if isinstance(count := visits[state].exact[action], Exact)
     }
     rule = Program(certificates=solved.rule.certificates, occupancies=used)
-    listed = list(used.items())[:_LISTED_OCCUPANCIES]
-    steps = [work.step(OCCUPANCY(*pair), *work.result(count), by=rule) for pair, count in listed]
+    first = list(used.items())[:_LISTED_OCCUPANCIES]
+    steps = [work.step(OCCUPANCY(*pair), *work.result(count), by=rule) for pair, count in first]
     best = sum((solved.values[state] for state in optimum.policy), ZERO)
     return [
         paragraph(say("program.occupancies", shown=len(steps), total=len(used))),

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.written import best_of
+from symbellman.derivations.abridging import (
+    fits,
+    is_printable,
+)
 from symbellman.derivations.equations import (
     aliases_sentence,
     is_summarised,
@@ -12,7 +16,7 @@ from symbellman.derivations.equations import (
 )
 from symbellman.derivations.formulas import over_best, over_outcomes
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Working, fits, is_printable
+from symbellman.derivations.working import Working
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact
 from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say

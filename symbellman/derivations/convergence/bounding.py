@@ -10,7 +10,7 @@ from symbellman.bellman.convergence.error_bounds import ErrorBounds
 from symbellman.bellman.convergence.norms import Size, size_as_json, size_as_sympy
 from symbellman.bellman.convergence.runs import scheme_of, stated_terminals, tolerance_of
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
-from symbellman.derivations.convergence.iterating import Documented
+from symbellman.derivations.documented import Documented
 from symbellman.exact.extended import Divergent
 from symbellman.exact.numbers import rounded
 from symbellman.model.mdp import MDP, PolicyLike
@@ -174,7 +174,7 @@ class Bounds(Documented):
         }
 
     def document(self, **options: Any) -> Document:
-        from symbellman.derivations.convergence.error_bounds import bounds_document
+        from symbellman.derivations.convergence.bounds_document import bounds_document
         from symbellman.derivations.working import Options
 
         return bounds_document(self.exact, Options(**options), self.horizon)

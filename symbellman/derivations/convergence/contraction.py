@@ -5,11 +5,14 @@ from __future__ import annotations
 from symbellman.bellman.backup import expectation
 from symbellman.bellman.convergence.iteration import Iteration, Scheme
 from symbellman.bellman.convergence.norms import leading
+from symbellman.derivations.abridging import (
+    fits,
+    listed,
+)
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_policy
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import fits, labels
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.model.dynamics import Move
@@ -33,7 +36,6 @@ from symbellman.syntax.tree import ONE, ZERO, BigOperator, Call, Expr, Label, ad
 _ALL_ROWS = {"brief": 3, "normal": 5, "full": 20}
 _TYPICAL_ROWS = 2
 _GENERAL_LINE_UP_TO = 400
-_LISTED = 8
 
 
 def contraction_section(solved: Solved) -> Section:
@@ -73,12 +75,6 @@ def convergence_blocks(swept: Swept) -> list[Block]:
         ]
         blocks.append(Substeps("normal", series))
     return blocks
-
-
-def listed(states: list[str]) -> dict[str, object] | None:
-    """Some states for `contraction.some`, which names the first few and counts the rest."""
-    named = states if len(states) <= _LISTED + 1 else states[:_LISTED]
-    return {"names": labels(named), "more": len(states) - len(named)} if states else None
 
 
 def _backup(swept: Swept) -> Sentence:

@@ -1,46 +1,27 @@
-"""`iterate`, and its results. The documents are imported only when they are asked for."""
+"""`iterate`, and its result. The document is imported only when it is asked for."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from symbellman.bellman.convergence.iteration import Iteration, Row, Scheme
+from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.runs import run_until, scheme_of, stated_terminals, tolerance_of
 from symbellman.bellman.sweeps import Sweep, limited
+from symbellman.derivations.documented import Documented
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.numbers import UndecidedError
-from symbellman.files import PathLike
 from symbellman.limits import Limit
 from symbellman.model.entries import whole_number
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.text import TextPrinter
 
 if TYPE_CHECKING:
-    from symbellman.bellman.parameters.by_cases import SweepsByCases
-    from symbellman.derivations.agreement import Measured
+    from symbellman.derivations.parameters.sweeps import IterationByCases
     from symbellman.render.document import Document
 
 SWEEPS_BY_CASES = Limit("SWEEPS_BY_CASES", 100, "sweeps by cases")
-
-
-class Documented(ABC):
-    """A result that can write itself out, and that displays as its document in Jupyter."""
-
-    @abstractmethod
-    def document(self, **options: Any) -> Document:
-        """`options`: digits, detail, precision."""
-
-    def save(self, path: PathLike, **settings: Any) -> None:
-        self.document().save(path, **settings)
-
-    def _repr_html_(self) -> str:
-        return self.document()._repr_html_()
-
-    def _repr_markdown_(self) -> str:
-        return self.document()._repr_markdown_()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +31,7 @@ class IterationTable(Iteration, Documented):
 
     def document(self, rows: Iterable[int] | None = None, **options: Any) -> Document:
         """`rows` chooses the sweeps to show. `options`: digits, detail, precision."""
-        from symbellman.derivations.convergence.iteration import iteration_document
+        from symbellman.derivations.convergence.iteration_document import iteration_document
         from symbellman.derivations.convergence.swept import Swept
         from symbellman.derivations.working import Options
 
@@ -65,56 +46,6 @@ class IterationTable(Iteration, Documented):
         found = super().as_json()
         measured = check_sweeps(self, range(len(self)), precision)
         return found | {"cross_check": measured.as_json() if measured else None}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class IterationByCases(Documented):
-    """Sweeps whose maxima depend on the parameters. The values are SymPy `Piecewise`."""
-
-    cases: SweepsByCases
-
-    @property
-    def sweeps(self) -> list[Row]:
-        return [Row(values, {}, None, None) for values in self.cases.sweeps]
-
-    def __getitem__(self, k: int) -> Row:
-        return self.sweeps[k]
-
-    @property
-    def values(self) -> Mapping[str, Any]:
-        return self.cases.sweeps[-1]
-
-    def _cross_check(self, precision: int) -> Measured | None:
-        from symbellman.derivations.agreement import check_sweeps, worst
-
-        found, checks = self.cases, []
-        for case in found.cases:
-            scheme = Scheme(found.mdp, None, found.start, found.order, within=case.domain)
-            run = Iteration.of(scheme, (Sweep(cast(Any, s.values), {}) for s in case.stages))
-            checks.append(check_sweeps(run, range(len(run)), precision))
-        return worst(checks)
-
-    def document(self, rows: Iterable[int] | None = None, **options: Any) -> Document:
-        """Every sweep of every case, whatever `rows` is. `options`: digits, detail, precision."""
-        from symbellman.derivations.agreement import agreement
-        from symbellman.derivations.parameters.by_cases import sweeps_document
-        from symbellman.derivations.working import Options
-        from symbellman.render.blocks import Section, paragraph, say
-
-        chosen = Options(**options)
-        document = sweeps_document(self.cases, chosen)
-        checked = paragraph(agreement(self._cross_check(chosen.precision)))
-        document.sections += (Section("check", say("iteration.cross_check_heading"), [checked]),)
-        return document
-
-    def as_json(self, precision: int = 50) -> dict[str, Any]:
-        measured = self._cross_check(precision)
-        return self.cases.sweeps_as_json() | {
-            "cross_check": measured.as_json() if measured else None
-        }
-
-    def __repr__(self) -> str:
-        return f"IterationByCases({len(self.cases.cases)} cases)"
 
 
 def iterate(
@@ -158,7 +89,7 @@ def iterate(
     except UndecidedError as error:
         if not scheme.parameters:
             raise
-        if q or scheme.period > 1:
+        if scheme.period > 1:
             lead = excerpt(TextPrinter()(scheme.style(error.value)), 200)
             raise InputError(
                 f"which action is best depends on the sign of {lead}. State it under 'assume', "
@@ -167,5 +98,6 @@ def iterate(
     advice = "Give the parameters values with --set"
     SWEEPS_BY_CASES.check(count, f"a run of {count:,} sweeps whose best actions vary", advice)
     from symbellman.bellman.parameters.by_cases import sweeps_by_cases
+    from symbellman.derivations.parameters.sweeps import IterationByCases
 
-    return IterationByCases(sweeps_by_cases(scheme.mdp, scheme.start, count, scheme.order))
+    return IterationByCases(sweeps_by_cases(scheme.mdp, scheme.start, count, scheme.order), q)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symbellman.bellman.convergence.error_bounds import number
+from symbellman.derivations.abridging import (
+    fits,
+    milestones,
+)
 from symbellman.derivations.convergence.contraction import a_priori, shrinking
 from symbellman.derivations.convergence.residuals import Judged
 from symbellman.derivations.convergence.sweep_tables import bound_formula
-from symbellman.derivations.working import fits
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import parameters_of
 from symbellman.exact.numbers import rounded
@@ -29,7 +32,6 @@ from symbellman.steps.records import Scope, Step
 from symbellman.syntax.notation import DISCOUNT, SWEEP
 from symbellman.syntax.tree import Call, Expr, Power, Product, Quantity, bracketed, integer, walk
 
-_TABLED = (1, 2, 3, 5, 10, 20, 50)
 _SPARE_PLACES = 6
 
 
@@ -64,7 +66,7 @@ def a_priori_blocks(judged: Judged) -> list[Block]:
             theorem = filled if fits(filled, 600) else theorem
     blocks: list[Block] = [paragraph(say("bounds.a_priori")), Display([theorem])]
     rows: list[list[Inline]] = []
-    for k in (k for k in _TABLED if k <= swept.run.count):
+    for k in milestones(swept.run.count):
         error, start = swept.run.exact_error(k), number(first)
         assert error is not None and rate is not None and start is not None
         terms = ("≤", a_priori(swept, integer(k)), *swept.measure(rate**k * start, upward=True))

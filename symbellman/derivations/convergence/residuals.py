@@ -8,13 +8,17 @@ from functools import cached_property
 from symbellman.bellman.convergence.error_bounds import ErrorBounds, number
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.norms import Size
+from symbellman.derivations.abridging import (
+    fits,
+    listed,
+)
 from symbellman.derivations.conventions import choices_of
-from symbellman.derivations.convergence.contraction import listed, time_steps
-from symbellman.derivations.convergence.iteration import short_run
+from symbellman.derivations.convergence.contraction import time_steps
+from symbellman.derivations.convergence.short_run import short_run
 from symbellman.derivations.convergence.sweep_working import states_to_expand
 from symbellman.derivations.convergence.swept import START, Swept
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.exact.field import Exact, digits_in
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import (

@@ -4,28 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count, takewhile
 from typing import NamedTuple
 
+from symbellman.derivations.abridging import (
+    listed,
+    milestones,
+)
 from symbellman.derivations.convergence.swept import Swept, at_sweep
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import approximate
-from symbellman.render.blocks import Block, Display, Figure, Inline, Shown, Table, paragraph, say
+from symbellman.render.blocks import (
+    Block,
+    Display,
+    Figure,
+    Inline,
+    Sentence,
+    Shown,
+    Table,
+    paragraph,
+    say,
+)
 from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import Expr, Label
 
+STATES_IN_COLUMNS = 4
 _EVERY_ROW_UP_TO = {"brief": 6, "normal": 12, "full": 100}
 _PLOTTED_FROM, _PLOTTED_POINTS = 5, 60
 _NUMBERS_PLOTTED = 6000
 
 
 def chosen_rows(last: int, detail: str) -> list[int]:
-    """Every sweep of a short run. Of a long one 0, 1, 2, 3, 5, 10, 20, 50, ... and the last."""
-    if last <= _EVERY_ROW_UP_TO[detail]:
-        return list(range(last + 1))
-    round_numbers = (first * 10**power for power in count() for first in (1, 2, 5))
-    return sorted({0, 3, *takewhile(lambda k: k < last, round_numbers), last})
+    return list(range(last + 1)) if last <= _EVERY_ROW_UP_TO[detail] else [0, *milestones(last)]
 
 
 def bound_formula(swept: Swept, k: int | Expr) -> Expr:
@@ -142,6 +152,23 @@ def columns_blocks(swept: Swept, *opening: Inline) -> list[Block]:
     )
     steps = [swept.theorem(swept.error(SWEEP), "≤", formula)] if formula and displayed else []
     return [paragraph(*opening, sentence), Display(steps)]
+
+
+def outcome_sentence(swept: Swept) -> Sentence | None:
+    """What a reader should know when the sweeps do not head for the solution."""
+    run, scheme = swept.run, swept.scheme
+    if scheme.endless:
+        return say("iteration.endless", states=listed(scheme.endless))
+    if scheme.solution is None:
+        return say("iteration.no_solution")
+    if not scheme.contraction.loop:
+        return None
+    return say(
+        "iteration.no_bound",
+        loop=listed(scheme.contraction.loop),
+        optimal=scheme.policy is None,
+        stuck=run.exact_change(run.count) == 0 and run.exact_error(run.count) != 0,
+    )
 
 
 def convergence_plot(swept: Swept) -> list[Block]:

@@ -8,10 +8,14 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symbellman.bellman.written import best_of, weighted_by_policy
+from symbellman.derivations.abridging import (
+    fits,
+    is_printable,
+)
 from symbellman.derivations.convergence.swept import Swept, at_sweep
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_best, over_outcomes, over_policy
-from symbellman.derivations.working import Known, fits, is_printable
+from symbellman.derivations.working import Known
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.steps.records import Step

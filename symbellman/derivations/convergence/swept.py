@@ -7,15 +7,12 @@ from functools import cached_property
 
 from symbellman.bellman.convergence.iteration import Iteration, Scheme
 from symbellman.bellman.convergence.norms import Size
-from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import (
+from symbellman.derivations.abridging import (
     LONGEST_NUMBER,
-    Fact,
-    Options,
-    Working,
-    action_set,
     is_printable,
 )
+from symbellman.derivations.solved import Solved
+from symbellman.derivations.working import Fact, Options, Working, action_set
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
 from symbellman.exact.numbers import floor, magnitude

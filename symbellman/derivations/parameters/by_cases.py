@@ -1,56 +1,47 @@
-"""`solve`, `derive` and `iterate` on a model whose best actions depend on its free parameters."""
+"""`solve` and `derive` on a model whose best actions depend on its free parameters."""
 
 from __future__ import annotations
 
 from symbellman.bellman.control import optimize, varying_parameters
-from symbellman.bellman.parameters.by_cases import OptimumByCases, SweepsByCases
-from symbellman.bellman.parameters.cases import Candidate, Point
+from symbellman.bellman.parameters.by_cases import OptimumByCases
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.control.optimality import optimality_sections
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.drawing.region_pictures import policy_map
 from symbellman.derivations.exports import with_exports
+from symbellman.derivations.parameters.case_lists import (
+    assumed,
+    case_blocks,
+    conditions_of,
+    smooth_points,
+)
 from symbellman.derivations.parameters.case_working import (
     CaseWork,
     RegionWork,
     Slot,
-    Sweeping,
     optimal_work,
     slots_of,
-    written_condition,
 )
 from symbellman.derivations.parameters.region_tables import (
     changing,
     choice_blocks,
     may_circle,
     provable,
+    set_apart,
 )
-from symbellman.derivations.parameters.regions import closed_forms, region_sections
+from symbellman.derivations.parameters.regions import region_sections, share_of_formulas
 from symbellman.derivations.parameters.when_optimal import worked_leads
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.errors import InputError
-from symbellman.exact.domain import Domain
 from symbellman.exact.field import Exact, digits_in
 from symbellman.model.mdp import MDP
-from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
+from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
 from symbellman.render.document import Document
-from symbellman.steps.records import Step
 from symbellman.syntax.tree import ZERO, Name
 
-_LONGEST_CONDITIONS, _LONGEST_LEAD = 3000, 400
-
-
-def _conditions(case: CaseWork, base: Domain) -> list[Step]:
-    own = [c for c in case.case.domain.conditions if c not in base.conditions]
-    return [case.work.step(written_condition(c, case.work.style)) for c in own]
-
-
-def _heading(case: CaseWork, base: Domain, number: int) -> list[Block]:
-    """The conditions of a case with several parameters."""
-    steps = _conditions(case, base)
-    unsure = isinstance(case.case, Candidate) and case.case.example is None
-    short = fits(steps, _LONGEST_CONDITIONS)
-    lead = say("by_cases.case", number=number, count=len(steps), unsure=unsure, short=short)
-    return [paragraph(lead), Display(steps if short else [])]
+_LONGEST_LEAD = 400
 
 
 def _answers(case: CaseWork, q: bool) -> Display:
@@ -61,50 +52,24 @@ def _answers(case: CaseWork, q: bool) -> Display:
     return Display(steps)
 
 
-def _opening(result: OptimumByCases | SweepsByCases, options: Options) -> Sentence:
-    work = optimal_work(result.mdp, result.domain, options)
-    return say("by_cases.assumed", conditions=work.conditions(), overlap=len(result.cases) > 1)
-
-
-def _point_answers(all_work: RegionWork, point: Point, q: bool) -> list[Block]:
-    at = all_work.where(point.domain)[0]
-    if not provable(point):
-        key = "regions.refused" if point.refusal else "regions.apart"
-        return [paragraph(say(key, at=at, reason=point.refusal))]
-    if point.afresh:
-        return [paragraph(say("by_cases.at", at=at)), _answers(all_work[point], q)]
-    return []
+def _point_answers(all_work: RegionWork, q: bool) -> list[Block]:
+    blocks: list[Block] = []
+    for point in all_work.found.points:
+        if not provable(point):
+            blocks.append(set_apart(all_work, point))
+        elif point.afresh:
+            at = all_work.where(point.domain)[0]
+            blocks += [paragraph(say("by_cases.at", at=at)), _answers(all_work[point], q)]
+    return blocks
 
 
 def answers_by_cases(result: OptimumByCases, q: bool, options: Options) -> Document:
     """Each case's conditions, then its values with the best actions beside them."""
     mdp = result.mdp
-    blocks: list[Block] = []
-    if result.regions is None:
-        blocks.append(paragraph(_opening(result, options)))
-        for number, found in enumerate(result.cases, 1):
-            case = CaseWork(found, options)
-            blocks += [
-                *_heading(case, result.domain, number),
-                paragraph(say("by_cases.then")),
-                _answers(case, q),
-            ]
-    else:
+    blocks = case_blocks(result, options, lambda case: [_answers(case, q)])
+    if result.regions is not None:
         all_work = RegionWork(result.regions, options)
-        for region in result.regions.regions:
-            where = all_work.where(region.domain)
-            blocks += [
-                paragraph(say("regions.values_in", number=0, where=where)),
-                _answers(all_work[region], q),
-            ]
-        blocks += [b for point in result.regions.points for b in _point_answers(all_work, point, q)]
-        smooth = [p for p in result.regions.points if p.stages and not p.afresh]
-        at = [all_work.where(point.domain)[0] for point in smooth]
-        proof = [all_work[point].solved.value(next(iter(mdp.transitions))) for point in smooth]
-        blocks += [
-            paragraph(say("by_cases.continuous", at=at, proof=proof) if at else None),
-            *all_work.definitions(),
-        ]
+        blocks += [*_point_answers(all_work, q), *smooth_points(all_work)]
     if any(may_circle(case) for case in result.cases):
         blocks.append(paragraph(say("by_cases.circling")))
     work = optimal_work(mdp, result.domain, options)
@@ -129,17 +94,17 @@ def _candidate_sections(result: OptimumByCases, options: Options) -> list[Sectio
         for n, case in enumerate(cases, 1)
     ]
     overview = [
-        paragraph(lead, _opening(result, options)),
+        paragraph(lead, assumed(result, options)),
         *choice_blocks("by_cases.shared", cases, [slot for slot in slots if slot not in varying]),
         *policy_map(result, labels),
     ]
     sections = [Section("cases", say("by_cases.heading", names=names), overview)]
     for number, case in enumerate(cases, 1):
         blocks = choice_blocks("by_cases.takes", [case], varying)
-        if values := closed_forms(case, mdp.transitions, len(cases)):
+        if values := share_of_formulas(case, mdp.transitions, len(cases)):
             lead = say("by_cases.values", some=len(values) < len(mdp.transitions))
             blocks += [paragraph(lead), Display(values)]
-        blocks += [*_leads(case), *_heading(case, result.domain, 0)]
+        blocks += [*_leads(case), *conditions_of(case, result.domain, 0)]
         sections.append(
             Section(f"case-{number}", say("by_cases.case_heading", number=number), blocks)
         )
@@ -180,43 +145,3 @@ def derive_by_cases(model: MDP | OptimumByCases, options: Options) -> Document:
     else:
         sections += region_sections(result.regions, options)
     return with_exports(work.document(title_of(work, "regions.title"), sections), result, options)
-
-
-def sweeps_document(found: SweepsByCases, options: Options) -> Document:
-    """Each case's conditions, then its sweeps with the actions that attain each maximum."""
-    mdp, sweeping = found.mdp, Sweeping(found.start, found.order)
-    blocks: list[Block] = []
-    if found.regions is None:
-        blocks.append(paragraph(_opening(found, options)))
-        for number, candidate in enumerate(found.cases, 1):
-            case = CaseWork(candidate, options, sweeping)
-            blocks += [
-                *_heading(case, found.domain, number),
-                paragraph(say("by_cases.then")),
-                *_sweeps(case),
-            ]
-    else:
-        all_work = RegionWork(found.regions, options, sweeping)
-        for region in found.regions.regions:
-            where = all_work.where(region.domain)
-            blocks += [
-                paragraph(say("regions.values_in", number=0, where=where)),
-                *_sweeps(all_work[region]),
-            ]
-        at = [all_work.where(point.domain)[0] for point in found.regions.points if point.stages]
-        blocks += [
-            paragraph(say("by_cases.continuous", at=at, proof=None) if at else None),
-            *all_work.definitions(),
-        ]
-    work = optimal_work(mdp, found.domain, options)
-    lead = paragraph(
-        say("by_cases.sweeps", in_place=found.order is not None, costs=mdp.objective == "min")
-    )
-    return work.document(
-        title_of(work, "by_cases.sweeps_title"), [Section("sweeps", None, [lead, *blocks])]
-    )
-
-
-def _sweeps(case: CaseWork) -> list[Block]:
-    states, count = case.work.mdp.transitions, len(case.case.stages)
-    return [Display([case.value(Slot(s, k)) for s in states]) for k in range(1, count + 1)]

@@ -11,8 +11,11 @@ from typing import Any, NamedTuple
 from symbellman.bellman.parameters.cases import Candidate, Case, Point
 from symbellman.bellman.parameters.regions import Regions
 from symbellman.bellman.results import Solution
+from symbellman.derivations.abridging import (
+    is_printable,
+)
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, Working, action_set, is_printable
+from symbellman.derivations.working import Options, Working, action_set
 from symbellman.exact import radicals
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.field import Exact, Rational, digits_in, factored

@@ -6,11 +6,14 @@ from typing import Any
 
 from symbellman.bellman.parameters.long_run import BIAS, GAIN, LongRun
 from symbellman.bellman.parameters.regions import Regions
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.parameters.case_working import RegionWork, optimal_work
 from symbellman.derivations.parameters.region_tables import choice_blocks
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.exact.field import digits_in, parameters_of, symbol
 from symbellman.render.blocks import Block, Display, Inline, Section, Table, paragraph, say
 from symbellman.render.document import Document

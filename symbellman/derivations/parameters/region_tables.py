@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import inf
 
 from symbellman.bellman.parameters.cases import Case, Point, Region
+from symbellman.derivations.abridging import (
+    LISTED,
+    fits,
+    folded,
+)
 from symbellman.derivations.loops import ties_matter
 from symbellman.derivations.parameters.case_working import CaseWork, RegionWork, Slot, best_in
-from symbellman.derivations.working import fits
 from symbellman.exact.field import symbol
 from symbellman.render.blocks import Block, Display, Inline, Sentence, Shown, Table, paragraph, say
 from symbellman.syntax.tree import Label, Name
@@ -30,17 +35,13 @@ def choice_blocks(key: str, cases: Sequence[CaseWork], slots: Sequence[Slot]) ->
         return []
     if len(slots) <= _IN_A_SENTENCE:
         return [paragraph(say(key, choices=[each[0] for each in steps], proof=steps))]
-    folds = 2 if len(steps) > 8 else 1
-    height = -(-len(steps) // folds)
-    cells: list[list[Inline]] = [[Shown(each[0], 0), Shown(each[0])] for each in steps]
-    cells += [[None, None]] * (height * folds - len(cells))
-    rows = [[cell for pair in cells[i::height] for cell in pair] for i in range(height)]
+    rows: list[list[Inline]] = [[Shown(each[0], 0), Shown(each[0])] for each in steps]
     header: list[Inline] = [say("regions.choice"), say("answers.best_actions")]
     return [
         paragraph(
             say(key, choices=[], proof=steps), say("regions.left_out", more=len(slots) - len(steps))
         ),
-        Table(header * folds, rows, "ll" * folds, keys=2),
+        replace(folded(header, rows, "ll", 2 if len(rows) > LISTED else 1), keys=2),
     ]
 
 
@@ -101,6 +102,12 @@ def provable(point: Point) -> bool:
     return not point.refusal and not (point.afresh and point.end.point.exact is None)
 
 
+def set_apart(all_work: RegionWork, point: Point) -> Block:
+    """Why no values are printed for this point."""
+    key = "regions.refused" if point.refusal else "regions.apart"
+    return paragraph(say(key, at=all_work.where(point.domain)[0], reason=point.refusal))
+
+
 def point_blocks(all_work: RegionWork) -> list[Block]:
     """A table of the actions below, at and above each point, then whatever else happens."""
     found, most = all_work.found, _ROWS_A_POINT[all_work.options.detail]
@@ -117,17 +124,9 @@ def point_blocks(all_work: RegionWork) -> list[Block]:
             rows.append([None if index else at, slot.choice, *actions])
         if len(slots) > len(shown):
             proof = [all_work[c].best(slot) for slot in slots for c in three if c]
-            notes.append(
-                paragraph(
-                    say(
-                        "regions.more",
-                        at=at,
-                        more=len(slots) - len(shown),
-                        some=bool(shown),
-                        proof=proof,
-                    )
-                )
-            )
+            more = len(slots) - len(shown)
+            sentence = say("regions.more", at=at, more=more, some=bool(shown), proof=proof)
+            notes.append(paragraph(sentence))
         notes += _note(all_work, point, [region for region in (below, above) if region])
     cases = [*found.regions, *filter(provable, found.points)]
     notes += _circling(all_work, [case for case in cases if may_circle(case)])
@@ -141,15 +140,7 @@ def point_blocks(all_work: RegionWork) -> list[Block]:
 def _note(all_work: RegionWork, point: Point, beside: list[Region]) -> list[Block]:
     at = all_work.where(point.domain)[0]
     if not provable(point):
-        return [
-            paragraph(
-                say(
-                    "regions.refused" if point.refusal else "regions.apart",
-                    at=at,
-                    reason=point.refusal,
-                )
-            )
-        ]
+        return [set_apart(all_work, point)]
     blocks: list[Block] = (
         [paragraph(say("regions.touch", at=at))] if point in all_work.found.ties else []
     )

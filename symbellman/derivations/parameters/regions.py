@@ -8,13 +8,16 @@ from typing import Any
 
 from symbellman.bellman.parameters.by_cases import OptimumByCases
 from symbellman.bellman.parameters.regions import Regions
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.drawing.region_pictures import value_plot
 from symbellman.derivations.exports import with_exports
 from symbellman.derivations.parameters.case_working import CaseWork, RegionWork
 from symbellman.derivations.parameters.region_tables import point_blocks, policy_blocks
 from symbellman.derivations.parameters.thresholds import worked_threshold, worked_tie
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
@@ -28,7 +31,7 @@ _FORMULAS = {"brief": (12, 200), "normal": (90, 400), "full": (2000, 5000)}
 """How many closed forms are printed in all, and how long each may be."""
 
 
-def closed_forms(case: CaseWork, states: Iterable[str], cases: int) -> list[Step]:
+def share_of_formulas(case: CaseWork, states: Iterable[str], cases: int) -> list[Step]:
     """One case's share of the closed forms."""
     count, longest = _FORMULAS[case.options.detail]
     values = case.solved.values
@@ -46,7 +49,7 @@ def _value_blocks(all_work: RegionWork) -> Iterator[Block]:
         case = all_work[region]
         earlier = all_work[before].solved.values if before and len(states) > _REPEATED else {}
         new = [state for state in states if case.solved.values[state] != earlier.get(state)]
-        steps = closed_forms(case, new, len(regions))
+        steps = share_of_formulas(case, new, len(regions))
         complete &= len(steps) == len(new)
         if steps:
             yield paragraph(

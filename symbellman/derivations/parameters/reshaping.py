@@ -8,9 +8,13 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.parameters.reshaping import Reshaping
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import with_values
-from symbellman.derivations.convergence.contraction import listed
+from symbellman.derivations.abridging import (
+    LISTED,
+    fits,
+    listed,
+)
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.exact.extended import Divergent
 from symbellman.render.blocks import (
     Block,
@@ -28,7 +32,7 @@ from symbellman.syntax.notation import ACTION, DISCOUNT, NEXT_STATE, REWARD, STA
 from symbellman.syntax.tree import ONE, ZERO, Expr, Label, Name, Quantity, add, substitute
 
 _ROWS = {"brief": 12, "normal": 40, "full": 500}
-_WORKED, _LISTED, _LONGEST = 4, 8, 300
+_WORKED, _LONGEST = 4, 300
 _POTENTIAL = Quantity("Phi")
 
 
@@ -85,12 +89,12 @@ def derive_reshaping(found: Reshaping, **options: Any) -> Document:
         costs=costs,
         before=paid,
         after=add(term for term in terms if term != ZERO),
-        heights=[{"state": Label(s), "value": v} for s, v in change.potential.items()][:_LISTED],
+        heights=[{"state": Label(s), "value": v} for s, v in change.potential.items()][:LISTED],
         given=len(change.potential) if shaped else 0,
         scaled=change.scale != ONE and any(mdp.dynamics.terminal.values()),
         conditions=work.conditions(),
     )
-    states = list(dict.fromkeys([*found.switched[:_LISTED], *mdp.transitions]))[
+    states = list(dict.fromkeys([*found.switched[:LISTED], *mdp.transitions]))[
         : _ROWS[chosen.detail]
     ]
     states = [state for state in mdp.transitions if state in states]

@@ -9,11 +9,24 @@ from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.solved import Solved
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real
-from symbellman.render.blocks import Sentence, say
+from symbellman.render.blocks import Section, Sentence, paragraph, say
 from symbellman.syntax.tree import Name
 
+_SMALL_MODEL, _MOST_PARAMETERS = 6, 6
 
-def room_of(solved: Solved, name: str) -> list[Sentence]:
+
+def room_sections(solved: Solved) -> list[Section]:
+    """For a small model whose parameters have values: how far each can move before a switch."""
+    mdp = solved.work.mdp
+    small = len(mdp.transitions) <= _SMALL_MODEL and 0 < len(mdp.values) <= _MOST_PARAMETERS
+    if not small or mdp.free_parameters or mdp.horizon is not None or mdp.is_reward_process:
+        return []
+    sentences = [sentence for name in mdp.values for sentence in _room_of(solved, name)]
+    lead = say("thresholds.room", several=len(mdp.values) > 1)
+    return [Section("thresholds", say("thresholds.room_heading"), [paragraph(lead, *sentences)])]
+
+
+def _room_of(solved: Solved, name: str) -> list[Sentence]:
     mdp = solved.work.mdp
     try:
         all_work = RegionWork(regions(mdp, name), solved.work.options)

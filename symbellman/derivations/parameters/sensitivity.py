@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from symbellman.bellman.parameters.sensitivity import Sensitivity
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.conventions import title_of
 from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import Options, Working, fits
+from symbellman.derivations.working import Options, Working
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, Section, paragraph, say

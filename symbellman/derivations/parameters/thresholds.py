@@ -7,6 +7,9 @@ from typing import NamedTuple
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.parameters.cases import Point, Region
 from symbellman.bellman.parameters.regions import Regions
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.parameters.case_working import (
     CaseWork,
     RegionWork,
@@ -14,18 +17,14 @@ from symbellman.derivations.parameters.case_working import (
     best_in,
     slots_of,
 )
-from symbellman.derivations.parameters.room import room_of
-from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import fits
 from symbellman.exact import radicals
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in
-from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
+from symbellman.render.blocks import Block, Display, Substeps, paragraph, say
 from symbellman.steps.records import Step
 from symbellman.syntax.tree import ZERO, Label, Negation, Sum
 
 _LONGEST_VALUE, _LONGEST_WORKING = 260, 1500
-_SMALL_MODEL, _MOST_PARAMETERS = 6, 6
 
 
 class Switch(NamedTuple):
@@ -38,14 +37,14 @@ class Switch(NamedTuple):
 
 def switches(found: Regions, index: int) -> list[Switch]:
     """Each state whose best actions change at a breakpoint, with an action from either side."""
-    listed = []
+    changes = []
     for slot in slots_of(found.mdp, found.mdp.horizon):
         below, above = (best_in(region, slot) for region in found.regions[index : index + 2])
         if below != above:
             leaving = [action for action in below if action not in above] or below
             arriving = [action for action in above if action not in below] or above
-            listed.append(Switch(slot.state, leaving[0], arriving[0], slot.left))
-    return listed
+            changes.append(Switch(slot.state, leaving[0], arriving[0], slot.left))
+    return changes
 
 
 def _difference(case: CaseWork, switch: Switch) -> list[Step]:
@@ -159,14 +158,3 @@ def _names(switch: Switch) -> dict[str, Label]:
         "below": Label(switch.below),
         "above": Label(switch.above),
     }
-
-
-def threshold_sections(solved: Solved) -> list[Section]:
-    """For a small model whose parameters have values: how far each can move before a switch."""
-    mdp = solved.work.mdp
-    small = len(mdp.transitions) <= _SMALL_MODEL and 0 < len(mdp.values) <= _MOST_PARAMETERS
-    if not small or mdp.free_parameters or mdp.horizon is not None or mdp.is_reward_process:
-        return []
-    sentences = [sentence for name in mdp.values for sentence in room_of(solved, name)]
-    lead = say("thresholds.room", several=len(mdp.values) > 1)
-    return [Section("thresholds", say("thresholds.room_heading"), [paragraph(lead, *sentences)])]

@@ -8,11 +8,14 @@ from typing import Any
 from symbellman.bellman.parameters.cases import Point
 from symbellman.bellman.parameters.conditions import Lead, PolicyConditions, simplified
 from symbellman.bellman.parameters.regions import Regions
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.parameters.case_working import RegionWork, written_condition
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import closed_forms
-from symbellman.derivations.working import Options, Working, fits
+from symbellman.derivations.working import Options, Working
 from symbellman.exact.field import Exact, digits_in
 from symbellman.exact.spans import Span
 from symbellman.render.blocks import Block, Display, Section, paragraph, say

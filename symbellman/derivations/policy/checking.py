@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.solved import Solved
-from symbellman.derivations.working import fits
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in, parameters_of
 from symbellman.render.blocks import Display, Section, paragraph, say

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from symbellman.bellman.system import MatrixForm
-from symbellman.derivations.working import Fact, Working, fits, labels
+from symbellman.derivations.abridging import (
+    fits,
+)
+from symbellman.derivations.working import Fact, Working, labels
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import ZERO, Exact, parameters_of
 from symbellman.render.blocks import Block, Display, Substeps, paragraph, say

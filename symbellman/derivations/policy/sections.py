@@ -8,13 +8,16 @@ from dataclasses import replace
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import filled_in
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.equations import is_summarised
 from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.policy.by_hand import ByHand
 from symbellman.derivations.policy.matrix_form import MatrixWorking
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import closed_forms, led_by, value_blocks
-from symbellman.derivations.working import Fact, fits
+from symbellman.derivations.working import Fact
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import digits_in, parameters_of

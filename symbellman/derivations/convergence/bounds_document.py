@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symbellman.bellman.convergence.error_bounds import ErrorBounds, Span
+from symbellman.derivations.abridging import (
+    fits,
+)
 from symbellman.derivations.agreement import agreement, check_solution, check_sweeps
 from symbellman.derivations.conventions import choices_of, title_of
 from symbellman.derivations.convergence.contraction import convergence_blocks, convergence_heading
@@ -23,7 +26,7 @@ from symbellman.derivations.convergence.residuals import (
 from symbellman.derivations.convergence.swept import START
 from symbellman.derivations.convergence.verdicts import diagnosis_sentences, verdict
 from symbellman.derivations.equations import aliases_sentence
-from symbellman.derivations.working import Options, fits
+from symbellman.derivations.working import Options
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import floor

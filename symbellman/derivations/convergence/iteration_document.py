@@ -1,18 +1,20 @@
-"""The document of a run of sweeps, and the short table that ends a worked solution."""
+"""The document of `iterate`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
-from symbellman.bellman.convergence.iteration import Iteration, Scheme
+from symbellman.derivations.abridging import (
+    LISTED,
+)
 from symbellman.derivations.agreement import agreement, check_solution, check_sweeps
 from symbellman.derivations.conventions import title_of
-from symbellman.derivations.convergence.contraction import listed
 from symbellman.derivations.convergence.sweep_tables import (
+    STATES_IN_COLUMNS,
     chosen_rows,
     columns_blocks,
     convergence_plot,
+    outcome_sentence,
     table_by_state,
     table_by_sweep,
 )
@@ -23,86 +25,25 @@ from symbellman.derivations.convergence.sweep_working import (
     sweep_blocks,
 )
 from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.convergence.symbolic_measures import measure_blocks
 from symbellman.derivations.drawing.pictures import value_grid
-from symbellman.derivations.equations import aliases_sentence, typical_states
-from symbellman.derivations.solved import Solved
+from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.working import labels
-from symbellman.exact.field import Exact, digits_in
-from symbellman.exact.numbers import UndecidedError, rounded, sign
+from symbellman.exact.field import Exact
+from symbellman.exact.numbers import sign
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.render.document import Document
 from symbellman.syntax.notation import DISCOUNT, V
 from symbellman.syntax.tree import Name
 
-_SHORT_TABLE = (0, 1, 2, 3, 5, 10, 20, 50)
-_BACKUPS_IN_A_SHORT_TABLE = 2500
-_SYMBOLIC_SWEEPS, _SYMBOLIC_STATES = 3, 6
-_COLUMNS = 4
 _STATES_IN_A_TABLE = {"brief": 30, "normal": 60, "full": 600}
 _SWEEPS_BY_STATE = 6
 _EXPANDED = {"brief": 0, "normal": 2, "full": 5}
-_LISTED = 8
-
-
-def sweeps_section(solved: Solved) -> Section:
-    """A short table from 0, and the agreement that mpmath measured for it and for the solution."""
-    options, scheme = solved.work.options, Scheme.towards(solved.solution)
-    run = short_run(scheme, options.digits)
-    swept = Swept(run, options, None if scheme.endless else solved)
-    rows = [k for k in _SHORT_TABLE if k < run.count] + [run.count]
-    blocks: list[Block] = []
-    if run.count and scheme.parameters:
-        blocks = [paragraph(say("iteration.short", optimal=scheme.policy is None, states=[]))]
-        blocks += formula_blocks(swept, rows[1:])[1:]
-    elif run.count:
-        states = typical_states(swept.work, dict.fromkeys(_EXPANDED, _COLUMNS))
-        partial = len(states) < len(scheme.mdp.transitions)
-        states = states[:2] if partial else states
-        lead = say(
-            "iteration.short",
-            optimal=scheme.policy is None,
-            states=labels(states) if partial else [],
-        )
-        table = table_by_sweep(swept, rows, states, greedy=len(states) <= 2 and not partial)
-        blocks = [*columns_blocks(swept, lead), table, paragraph(_outcome(swept))]
-    measured = agreement(
-        check_sweeps(run, rows, options.precision),
-        check_solution(solved.solution, options.precision),
-    )
-    heading = say("iteration.heading" if run.count else "iteration.cross_check_heading")
-    return Section("sweeps", heading, [*blocks, paragraph(measured)])
-
-
-def short_run(scheme: Scheme, digits: int) -> Iteration:
-    """As many sweeps as cost little, until the digits shown settle or a maximum is undecided."""
-    backups = sum(
-        map(len, (scheme.policy.chances if scheme.policy else scheme.mdp.transitions).values())
-    )
-    if scheme.parameters:
-        most = _SYMBOLIC_SWEEPS if len(scheme.mdp.transitions) <= _SYMBOLIC_STATES else 0
-    else:
-        most = max(k for k in _SHORT_TABLE if k <= 3 or k * backups <= _BACKUPS_IN_A_SHORT_TABLE)
-    found, before = [], scheme.start
-    with suppress(UndecidedError):
-        for _, sweep in zip(range(most), scheme.sweeps(), strict=False):
-            if scheme.parameters and sum(map(digits_in, sweep.values.values())) > 400:
-                break
-            found.append(sweep)
-            if sweep.values == before or (
-                len(found) in _SHORT_TABLE[4:] and _look_alike(sweep.values, before, digits)
-            ):
-                break
-            before = sweep.values
-    return Iteration.of(scheme, found)
-
-
-def _look_alike(first: Mapping[str, Exact], second: Mapping[str, Exact], digits: int) -> bool:
-    return all(not rounded(value - second[state], digits + 1) for state, value in first.items())
 
 
 def start_sentence(swept: Swept) -> Sentence:
     mdp, level = swept.work.mdp, swept.level_start()
-    each = mdp.transitions if not level and len(mdp.transitions) <= _LISTED else ()
+    each = mdp.transitions if not level and len(mdp.transitions) <= LISTED else ()
     steps = [level] if level else [swept.value(0, state) for state in each]
     return say("iteration.start", steps=steps, same=bool(level), ends=bool(mdp.terminal))
 
@@ -123,7 +64,7 @@ def method_blocks(swept: Swept, horizon: int | None = None) -> list[Block]:
     order = scheme.order or ()
     timing = say(
         "iteration.in_place" if order else "iteration.synchronous",
-        order=labels(order) if len(order) <= _LISTED else [],
+        order=labels(order) if len(order) <= LISTED else [],
         usual=order == tuple(mdp.transitions),
     )
     notes = [
@@ -137,27 +78,11 @@ def method_blocks(swept: Swept, horizon: int | None = None) -> list[Block]:
     ]
 
 
-def _outcome(swept: Swept) -> Sentence | None:
-    """What a reader should know when the sweeps do not head for the solution."""
-    run, scheme = swept.run, swept.scheme
-    if scheme.endless:
-        return say("iteration.endless", states=listed(scheme.endless))
-    if scheme.solution is None:
-        return say("iteration.no_solution")
-    if not scheme.contraction.loop:
-        return None
-    return say(
-        "iteration.no_bound",
-        loop=listed(scheme.contraction.loop),
-        optimal=scheme.policy is None,
-        stuck=run.exact_change(run.count) == 0 and run.exact_error(run.count) != 0,
-    )
-
-
 def _stop(swept: Swept, until: Exact) -> Sentence:
     k, change = swept.run.count, swept.run.exact_change(swept.run.count)
     assert change is not None and sign(change - until) < 0
-    return say("iteration.stop", k=k, proof=swept.step(swept.change(k), "<", swept.given(until)))
+    proof = swept.step(swept.change(k), "<", swept.given(until))
+    return say("iteration.stop", k=k, proof=proof, greedy_only=swept.scheme.period > 1)
 
 
 def table_blocks(swept: Swept, rows: Sequence[int]) -> list[Block]:
@@ -166,7 +91,7 @@ def table_blocks(swept: Swept, rows: Sequence[int]) -> list[Block]:
     transitions = scheme.mdp.transitions
     width = sum(map(len, transitions.values())) if scheme.on_q else len(transitions)
     lead = columns_blocks(swept)
-    if width <= _COLUMNS + 2 * scheme.on_q:
+    if width <= STATES_IN_COLUMNS + 2 * scheme.on_q:
         return [*lead, table_by_sweep(swept, rows, list(transitions))]
     later = [k for k in rows if k] or list(rows)
     sweeps = (
@@ -202,9 +127,10 @@ def iteration_document(
     measured = [check_sweeps(run, {*shown, *expanded}, options.precision)]
     if scheme.parameters:
         results = formula_blocks(swept, [k for k in rows if k])
+        results.append(Substeps("normal", measure_blocks(swept, [k for k in shown if k])))
     else:
         stop = None if run.until is None else _stop(swept, run.until)
-        results = [*table_blocks(swept, rows), paragraph(stop, _outcome(swept))]
+        results = [*table_blocks(swept, rows), paragraph(stop, outcome_sentence(swept))]
         results.append(Substeps("normal", convergence_plot(swept)))
         if swept.solved:
             measured.append(check_solution(swept.solved.solution, options.precision))
