@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import mpmath
+from mpmath import mp
+from mpmath.libmp import mpf_mul, mpf_sum, round_nearest
 
 from symbellman.errors import ProofError
 from symbellman.model.mdp import MDP
@@ -43,7 +45,9 @@ class Step(NamedTuple):
     weights: dict[str, Real]
 
     def worth(self, values: Mapping[str, Real]) -> Real:
-        return self.reward + mpmath.fdot((w, values[to]) for to, w in self.weights.items())
+        # What `fdot` does, without its conversions, which take most of a long run's time.
+        terms = [mpf_mul(w._mpf_, values[to]._mpf_) for to, w in self.weights.items()]
+        return mp.make_mpf(mpf_sum([self.reward._mpf_, *terms], mp.prec, round_nearest))
 
 
 class FloatingModel:

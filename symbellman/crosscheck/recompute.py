@@ -59,7 +59,7 @@ def solved(
     steps = {state: model.followed(state, policy) for state in states}
     if _too_dense([[position[t] for t in steps[s].weights if t in position] for s in states]):
         return None
-    held = defaultdict(int, model.terminal)
+    held = defaultdict(mpmath.mpf, model.terminal)
     reduced: dict[str, Step] = {}
     for state in states:
         constant = steps[state].worth(held)
@@ -97,7 +97,7 @@ def backed_up(
 ) -> dict[str, Real]:
     """One backup of these states. A move that risks a state with no finite value is passed over."""
     negligible = mpmath.sqrt(mpmath.eps)
-    known = defaultdict(int, {**values, **model.terminal})
+    known = defaultdict(mpmath.mpf, {s: mpmath.mpf(v) for s, v in values.items()} | model.terminal)
     finite = set(known)
 
     def is_safe(step: Step) -> bool:

@@ -29,8 +29,10 @@ class UndecidedError(InputError):
         )
 
 
-def _enclosures(value: RationalFunction) -> Iterator[tuple[Rational, Rational]]:
-    """Ever tighter rational bounds on a constant."""
+def ball_of(value: Exact) -> arb:
+    """An enclosure of a constant, at FLINT's working precision."""
+    if not isinstance(value, RationalFunction):
+        return arb(value)
     if parameters_of(value):
         raise UndecidedError(value)
 
@@ -44,13 +46,19 @@ def _enclosures(value: RationalFunction) -> Iterator[tuple[Rational, Rational]]:
             total += term
         return total
 
+    return ball(value.top) / ball(value.bottom)
+
+
+def _enclosures(value: RationalFunction) -> Iterator[tuple[Rational, Rational]]:
+    """Ever tighter rational bounds on a constant."""
+
     def exactly(point: arb) -> Rational:
         mantissa, exponent = point.man_exp()
         return fmpq(mantissa) * fmpq(2) ** int(exponent)
 
     for doubling in range(7, 21):
         with ctx.workprec(2**doubling):
-            whole = ball(value.top) / ball(value.bottom)
+            whole = ball_of(value)
             bounds = (whole.lower(), whole.upper()) if whole.is_finite() else None
         if bounds:
             yield exactly(bounds[0]), exactly(bounds[1])

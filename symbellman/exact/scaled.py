@@ -7,6 +7,7 @@ over a shared denominator add in linear time, and a fraction is only reduced whe
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import Any
 
 from flint import fmpq, fmpz
@@ -18,9 +19,9 @@ from symbellman.exact.field import ONE, Exact, Rational, digits_in
 def whole_multiples(values: Mapping[str, Any]) -> tuple[dict[str, Any], Exact]:
     """The values times the least common denominator of the fractions among them, and that."""
     fractions = {key: v for key, v in values.items() if isinstance(v, Rational | Coprime)}
-    common = fmpz(1)
-    for value in fractions.values():
-        common = common.lcm(value.q)
+    common = reduce(fmpz.lcm, (value.q for value in fractions.values()), fmpz(1))
+    if common == 1 and Coprime not in map(type, fractions.values()):
+        return dict(values), ONE
     tops = {key: fmpq(value.p * (common // value.q)) for key, value in fractions.items()}
     return {**values, **tops}, fmpq(common)
 
@@ -34,7 +35,7 @@ class Scaled(Mapping[str, Exact]):
         for top in tops.values():
             if (common := common.gcd(top.p)) == 1:
                 break
-        self.numerators = {key: fmpq(top.p // common) for key, top in tops.items()}
+        self.numerators = tops if common == 1 else {k: fmpq(t.p // common) for k, t in tops.items()}
         self.denominator = fmpq(bottom // common)
 
     def __getitem__(self, key: str) -> Exact:

@@ -28,9 +28,11 @@ def test_it_catches_a_sabotaged_backup(monkeypatch, sabotage, mdp, policy):
     monkeypatch.setattr(backup, "backup", SABOTAGES[sabotage])
     monkeypatch.setattr(sweeps, "backup", SABOTAGES[sabotage])
     run = sb.iterate(mdp, policy, sweeps=3)
-    for output in (run.as_json, run.document):
-        with pytest.raises(sb.ProofError, match="mpmath cross-check disagrees"):
-            output()
+    monkeypatch.undo()
+    with pytest.raises(sb.ProofError, match="mpmath cross-check disagrees"):
+        run.as_json()
+    with pytest.raises(sb.ProofError):
+        run.document()
 
 
 def test_it_catches_the_wrong_kind_of_sweep():

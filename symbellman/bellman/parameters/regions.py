@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
-from symbellman import limits
 from symbellman.bellman.control import (
     final_values,
     stages_of,
@@ -17,7 +15,7 @@ from symbellman.bellman.control import (
 from symbellman.bellman.parameters.cases import Point, Region
 from symbellman.bellman.parameters.merging import merged
 from symbellman.bellman.parameters.partition import Cell, Endless, Solver, Staged, partition
-from symbellman.bellman.sweeps import sweeps
+from symbellman.bellman.sweeps import limited, sweeps
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import distinct
 from symbellman.exact.field import Exact
@@ -115,8 +113,7 @@ def freed(mdp: MDP, over: Any) -> tuple[MDP, str]:
 def sweeping(
     mdp: MDP, start: Mapping[str, Exact], count: int, order: Sequence[str] | None = None
 ) -> Staged:
-    limits.SWEEPS.check(count, f"{count:,} steps")
-    return Staged(lambda sign: stages_of(islice(sweeps(mdp, None, start, order, sign), count)))
+    return Staged(lambda sign: stages_of(limited(sweeps(mdp, None, start, order, sign), count)))
 
 
 def regions_by(mdp: MDP, name: str, solver: Solver) -> Regions:
