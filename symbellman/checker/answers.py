@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from symbellman.checker.caching import by_identity
 from symbellman.checker.reading.lexer import Lexer
 from symbellman.checker.reading.passages import passages_of
 from symbellman.checker.reading.readings import readings_of
@@ -63,12 +64,17 @@ Sides = tuple[Expr | None, Expr]
 """The two ends of a chain of equalities. The first is None if only a right side was typed."""
 
 
+@by_identity(8)
+def _vocabulary(mdp: MDP) -> Vocabulary:
+    return Vocabulary(mdp)
+
+
 def sides_of(text: str, mdp: MDP) -> list[Sides]:
     """Each way that `check` would read the text, the likeliest first. There is at least one."""
     ANSWER_LENGTH.check(len(text), "the answer")
     bare = "=" not in text and "≈" not in text
     line = "0 = " * bare + " ".join(text.split())
-    passages = passages_of(line, Lexer(Vocabulary(mdp), line))
+    passages = passages_of(line, Lexer(_vocabulary(mdp), line))
     if len(passages) != 1 or not isinstance(statement := passages[0], Statement):
         raise InputError("it is not one formula or equation")
     found: list[Sides] = []

@@ -116,7 +116,7 @@ def check_folder(
         try:
             if path.is_symlink() or not path.is_file():
                 raise InputError("this is a link or a device, not a file.")
-            with progress.listening(lambda *_: None):
+            with progress.listening(None):
                 reports[name] = check_text(model, read_text(path), name)
         except InputError as error:
             refused[name] = str(error).replace(str(path), name)

@@ -11,9 +11,9 @@ from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.numbers import sign
 from symbellman.model.dynamics import Move, Policy
 from symbellman.model.mdp import MDP
-from symbellman.render.blocks import Sentence
+from symbellman.render.blocks import Sentence, say
 from symbellman.syntax import tree
-from symbellman.syntax.tree import Call, Expr, Group, add, bracketed, ungrouped
+from symbellman.syntax.tree import Call, Expr, Group, Label, add, bracketed, ungrouped
 
 
 class Branch(NamedTuple):
@@ -54,7 +54,22 @@ class Option(NamedTuple):
 
 class Slip(NamedTuple):
     mistake: str
-    feedback: Sentence
+    facts: Mapping[str, Any]
+    """What its feedback may quote: names of states, exact numbers, and flags."""
+    mdp: MDP | None = None
+    """The model in whose style the numbers are written."""
+
+    @property
+    def feedback(self) -> Sentence:
+        """Made only when asked for, since most slips that are tried are never shown."""
+
+        def written(fact: Any) -> Any:
+            if self.mdp and isinstance(fact, Exact):
+                return self.mdp.style(fact)
+            return Label(fact) if isinstance(fact, str) else fact
+
+        facts = {key: written(fact) for key, fact in self.facts.items()}
+        return say("mistakes." + self.mistake.replace("-", "_"), **facts)
 
 
 class Draft(NamedTuple):

@@ -11,23 +11,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from symbellman.bellman.backup import backup
 from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.sweeps import start_values
+from symbellman.checker.caching import by_identity
 from symbellman.checker.drafts import Draft, Option, Slip, right_backup
 from symbellman.checker.variations import VARIATIONS
 from symbellman.errors import InputError, suggestion
 from symbellman.exact import numbers
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
-from symbellman.exact.matrices import invert
+from symbellman.exact.linear import solve
+from symbellman.exact.matrices import solve_square
 from symbellman.model.dynamics import Move, mixture
 from symbellman.model.mdp import MDP, PolicyLike
-from symbellman.render.blocks import Sentence, say
-from symbellman.syntax.tree import Label
+from symbellman.model.policy import CheckedPolicy
+from symbellman.render.blocks import Sentence
 
 MISTAKES = (
     "no-discount",
@@ -65,12 +67,11 @@ def _known(mistake: str) -> str:
 
 def feedback(mistake: str, **facts: Any) -> Sentence:
     """What to tell someone who made this mistake. Without facts it fits any model."""
-    shown = {key: Label(fact) if isinstance(fact, str) else fact for key, fact in facts.items()}
-    return say("mistakes." + _known(mistake).replace("-", "_"), **shown)
+    return Slip(_known(mistake), facts).feedback
 
 
 def slips_for(mistake: str, **facts: Any) -> tuple[Slip, ...]:
-    return (Slip(mistake, feedback(mistake, **facts)),)
+    return (Slip(mistake, facts),)
 
 
 def _aggregators(draft: Draft) -> Iterator[tuple[Draft, dict[str, Any]]]:
@@ -119,7 +120,7 @@ def _forms(mdp: MDP, mistake: str, draft: Draft) -> Iterator[Draft]:
     for changed, facts in _variants(mdp, _known(mistake), draft):
         if (key := (changed.options, changed.sense)) not in seen:
             seen.append(key)
-            yield changed._replace(slips=draft.slips + slips_for(mistake, **facts))
+            yield changed._replace(slips=(*draft.slips, Slip(mistake, facts, mdp)))
 
 
 def mistaken_backups(mdp: MDP, mistake: str, draft: Draft) -> list[Draft]:
@@ -132,31 +133,37 @@ def usual_mistake(mdp: MDP, mistake: str, draft: Draft) -> Draft:
     return next(_forms(mdp, mistake, draft), draft)
 
 
-_latest: list[tuple[MDP, object, list[Draft]]] = []
-"""The right backups that were last asked for, since every mistake is tried on the same ones."""
+@by_identity(8)
+def _catalogue(mdp: MDP, policy: CheckedPolicy | None) -> dict[str | None, dict[str, Draft]]:
+    """The right backups under None. Each mistake's are added when they are first asked for."""
+    chances = policy.chances if policy else None
+    return {None: {state: right_backup(mdp, state, None, chances) for state in mdp.transitions}}
 
 
 def _drafts(mdp: MDP, mistake: str, policy: PolicyLike | None) -> dict[str, Draft]:
-    checked = followed_policy(mdp, policy)
-    rights = next((found for m, p, found in _latest if m is mdp and p is checked), None)
-    if rights is None:
-        chances = checked.chances if checked else None
-        rights = [right_backup(mdp, state, None, chances) for state in mdp.transitions]
-        _latest[:] = [(mdp, checked, rights)]
-    return {right.state: usual_mistake(mdp, mistake, right) for right in rights}
+    known = _catalogue(mdp, followed_policy(mdp, policy))
+    if mistake not in known:
+        known[mistake] = {s: usual_mistake(mdp, mistake, right) for s, right in known[None].items()}
+    return known[mistake]
+
+
+def _contracts(weights: Collection[Exact]) -> bool:
+    rational = [weight for weight in weights if isinstance(weight, Rational) and weight >= 0]
+    return len(rational) == len(weights) and sum(rational) < 1
 
 
 def _solved(mdp: MDP, rows: Mapping[str, Move[Exact]]) -> dict[str, Exact] | None:
-    """Mistaken equations need not be a contraction, so they are inverted."""
+    """Mistaken equations need not be a contraction, which the sparse solver relies on."""
     held = dict.fromkeys(rows, ZERO) | dict(mdp.dynamics.terminal)
-    rewards = [backup(m, ONE, held) if m.successors else m.reward for m in rows.values()]
-    matrix = [[ONE * int(s == t) - rows[s].successors.get(t, ZERO) for t in rows] for s in rows]
-    if (inverse := invert(matrix)[1]) is None:
-        return None
-    return held | {
-        state: sum((entry * reward for entry, reward in zip(row, rewards, strict=True)), ZERO)
-        for state, row in zip(rows, inverse, strict=True)
+    rewards = {s: backup(m, ONE, held) if m.successors else m.reward for s, m in rows.items()}
+    weights = {
+        s: {t: w for t, w in m.successors.items() if w and t in rows} for s, m in rows.items()
     }
+    if all(_contracts(row.values()) for row in weights.values()):
+        return held | dict(solve(weights, rewards))
+    matrix = [[ONE * int(s == t) - weights[s].get(t, ZERO) for t in rows] for s in rows]
+    values = solve_square(matrix, list(rewards.values()))
+    return None if values is None else held | dict(zip(rows, values, strict=True))
 
 
 def mistaken_values(

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from symbellman.checker.caching import by_identity
 from symbellman.syntax.notation import ACTION, NEXT_STATE, STAR, STATE, SWEEP
 from symbellman.syntax.tree import (
     Call,
     Expr,
     Label,
+    Matrix,
     Name,
     Quantity,
     Special,
+    children,
     integer,
     rewrite,
     walk,
@@ -65,16 +68,10 @@ def as_whole(ref: Ref) -> Ref:
     return Ref(ref.letter, (), ref.whose, int(ref.typed)) if ref.typed.isdecimal() else ref
 
 
-_listed: dict[int, tuple[Expr, list[Expr]]] = {}
-
-
+@by_identity(64)
 def nodes_of(expr: Expr) -> list[Expr]:
-    """Every node, kept by identity, since a term is searched many times while it is judged."""
-    if (found := _listed.get(id(expr))) is None:
-        if len(_listed) > 64:
-            _listed.clear()
-        found = _listed[id(expr)] = expr, list(walk(expr))
-    return found[1]
+    """Every node. A term is searched many times while it is judged."""
+    return list(walk(expr))
 
 
 def refs_in(*exprs: Expr) -> list[Ref]:
@@ -122,6 +119,8 @@ def printable(expr: Expr) -> Expr:
             return node.args[0]
         if isinstance(node, Call) and node.function in ("oo", "nan"):
             return Special(node.function)
+        if isinstance(node, Label):
+            return INDICES.get(node.text)
         if not isinstance(node, Ref):
             return Quantity("gamma") if node == Name(DISCOUNT) else None
         if node.letter == OWN:
@@ -145,3 +144,11 @@ def printable(expr: Expr) -> Expr:
 def is_whole(ref: Ref) -> bool:
     """Whether it is a vector or a matrix."""
     return ref.names in ((), (WITH_TERMINALS,), (AS_DRAWN,))
+
+
+def is_list(expr: Expr) -> bool:
+    return isinstance(expr, Matrix) or (isinstance(expr, Call) and expr.function == "tuple")
+
+
+def flattened(expr: Expr) -> list[Expr]:
+    return [x for part in children(expr) for x in flattened(part)] if is_list(expr) else [expr]

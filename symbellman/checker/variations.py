@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
+from symbellman.checker.caching import by_identity
 from symbellman.checker.drafts import Branch, Option
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.model.mdp import MDP
+from symbellman.syntax.tree import Expr
 
 Variants = Iterator[tuple[Option, dict[str, Any]]]
 """Each changed option, with the facts that its feedback may quote."""
@@ -97,7 +99,7 @@ def reward_not_weighted(mdp: MDP, state: str, option: Option) -> Variants:
     def facts(branch: Branch) -> dict[str, Any]:
         chance = sum((b.chance for b in option.branches if b.reward == branch.reward), ZERO)
         chance = branch.chance if chance == 1 else chance
-        return {"reward": mdp.style(branch.reward), "chance": mdp.style(chance)}
+        return {"reward": branch.reward, "chance": chance}
 
     for _, branch in paying:
         yield unpaid._replace(paid=option.paid + branch.reward), facts(branch)
@@ -127,11 +129,20 @@ def stay_put_lost(mdp: MDP, state: str, option: Option) -> Variants:
     if not away.branches or away == option:
         return
     left = sum((branch.chance for branch in away.branches), ZERO)
-    facts = {"chance": mdp.style(1 - left)}
+    facts = {"chance": 1 - left}
     yield away, facts
     if left:
         yield _each(away, lambda b: b._replace(chance=b.chance / left)), facts
     yield _each(option, lambda b: b._replace(worth=ZERO) if b.to == state else b), facts
+
+
+@by_identity(8)
+def _entry_rewards(mdp: MDP) -> dict[str, set[Expr]]:
+    found: dict[str, set[Expr]] = {}
+    for outcomes in (each for offered in mdp.transitions.values() for each in offered.values()):
+        for to, _, reward in outcomes:
+            found.setdefault(to, set()).add(reward)
+    return found
 
 
 def reward_timing(mdp: MDP, state: str, option: Option) -> Variants:
@@ -144,15 +155,9 @@ def reward_timing(mdp: MDP, state: str, option: Option) -> Variants:
         yield _each(option, late), {"leaving": True}
         return
     # Where every move into a state pays the same, that is the state's reward.
-    entries = {
-        reward
-        for offered in mdp.transitions.values()
-        for outcomes in offered.values()
-        for to, _, reward in outcomes
-        if to == state
-    }
+    entries = _entry_rewards(mdp).get(state, set())
     if len(entries) == 1:
-        entry = mdp.value_of(entries.pop())
+        entry = mdp.value_of(next(iter(entries)))
         yield _each(option, lambda b: b._replace(reward=entry)), {"leaving": False}
 
 
@@ -171,10 +176,10 @@ def value_as_reward(mdp: MDP, state: str, option: Option) -> Variants:
 def no_expectation(mdp: MDP, state: str, option: Option) -> Variants:
     if len(option.branches) > 1:
         for _, branch in _tried(option):
-            facts = {"to": branch.to, "chance": mdp.style(branch.chance)}
+            facts = {"to": branch.to, "chance": branch.chance}
             yield option._replace(branches=(branch._replace(chance=ONE),)), facts
         for _, branch in _tried(option)[:1]:
-            facts = {"to": branch.to, "chance": mdp.style(branch.chance)}
+            facts = {"to": branch.to, "chance": branch.chance}
             yield option._replace(branches=(branch,)), facts
             yield _each(option, lambda b: b._replace(chance=ONE)), facts
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,14 @@ from symbellman.checker.reporting.report import Report
 from symbellman.cli.models import (
     free_option,
     horizon_option,
+    initial_estimates,
     initial_option,
     initial_values,
     policy_option,
     read_model,
     set_option,
 )
-from symbellman.cli.output import Output, echo, output_options
+from symbellman.cli.output import Output, echo, echo_json, output_options
 from symbellman.errors import InputError
 from symbellman.files import read_text
 from symbellman.model.mdp import MDP
@@ -49,7 +49,7 @@ def _folder(mdp: MDP | None, folder: str, output: Output, options: dict[str, Any
     if output.path:
         batch.save(output.path)
     if output.as_json:
-        echo(json.dumps(batch.as_json(), indent=1, ensure_ascii=False))
+        echo_json(batch.as_json())
         return batch.ok
     if not output.path:
         echo(batch.csv().replace("\r\n", "\n"))
@@ -99,14 +99,11 @@ def command(
       symbellman check chapter.tex
     """
     mdp, work = None, first if second is None else second
-    if output.path and Path(output.path).resolve() == Path(work).resolve():
-        raise InputError(f"{output.path}: the report would replace the working. Choose another.")
     if second is not None:
         mdp = output.styled(read_model(first, given, free))
         mdp = mdp if horizon is None else mdp.with_horizon(horizon)
-        parts = (setting.rpartition("=") for setting in initial)
-        estimates = {key.strip() or None: value for key, _, value in parts}
-        options["initial"] = estimates if options["method"] else initial_values(mdp, initial)
+        learns = options["method"] is not None
+        options["initial"] = initial_estimates(initial) if learns else initial_values(mdp, initial)
     elif given or free or initial or horizon is not None or work.endswith((".yaml", ".yml")):
         raise InputError("name the model and then the working, as in: check model.yaml work.txt.")
     if Path(work).is_dir():

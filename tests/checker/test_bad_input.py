@@ -56,3 +56,8 @@ def test_line_endings_and_a_byte_order_mark_change_nothing(ending):
 
 def test_a_table_about_other_states_gets_no_verdict():
     assert not sb.check(CHAIN, "     a1   a2\nV1   -1   8\n").lines
+
+
+def test_a_maximum_over_actions_is_quoted_with_its_own_index():
+    [line] = sb.check(CHAIN, "max_a Q*(s2, a) = 3").as_json()["lines"]
+    assert line["reading"] == "max_a Q*(s2, a) = 3"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from symbellman.checker.explaining.corrections import corrected, shown
@@ -11,10 +12,12 @@ from symbellman.checker.judging.links import Match, Work, own_names
 from symbellman.checker.reading.readings import Reading
 from symbellman.checker.references import LEARNED, Ref, is_whole, printable, refs_in
 from symbellman.checker.verdicts import WRONG, Finding
+from symbellman.exact.field import Exact, Rational
+from symbellman.exact.writing import fixed
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Sentence, say
 from symbellman.steps.forms import Array
-from symbellman.syntax.tree import Chain, Expr, rewrite, walk
+from symbellman.syntax.tree import Chain, Expr, Name, rewrite, walk
 
 _QUOTED_NODES = 300
 
@@ -35,8 +38,16 @@ def _quoted(claim: Chain | None, symbols: dict[str | None, str | None]) -> Chain
     return written if isinstance(written, Chain) else None
 
 
+def written_point(mdp: MDP, values: Iterable[tuple[str, Exact]]) -> list[tuple[Expr, Expr]]:
+    return [
+        (Name(name), fixed(x, 4) if isinstance(x, Rational) else mdp.style(x)) for name, x in values
+    ]
+
+
 def _reason(work: Work, seen: MDP | None, match: Match) -> Sentence:
     """It quotes the two sides' values, if each is one number."""
+    if match.fails_at and seen:
+        return say("check.fails_near", values=written_point(seen, match.fails_at.items()))
     settled = all(map(work.beliefs.givens.is_settled, own_names(match.left, match.right)))
     arrays = any(isinstance(value, Array) for value in match.values)
     if arrays or not settled or (seen and seen.free_parameters):
@@ -62,7 +73,7 @@ def explained(outcome: Outcome, link: Link, typed: Reading, seen: MDP | None) ->
         term.start,
         term.end,
         _reason(work, seen, link.match),
-        *diagnose(work, link),
+        *(((), False) if link.match.fails_at else diagnose(work, link)),
         reading=_quoted(claim, symbols),
         corrected=_quoted(corrected(work, seen, link), symbols),
     )

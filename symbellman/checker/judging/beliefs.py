@@ -69,6 +69,7 @@ class Beliefs:
         self.recalled: dict[Expr, Value] = {}
         """Mistaken matrices and determinants, by the expression that they were said to equal."""
         self.equations: list[Equation] = []
+        self._backups: dict[Ref, Equation] = {}
         self._earliest: dict[str | None, int] = {}
 
     def _modelled(self, ref: Ref) -> Value:
@@ -145,8 +146,14 @@ class Beliefs:
         """The model's equation for a quantity, or the given ones that hold a name."""
         if ref.letter == OWN or (truth := self.truth) is None:
             return [equation for equation in self.givens.equations if ref in equation.refs]
-        refs = list(dict.fromkeys([ref, *truth.inputs(ref)]))
-        return [Equation(lambda lookup: lookup(ref) - truth.definition(ref, lookup), refs)]
+        if ref not in self._backups:
+            refs, draft = list(dict.fromkeys([ref, *truth.inputs(ref)])), truth.draft(ref)
+            self._backups[ref] = Equation(
+                lambda lookup: lookup(ref) - truth.definition(ref, lookup),
+                refs,
+                slopes=None if draft and draft.sense else {},
+            )
+        return [self._backups[ref]]
 
     def _systems(self, refs: list[Ref]) -> Iterator[tuple[list[Ref], list[Equation]]]:
         unknowns = list(filter(self._is_unknown, refs))[:_UNKNOWNS]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symbellman.checker.judging.figures import Trust, key_of, numbers_in
 from symbellman.checker.judging.following import follow
 from symbellman.checker.judging.givens import is_parameter
+from symbellman.checker.judging.identities import counterexample
 from symbellman.checker.judging.links import Match, Side, Work, own_names
 from symbellman.checker.judging.options import false_action, false_option
 from symbellman.checker.reading.readings import Fault, Reading, Term
@@ -76,18 +77,26 @@ def _is_given(work: Work, failed: Match, first: bool, continued: bool) -> bool:
 
 def _is_arbitrary(work: Work, side: Side) -> bool:
     """Whether the term holds a name whose value was picked for it, and may not suit it."""
-    free = work.truth.free if work.truth else ()
+    free = work.place.point if work.place else {}
     settled = all(map(work.beliefs.givens.is_settled, own_names(side)))
     return not settled or any(name in free for name in names_in(side.expr))
 
 
 def _judged(
-    work: Work, links: list[Link], left: Side, relation: str, right: Side, continued: bool
+    outcome: Outcome, left: Side, relation: str, right: Side, continued: bool
 ) -> tuple[str, Match]:
-    actual = work.beliefs.actual
+    work, links, actual = outcome.work, outcome.links, outcome.work.beliefs.actual
+
+    def confirmed(one: Side, first: bool) -> Match:
+        found = work.match(one, relation, right, first, actual)
+        if found.holds and work.place:
+            point = counterexample(work, outcome.reading.refs, found, relation, first)
+            return found._replace(holds=False, exact=False, fails_at=point) if point else found
+        return found
+
     previous = links[-1] if links and links[-1].match.right is left else None
     first = previous is None
-    found = work.match(left, relation, right, first, actual)
+    found = confirmed(left, first)
     givens, head = work.beliefs.givens, left.lone
     defines = (
         first
@@ -117,14 +126,14 @@ def _judged(
     is_true = (
         relation in EQUALITIES
         and previous.relation in EQUALITIES
-        and work.match(previous.anchor, relation, right, False, actual).holds
+        and confirmed(previous.anchor, False).holds
     )
     if found.holds:
         return CORRECT if is_true else FOLLOWS, found
     if previous.verdict == WRONG:
-        if is_true or work.match(previous.match.left, relation, right, False, actual).holds:
+        if is_true or confirmed(previous.match.left, False).holds:
             return CORRECT if is_true else FOLLOWS, found
-    elif is_true and isinstance(before := found.values[0], Interval):
+    elif is_true and not found.fails_at and isinstance(before := found.values[0], Interval):
         # The writer kept more digits than were shown.
         radii = [v.radius for link in links for v in link.match.values if isinstance(v, Interval)]
         if relates(before.widened(max(radii)), "=", found.values[1]):
@@ -149,7 +158,7 @@ def judge(work: Work, reading: Reading, continued: bool = False) -> Outcome:
             if left is None or relation is None:
                 work.value(right, work.beliefs.actual)
             else:
-                verdict, found = _judged(work, links, left[1], relation, right, continued)
+                verdict, found = _judged(outcome, left[1], relation, right, continued)
                 follows_on = links and links[-1].match.right is left[1]
                 equal = (
                     follows_on and links[-1].relation in EQUALITIES and links[-1].verdict != GIVEN

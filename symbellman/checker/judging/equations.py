@@ -9,6 +9,7 @@ from symbellman.checker.references import Ref
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.totals import Lookup, UnknownError, Value, finite, overridden
 from symbellman.exact.field import Rational
+from symbellman.syntax.tree import Expr, Group, Negation, Product, Quotient, Sum, children, walk
 
 _STEP = Rational(1, 2**30)
 _ROUNDS = 3
@@ -22,6 +23,8 @@ class Equation(NamedTuple):
     """The first is the one that it is an equation for."""
     tainted: bool = False
     """It is wrong, or rests on a line that is."""
+    slopes: dict[Ref, Rational] | None = None
+    """Those found so far, if it is linear."""
 
 
 class _Row(NamedTuple):
@@ -37,9 +40,24 @@ class _Row(NamedTuple):
             self.shares[index] = self.shares.get(index, _NONE) - times * share
 
 
-def slope(gap: Callable[[Lookup], Value], lookup: Lookup, ref: Ref, here: Interval) -> Rational:
-    moved = overridden(lookup, {ref: finite(lookup(ref)) + _STEP})
-    return (finite(gap(moved)).mid - here.mid) / _STEP
+def is_linear(expr: Expr) -> bool:
+    """In all its quantities together."""
+    holding = [part for part in children(expr) if Ref in map(type, walk(part))]
+    if isinstance(expr, Product | Quotient):
+        allowed = len(holding) < 2 and not (
+            isinstance(expr, Quotient) and expr.denominator in holding
+        )
+    else:
+        allowed = isinstance(expr, Sum | Group | Negation) or not holding
+    return allowed and all(map(is_linear, holding))
+
+
+def _slope(equation: Equation, lookup: Lookup, ref: Ref, here: Interval) -> Rational:
+    known = {} if equation.slopes is None else equation.slopes
+    if ref not in known:
+        moved = overridden(lookup, {ref: finite(lookup(ref)) + _STEP})
+        known[ref] = (finite(equation.gap(moved)).mid - here.mid) / _STEP
+    return known[ref]
 
 
 def solve(
@@ -78,7 +96,7 @@ def _eliminated(
         if len(pivots) == len(point):
             break
         gaps[index] = here = finite(equation.gap(lookup))
-        slopes = {r: slope(equation.gap, lookup, r, here) for r in equation.refs if r in point}
+        slopes = {r: _slope(equation, lookup, r, here) for r in equation.refs if r in point}
         row = _Row(slopes, {index: Rational(1)})
         for ref, pivot in pivots.items():
             if times := row.slopes.get(ref):

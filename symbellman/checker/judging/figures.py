@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -29,14 +30,18 @@ class Trust(Enum):
 
 
 @lru_cache(maxsize=4096)
+def _size_and_key(digits: str) -> tuple[Rational, str]:
+    size = Rational(*Number(digits).ratio)
+    return size, str(size)
+
+
 def size_of(number: Number) -> Rational:
-    return Rational(*number.ratio)
+    return _size_and_key(number.digits)[0]
 
 
-@lru_cache(maxsize=4096)
 def key_of(number: Number) -> str:
     """The same for `5.2` and `5.20`. Text hashes far faster than a rational does."""
-    return str(size_of(number))
+    return _size_and_key(number.digits)[1]
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +74,10 @@ def significant(number: Number) -> int:
     return len(number.digits.partition("e")[0].replace(".", "").lstrip("0"))
 
 
+def _between(rising: list[Rational], low: Rational, high: Rational) -> list[Rational]:
+    return rising[bisect_left(rising, low) : bisect_right(rising, high)]
+
+
 class Figures:
     """Numbers are known by their size, whatever their sign."""
 
@@ -83,10 +92,13 @@ class Figures:
         self,
         number: Number,
         trust: Trust,
-        nearby: Callable[[], Collection[Rational]],
+        nearby: Callable[[], list[Rational]],
         given: bool = False,
     ) -> Interval:
-        size, key = size_of(number), key_of(number)
+        """`nearby` gives the values at hand, in rising order."""
+        size, key = _size_and_key(number.digits)
+        if trust is Trust.EXACT and key not in self.rounded:
+            return Interval(size)
         fixed = key in self.own or (is_integer(number) and size < 10)
         if key in self.rounded and (not fixed or trust == Trust.NEARBY):
             return self.rounded[key]
@@ -94,14 +106,13 @@ class Figures:
             return Interval(size)
         if trust == Trust.NEARBY and not (is_integer(number) and key in self.own):
             slack = rounding(number)
+            close = _between(nearby(), slack.low, slack.high)
             short = is_integer(number) or significant(number) < 2
-            if not (short and size in nearby()) and any(
-                value != size and slack.low <= value <= slack.high for value in nearby()
-            ):
+            if not (short and size in close) and any(value != size for value in close):
                 return slack
         if fixed or is_integer(number) or key in self.exact or key in self.derived:
             return Interval(size)
-        if size in nearby():
+        if _between(nearby(), size, size):
             return Interval(size)
         if (given or trust == Trust.GIVEN) and significant(number) < _GIVEN_FIGURES:
             return rounding(number) if number.digits[2:] in _REPEATING else Interval(size)

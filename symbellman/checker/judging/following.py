@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from symbellman.checker.judging.beliefs import View
 from symbellman.checker.judging.figures import key_of, numbers_in
 from symbellman.checker.judging.links import Match, Work
-from symbellman.checker.references import Ref
+from symbellman.checker.references import Ref, is_whole
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.meaning import Meaning
 from symbellman.checker.values.relations import relates
@@ -66,6 +67,10 @@ def _matrix_views(work: Work, refs: list[Ref]) -> Iterator[View]:
         yield View(beliefs, dict(zip(states, solved, strict=False)))
 
 
+def _ends(value: Value) -> object:
+    return (value.low, value.mid, value.high) if isinstance(value, Interval) else value
+
+
 def follow(work: Work, failed: Match, relation: str, first: bool) -> Match | None:
     """How a link that is false of the model follows from the writer's earlier lines."""
     left, right = failed.left, failed.right
@@ -74,12 +79,19 @@ def follow(work: Work, failed: Match, relation: str, first: bool) -> Match | Non
         return None
     head = ungrouped(left.expr)
     alone = head if isinstance(head, Ref) and head.names and head not in right.refs else None
+    tried: list[Any] = []
     for view in chain(work.beliefs.views(refs, alone), _matrix_views(work, refs)):
         try:
+            # Most ways of getting the line lead to the same values.
+            if not any(is_whole(ref) or ref.is_general for ref in refs):
+                if (values := [*map(_ends, map(view, refs)), view.tainted]) in tried:
+                    continue
+                tried.append(values)
             found = work.match(left, relation, right, first, view)
         except (UnknownError, InputError):
             continue
-        if found.holds and not any(map(_is_vague, found.values)):
+        excuses = view.tainted or not failed.fails_at
+        if found.holds and excuses and not any(map(_is_vague, found.values)):
             return found._replace(tainted=view.tainted or bool(work.beliefs.recalled))
     if _with_slips_undone(work, failed, relation, first):
         return failed._replace(holds=True, tainted=True)

@@ -19,11 +19,12 @@ from symbellman.checker.judging.figures import (
 )
 from symbellman.checker.references import OWN, Ref, chooses, is_whole, nodes_of, refs_in
 from symbellman.checker.values.intervals import Interval
-from symbellman.checker.values.meaning import Meaning
+from symbellman.checker.values.meaning import Meaning, Steady
 from symbellman.checker.values.relations import EQUALITIES, relates
 from symbellman.checker.values.totals import Lookup, Value, is_exact
 from symbellman.checker.values.truth import Truth
 from symbellman.exact.field import Rational
+from symbellman.exact.sampling import Point
 from symbellman.syntax.tree import Expr, Number, Product, names_in, ungrouped
 
 _ROUGH = Rational(1, 20)
@@ -36,12 +37,13 @@ class Side:
     expr: Expr
     refs: list[Ref]
     read: Callable[[Number], Interval]
-    digits: dict[Number, Interval] = field(default_factory=dict)
+    digits: dict[str, Interval] = field(default_factory=dict)
+    steady: Steady = field(default_factory=dict)
 
     def digit(self, number: Number) -> Interval:
-        if number not in self.digits:
-            self.digits[number] = self.read(number)
-        return self.digits[number]
+        if (found := self.digits.get(number.digits)) is None:
+            found = self.digits[number.digits] = self.read(number)
+        return found
 
     @property
     def lone(self) -> Ref | None:
@@ -57,6 +59,8 @@ class Match(NamedTuple):
     holds: bool
     exact: bool = False
     tainted: bool = False
+    fails_at: Point | None = None
+    """Where it is false, if it happens to hold at the point at which it was tried."""
 
 
 class Work:
@@ -64,12 +68,16 @@ class Work:
 
     def __init__(self, truth: Truth | None, tainted: bool = False) -> None:
         self.truth, self.tainted = truth, tainted
+        self.place = truth.place if truth else None
+        self.has_rounded = False
+        """Whether a formula in the free parameters has been accepted as rounded."""
         self.beliefs = Beliefs(truth)
         self.figures = Figures(*truth.numbers) if truth else Figures(set(), set())
 
     def value(self, side: Side, lookup: Lookup, trace: list[Value] | None = None) -> Value:
         recalled = self.beliefs.recalled if isinstance(lookup, View) else None
-        return Meaning(self.truth, lookup, side.digit, recalled, trace)(side.expr)
+        steady = side.steady if trace is None else None
+        return Meaning(self.truth, lookup, side.digit, recalled, trace, steady)(side.expr)
 
     def side(self, expr: Expr, trust: Trust, nearby: Callable[[], list[Rational]] = list) -> Side:
         return Side(expr, refs_in(expr), lambda n: self.figures.operand(n, trust, nearby))
@@ -78,8 +86,10 @@ class Work:
         """The values that a number on the right could be the rounding of."""
         trace: list[Value] = []
         self.value(left, lookup, trace)
-        written = {size_of(number) for number in numbers_in(left.expr)}
-        trace = [x for x in trace if isinstance(x, Interval) and abs(x.mid) not in written]
+        written = {(x.p, x.q) for x in map(size_of, numbers_in(left.expr))}
+        trace = [
+            x for x in trace if isinstance(x, Interval) and (abs(x.mid.p), x.mid.q) not in written
+        ]
         if self.truth is not None:
             known = [ref for ref in left.refs if ref.letter != OWN and ref.names]
             trace += [part for ref in known[:2] for part in self.truth.parts(ref, lookup)]
@@ -108,8 +118,8 @@ class Work:
         self, left: Side, relation: str, right: Side, first: bool, lookup: Lookup
     ) -> Iterator[tuple[Side, Side]]:
         """The two terms, with ever more of their numbers taken as rounded."""
-        nearby = cache(lambda: self._nearby(left, lookup))
-        inputs = cache(lambda: self._inputs(left, lookup))
+        nearby = cache(lambda: sorted(self._nearby(left, lookup)))
+        inputs = cache(lambda: sorted(self._inputs(left, lookup)))
         lone = bare(left.expr), bare(right.expr)
         # Neither 2 < 3 nor 2 = 3 is to be judged by the 2.5 that rounds to both.
         literal = False

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from symbellman.checker.judging.chains import Link, Outcome
-from symbellman.checker.judging.equations import Equation
+from symbellman.checker.judging.equations import Equation, is_linear
 from symbellman.checker.judging.figures import Trust, bare, key_of, numbers_in, size_of
 from symbellman.checker.judging.givens import is_parameter
 from symbellman.checker.judging.links import Side, Work, own_names
-from symbellman.checker.references import OWN, calls, is_whole
+from symbellman.checker.references import OWN, Ref, calls, is_whole
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.meaning import exactly
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.values.totals import UnknownError
 from symbellman.checker.verdicts import CORRECT, FOLLOWS, GIVEN, WRONG
 from symbellman.errors import InputError
-from symbellman.syntax.tree import ungrouped
+from symbellman.exact.field import Rational
+from symbellman.syntax.tree import Number, names_in, ungrouped
 
 
 def _equation(work: Work, left: Side, right: Side, tainted: bool) -> Equation:
     refs = list(dict.fromkeys(left.refs + right.refs))
-    return Equation(lambda at: work.value(left, at) - work.value(right, at), refs, tainted)
+    linear = all(not side.refs or is_linear(side.expr) for side in (left, right))
+    slopes: dict[Ref, Rational] | None = {} if linear else None
+    return Equation(lambda at: work.value(left, at) - work.value(right, at), refs, tainted, slopes)
 
 
 def _give(work: Work, link: Link) -> None:
@@ -28,7 +31,7 @@ def _give(work: Work, link: Link) -> None:
     if link.relation not in EQUALITIES:
         return
     if link.relation != "≈":
-        shown = [n for side in (left, right) for n, x in side.digits.items() if x.is_exact]
+        shown = [Number(n) for side in (left, right) for n, x in side.digits.items() if x.is_exact]
         work.figures.exact.update(map(key_of, shown))
     for side, other, value in ((left, right, values[1]), (right, left, values[0])):
         if (head := side.lone) and head.letter == OWN:
@@ -117,6 +120,8 @@ def remember(outcome: Outcome) -> None:
         if link.match.exact:
             work.figures.settle(link.match.left.expr)
             work.figures.settle(link.match.right.expr)
+        elif link.verdict == CORRECT and link.relation in EQUALITIES and work.place:
+            work.has_rounded |= bool(link.match.right.refs or names_in(link.match.right.expr))
     try:
         for link in outcome.links:
             if link.verdict == GIVEN:

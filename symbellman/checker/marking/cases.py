@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
+from symbellman.checker.explaining.faults import written_point
 from symbellman.checker.values.model import Model
 from symbellman.checker.verdicts import CORRECT, GIVEN, SEVERITY, WRONG, Finding, severity
 from symbellman.exact.algebraic import Real
-from symbellman.exact.field import Rational
 from symbellman.exact.spans import Span
 from symbellman.exact.writing import fixed
 from symbellman.render.blocks import Sentence, say
@@ -50,14 +50,26 @@ def samples_for(model: Model | None, passes: list[ByLine]) -> Iterator[int]:
     if model is None or model.samples == 1:
         return
     firsts = [each[0] for each in _resting(passes).values()]
+    if not firsts:
+        return
     spans = {sweep: model.spans(sweep) for sweep in dict.fromkeys(f.sweep for f in firsts)}
+    own_points = any(f.confined or f.greedy for f in firsts)
+    own_points |= len({f.point for f in passes[0].values()}) > 1
+    met = {model.best_actions(sample, spans) for sample in range(_FEWEST)}
+
+    def is_new(sample: int) -> bool:
+        """A pass proves its lines wherever the same actions are best."""
+        count = len(met)
+        met.add(model.best_actions(sample, spans))
+        return own_points or len(met) > count
+
     if not all(spans.values()) or any(f.confined or f.greedy for f in firsts):
-        yield from range(_FEWEST, model.samples)
+        yield from filter(is_new, range(_FEWEST, model.samples))
     unmet = (s for sweep, each in spans.items() for s in each if not _is_met(s, sweep, passes))
     yield from islice(map(model.sample_in, unmet), _MOST_FURTHER)
     failing = (all(f.verdict != CORRECT for f in each) for each in _resting(passes).values())
     if len(model.free) > 1 and any(failing):
-        yield from model.scanned
+        yield from filter(is_new, model.scanned)
 
 
 def _end(model: Model, point: Real | None) -> Expr | None:
@@ -80,13 +92,9 @@ def _where(model: Model, findings: list[Finding]) -> Sentence:
         ends = [(_end(model, part[0].ends[0]), _end(model, part[-1].ends[1])) for part in parts]
         return say("check.holds_between", name=Name(model.free[0]), ends=ends)
 
-    def values(finding: Finding) -> list[tuple[Expr, Expr]]:
-        return [
-            (Name(name), fixed(x, _PLACES) if isinstance(x, Rational) else model.mdp.style(x))
-            for name, x in zip(model.free, finding.point, strict=True)
-        ]
-
-    return say("check.holds_near", good=values(good[0]), bad=values(bad[0]))
+    points = (zip(model.free, each[0].point, strict=True) for each in (good, bad))
+    holding, failing = (written_point(model.mdp, point) for point in points)
+    return say("check.holds_near", good=holding, bad=failing)
 
 
 def over_all_passes(model: Model | None, passes: list[ByLine], text: str) -> ByLine:

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 
 from symbellman.checker.marking.marker import Marker, Trial
-from symbellman.checker.marking.policies import Basis, actions_in, judge_choice, predecessor
+from symbellman.checker.marking.policies import actions_in, judge_choice, predecessor
 from symbellman.checker.marking.settings import Context
 from symbellman.checker.mistakes import slips_for
 from symbellman.checker.reading.lexemes import Lexeme, text_of
@@ -14,6 +14,7 @@ from symbellman.checker.reading.readings import Reading
 from symbellman.checker.reading.statements import Statement
 from symbellman.checker.references import INDICES, LEARNED, OPTIMAL, Ref, refs_in
 from symbellman.checker.values.totals import UnknownError
+from symbellman.checker.values.truth import Basis
 from symbellman.checker.verdicts import CORRECT, FOLLOWS, UNCHECKED, WRONG, Finding
 from symbellman.errors import InputError
 from symbellman.render.blocks import say

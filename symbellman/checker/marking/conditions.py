@@ -30,12 +30,9 @@ def without_conditions(parameters: Parameters, trial: Trial, solved: set[str]) -
         if link.relation not in EQUALITIES:
             supposed = free or bool(solved and (names & solved or compares))
         elif left.refs or right.refs:
-            difference = (
-                len(left.refs) > 1
-                and left.refs[0].letter == "Q"
-                and bare(right.expr) is not None
-                and not size_of(bare(right.expr))
-            )
+            number = bare(right.expr)
+            zero = number is not None and not size_of(number)
+            difference = len(left.refs) > 1 and left.refs[0].letter == "Q" and zero
             supposed = (compares or difference) and (free or bool(solved))
         else:
             both = bool(names_in(left.expr) and names_in(right.expr))

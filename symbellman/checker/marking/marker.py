@@ -17,7 +17,7 @@ from symbellman.checker.marking.settings import Context, Counting, Setting
 from symbellman.checker.reading.cues import Cues
 from symbellman.checker.reading.readings import Reading, Term
 from symbellman.checker.reading.vocabulary import Vocabulary
-from symbellman.checker.references import OPTIMAL, OWN, Ref, is_whole, refs_in
+from symbellman.checker.references import OPTIMAL, OWN, Ref, flattened, is_list, is_whole, refs_in
 from symbellman.checker.values.model import Model
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.verdicts import (
@@ -31,7 +31,7 @@ from symbellman.checker.verdicts import (
 )
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import say
-from symbellman.syntax.tree import Call, Expr, Matrix, Number, children, ungrouped
+from symbellman.syntax.tree import Expr, Number, ungrouped
 
 _PREFERENCE = (CORRECT, FOLLOWS, WRONG, GIVEN, UNREADABLE, None)
 _EXPLAINED = 500
@@ -66,14 +66,6 @@ def _evaluates(reading: Reading) -> bool:
         return False
     worked = isinstance(number, Number) and number.places > 0 and significant(number) > 2
     return worked and all(ref.letter == OWN and is_parameter(ref) for ref in refs_in(formula))
-
-
-def _is_list(expr: Expr) -> bool:
-    return isinstance(expr, Matrix) or (isinstance(expr, Call) and expr.function == "tuple")
-
-
-def _flattened(expr: Expr) -> list[Expr]:
-    return [x for part in children(expr) for x in _flattened(part)] if _is_list(expr) else [expr]
 
 
 def _entries(term: Term, exprs: list[Expr]) -> list[Term]:
@@ -146,8 +138,8 @@ class Marker:
             expr = term.expr and ungrouped(term.expr)
             if isinstance(expr, Ref) and expr.letter == "V" and truth and expr.names[:1] != ("",):
                 columns.append([expr.at(state) for state in truth.listed(expr) if is_whole(expr)])
-            elif expr is not None and _is_list(expr):
-                columns.append(_flattened(expr))
+            elif expr is not None and is_list(expr):
+                columns.append(flattened(expr))
             else:
                 return []
         if len(set(map(len, columns))) > 1 or not refs_in(*columns[0]):

@@ -8,16 +8,12 @@ from contextlib import suppress
 from symbellman.checker.judging.beliefs import View
 from symbellman.checker.judging.links import Work
 from symbellman.checker.reading.vocabulary import Vocabulary
-from symbellman.checker.references import OPTIMAL, Ref
+from symbellman.checker.references import OPTIMAL
 from symbellman.checker.values.model import Model
-from symbellman.checker.values.relations import relates
-from symbellman.checker.values.totals import Lookup, best
+from symbellman.checker.values.truth import Basis
 from symbellman.checker.verdicts import CORRECT, FOLLOWS, WRONG
 from symbellman.errors import InputError
 from symbellman.syntax.tree import Expr
-
-Basis = tuple[str, int | None]
-"""Whose values a choice is greedy for, and of which sweep."""
 
 _BRACKETED = re.compile(r"\s*[({\[](.*)[)}\]]")
 _PARTS = re.compile(r",(?![^()]*\))|;|/|\s(?:or|and)\s")
@@ -42,24 +38,17 @@ def actions_in(text: str, words: Vocabulary, whole: bool = False) -> list[str]:
     return [name for name in named if name] if all(named) else []
 
 
-def greedy_actions(work: Work, state: str, basis: Basis, lookup: Lookup) -> list[str]:
-    assert work.truth is not None
-    dynamics = work.truth.dynamics
-    worths = {a: lookup(Ref("Q", (state, a), *basis)) for a in dynamics.moves[state]}
-    top = best(list(worths.values()), dynamics.sense)
-    return [action for action, worth in worths.items() if relates(worth, "=", top)]
-
-
 def judge_choice(
     work: Work, state: str, actions: list[str], bases: list[Basis]
 ) -> tuple[str, list[str]]:
     """The verdict, and the actions that are best for the first basis."""
-    right = [greedy_actions(work, state, basis, work.beliefs.actual) for basis in bases]
+    assert work.truth is not None
+    right = [work.truth.best_actions(state, basis, work.beliefs.actual) for basis in bases]
     if any(set(actions) <= set(each) for each in right):
         return CORRECT, right[0]
     for basis in bases:
         view = View(work.beliefs)
-        if set(actions) <= set(greedy_actions(work, state, basis, view)):
+        if set(actions) <= set(work.truth.best_actions(state, basis, view)):
             return FOLLOWS if view.tainted else CORRECT, right[0]
     return WRONG, right[0]
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from symbellman.checker.judging.figures import bare
 from symbellman.checker.judging.links import Work
-from symbellman.checker.marking.policies import Basis, Policies
+from symbellman.checker.marking.policies import Policies
 from symbellman.checker.reading.cues import Cues
 from symbellman.checker.reading.readings import Reading
 from symbellman.checker.references import AS_DRAWN, LEARNED, WITH_TERMINALS, Ref, refs_in
 from symbellman.checker.values.model import Model
 from symbellman.checker.values.sampled import SampledTruth
+from symbellman.checker.values.truth import Basis
 from symbellman.model.policy import UNIFORM
 from symbellman.syntax.tree import Call, Matrix, ungrouped, walk
 
@@ -89,7 +90,8 @@ class Context:
         horizon = self.model.mdp.horizon
         if horizon is not None:
             return [Counting(horizon), Counting(horizon + 1)] * self.used_stages
-        return [Counting(silently=True)] * any(count > 1 for count in self.worked.values())
+        repeats = not self.model.free and any(count > 1 for count in self.worked.values())
+        return [Counting(silently=True)] * repeats
 
     @property
     def bears_out_counting(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-import unicodedata
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +49,9 @@ def window(line: Line) -> tuple[str, int]:
     return ("…" + shown[1:] if cut else shown) + "…" * (len(line.text) > cut + _SHOWN), cut
 
 
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
-
-
 def listing(report: Report, every_line: bool, colour: bool, **settings: Any) -> str:
+    from symbellman.render.formats.text import columns
+
     speak = Speaker(report.notation, **settings)
     size = len(str(len(report.every_line)))
     margin = " " * (size + 14 if every_line else 4)
@@ -76,8 +72,8 @@ def listing(report: Report, every_line: bool, colour: bool, **settings: Any) -> 
             rows += [f"{place}: {painted(label, line)}", margin + shown]
         if line.columns:
             start, end = line.columns[0] - 1 - cut, line.columns[1] - cut
-            marks = "^" * max(_width(shown[start:end]), 1)
-            rows.append(margin + " " * _width(shown[:start]) + painted(marks, line))
+            marks = "^" * max(columns(shown[start:end]), 1)
+            rows.append(margin + " " * columns(shown[:start]) + painted(marks, line))
         for sentence in line.explanation():
             rows += textwrap.wrap(
                 speak(sentence),

@@ -63,6 +63,10 @@ class Interval:
             return self * enclosed(other) if isinstance(other, Exact | int) else NotImplemented
         if self.low is self.high and other.low is other.high:
             return Interval(self.mid * other.mid)
+        if other.low is other.high or self.low is self.high:
+            wide, factor = (self, other.mid) if other.low is other.high else (other, self.mid)
+            low, high = (wide.low, wide.high) if factor >= 0 else (wide.high, wide.low)
+            return Interval(wide.mid * factor, low * factor, high * factor)
         ends = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
         return Interval(self.mid * other.mid, min(ends), max(ends))
 

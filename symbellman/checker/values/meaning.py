@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import mul
-from typing import Any
 
 from symbellman.bellman.backup import backup
 from symbellman.checker.references import (
@@ -14,6 +13,7 @@ from symbellman.checker.references import (
     ANY_STATE,
     Ref,
     bound,
+    is_list,
     is_whole,
     refs_in,
 )
@@ -27,11 +27,11 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import ONE, ZERO, Rational
 from symbellman.exact.matrices import invert
 from symbellman.limits import Limit
+from symbellman.model.mdp import MDP
 from symbellman.steps.forms import Array
 from symbellman.steps.records import UnprovedError
 from symbellman.syntax.tree import (
     BigOperator,
-    Call,
     Expr,
     Group,
     Label,
@@ -55,6 +55,8 @@ SUMMED_TERMS = Limit("WORK_SUM", 20_000, "terms")
 _SPARE = Rational(3, 2)
 
 Digits = Callable[[Number], Interval]
+Steady = dict[int, tuple[Expr, Value]]
+"""The parts of a term that hold no quantity, by identity, since a term is evaluated many times."""
 
 
 def exactly(number: Number) -> Interval:
@@ -67,6 +69,21 @@ def _product(left: Array, right: Array) -> Array:
     return Array([sum(map(mul, row, column)) for column in columns] for row in left.rows)
 
 
+def terms_over(mdp: MDP, index: str, body: Expr) -> tuple[Expr, ...]:
+    """The terms of a sum or a maximum over s, s' or a."""
+    if is_list(body := ungrouped(body)):
+        return tuple(children(body))
+    # A model may call one of its own states s, or an action a.
+    marks = (index, index[1:])
+    users = [ref for ref in refs_in(body) if any(mark in ref.names for mark in marks)]
+    if not users:
+        raise UnknownError
+    actions = mdp.transitions.get(users[0].names[0], ())
+    names = {ANY_STATE: mdp.transitions, ANY_NEXT: mdp.states, ANY_ACTION: actions}[index]
+    SUMMED_TERMS.check(len(names), "the sum")
+    return tuple(bound(body, dict.fromkeys(marks, name)) for name in names)
+
+
 class Meaning(Evaluator):
     def __init__(
         self,
@@ -75,24 +92,42 @@ class Meaning(Evaluator):
         digits: Digits = exactly,
         recalled: Mapping[Expr, Value] | None = None,
         trace: list[Value] | None = None,
+        steady: Steady | None = None,
     ) -> None:
         """`recalled` gives whole expressions a value, and `trace` collects every part's value."""
-        super().__init__()
         self.truth, self.lookup, self.digits = truth, lookup, digits
-        self.recalled, self.trace, self.summed = recalled, trace, 0
+        self.recalled, self.trace, self.steady = recalled, trace, steady
+        self.summed = self.reads = 0
 
     def __call__(self, expr: Expr) -> Value:
-        if type(expr) is Number and self.trace is None:
-            return self.number(expr)
-        if self.recalled and expr in self.recalled:
+        steady, reads = self.steady, self.reads
+        if type(expr) is Number:
+            value = self.number(expr)
+        elif steady and id(expr) in steady:
+            return steady[id(expr)][1]
+        elif self.recalled and expr in self.recalled:
+            self.reads += 1
             return self.recalled[expr]
-        try:
-            value = self.quantity(expr) if type(expr) is Ref else super().__call__(expr)
-        except UnprovedError:
-            raise UnknownError from None
+        else:
+            try:
+                value = self._worked_out(expr)
+            except UnprovedError:
+                raise UnknownError from None
+            if steady is not None and self.reads == reads:
+                steady[id(expr)] = expr, value
         if self.trace is not None:
             self.trace.append(value)
         return value
+
+    def _worked_out(self, expr: Expr) -> Value:
+        if type(expr) is Product:
+            return reduce(self.multiply, map(self, expr.factors))
+        if type(expr) is Sum:
+            return reduce(self.add, map(self, expr.terms))
+        if type(expr) is Ref:
+            self.reads += 1
+            return self.quantity(expr)
+        return self(expr.inner) if type(expr) is Group else super().__call__(expr)
 
     @property
     def model(self) -> Truth:
@@ -132,12 +167,12 @@ class Meaning(Evaluator):
         )
 
     def add(self, left: Value, right: Value) -> Value:
-        if isinstance(left, Array) != isinstance(right, Array):
+        if (type(left) is Array) != (type(right) is Array):
             raise UnknownError
         return self._sized(left + right)
 
     def multiply(self, left: Value, right: Value) -> Value:
-        if isinstance(left, Divergent) or isinstance(right, Divergent):
+        if type(left) is Divergent or type(right) is Divergent:
             total, weight = (left, right) if isinstance(left, Divergent) else (right, left)
             if not isinstance(weight, Interval):
                 raise UnknownError
@@ -226,7 +261,9 @@ class Meaning(Evaluator):
             case Matrix(rows):
                 return self._array([[self(entry) for entry in row] for row in rows])
             case BigOperator(operator, (Label(index),), body):
-                terms = self._over(index, ungrouped(body))
+                written = terms_over(self.model.mdp, index, body)
+                self._count_terms(len(written))
+                terms = list(map(self, written))
                 if any(isinstance(term, Array) for term in terms):
                     raise UnknownError
                 if operator == "sum":
@@ -268,20 +305,3 @@ class Meaning(Evaluator):
         SUMMED_TERMS.check(self.summed, "the sum")
         if not count:
             raise UnknownError
-
-    def _over(self, index: str, body: Expr) -> list[Any]:
-        if isinstance(body, Matrix) or (isinstance(body, Call) and body.function == "tuple"):
-            return [self(entry) for entry in children(body)]
-        # A model may call one of its own states s, or an action a.
-        marks = (index, index[1:])
-        users = [ref for ref in refs_in(body) if any(mark in ref.names for mark in marks)]
-        if not users:
-            raise UnknownError
-        mdp = self.model.mdp
-        names = {
-            ANY_STATE: list(mdp.transitions),
-            ANY_NEXT: list(mdp.states),
-            ANY_ACTION: list(mdp.transitions.get(users[0].names[0], ())),
-        }[index]
-        self._count_terms(len(names))
-        return [self(bound(body, dict.fromkeys(marks, name))) for name in names]

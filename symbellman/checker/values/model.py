@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +13,8 @@ from symbellman.bellman.sampling.learning import learn
 from symbellman.bellman.sweeps import start_values
 from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import LEARNED, OPTIMAL
+from symbellman.checker.values.formulas import Space
+from symbellman.checker.values.intervals import enclosed
 from symbellman.checker.values.sampled import SampledTruth
 from symbellman.checker.values.totals import UnknownError
 from symbellman.checker.values.truth import Truth
@@ -21,6 +23,7 @@ from symbellman.exact.algebraic import Real, rational_between
 from symbellman.exact.domain import Condition, Domain
 from symbellman.exact.field import Exact, Rational, symbol
 from symbellman.exact.numbers import sign
+from symbellman.exact.sampling import Point
 from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import UNIFORM
@@ -28,7 +31,7 @@ from symbellman.model.policy import UNIFORM
 Range = tuple[Exact | None, Exact | None]
 """The ends of the range that the working gives a parameter. Equal ends give it a value."""
 
-_KEPT_TRUTHS = 200
+_KEPT_SPACES = 30
 _STATES_BY_CASES = 25
 _SWEEPS_BY_CASES = 8
 _MOST_CASES = 12
@@ -57,7 +60,7 @@ class Model:
     _worlds: dict[Any, str] = field(default_factory=dict)
     _spans: dict[int | None, list[Span]] = field(default_factory=dict)
     _further: list[dict[str, Exact]] = field(default_factory=list)
-    _truths: dict[Any, Truth] = field(default_factory=dict)
+    _spaces: dict[Any, Space] = field(default_factory=dict)
     _vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -132,6 +135,20 @@ class Model:
                 found.setdefault(tuple(decided_optimum(mdp).policy.values()), point)
         return list(map(self._sample_at, found.values()))[:_MOST_CASES]
 
+    def best_actions(self, sample: int, sweeps: Collection[int | None]) -> Hashable:
+        """What tells a sample's region from others, for these sweeps. None is the final values."""
+        truth, last = self.truth(sample, {}, {}), max(sweep or 0 for sweep in sweeps)
+        if last > _SWEEPS_BY_CASES or not self._is_small:
+            return sample
+        try:
+            return tuple(
+                tuple(truth.best_actions(state, (OPTIMAL, sweep), truth.value))
+                for sweep in [*range(1, last + 1), *[None] * (None in sweeps)]
+                for state in truth.order
+            )
+        except (UnknownError, InputError):
+            return sample
+
     def _sample_at(self, point: dict[str, Exact]) -> int:
         if point not in self._further:
             self._further.append(point)
@@ -149,8 +166,8 @@ class Model:
         needed = (condition for domain in domains for condition in domain.conditions)
         return mdp.domain.where(*(each for each in needed if each not in mdp.domain.conditions))
 
-    def _point(self, sample: int, ranges: Mapping[str, Range]) -> dict[str, Exact]:
-        given: dict[str, Exact] = {
+    def _space(self, ranges: Mapping[str, Range], start: Mapping[str, Exact]) -> Space:
+        given = {
             name: low for name, (low, high) in ranges.items() if low is not None and low == high
         }
         conditions = [
@@ -160,41 +177,47 @@ class Model:
             if end is not None and name not in given
         ]
         names = [name for name in dict.fromkeys([*self.free, *ranges]) if name not in given]
-        if not names:
-            return given
+        style = self.mdp.style
+        loose = self.mdp.with_values({n: style(x) for n, x in given.items()} | dict.fromkeys(names))
+        initial = {state: style(x) for state, x in (self.start | dict(start)).items()}
+
+        def truth_at(point: Point) -> Truth:
+            mdp = loose.with_values({name: style(x) for name, x in point.items()})
+            if not mdp.episodes:
+                return Truth(mdp, self.policies, initial, self.in_place)
+            truth = SampledTruth(mdp, self.policies, initial, self.in_place)
+            options = {"alpha": self.alpha, "initial": self.initial} if self.method else {}
+            truth.run = learn(mdp, self.method or "returns", **options)
+            return truth
+
+        symbolic = Truth(loose, self.policies, initial, self.in_place)
+        domain = self._domain(loose).where(*conditions) if names else Domain()
+        return Space(symbolic, domain, names, truth_at)
+
+    def _point(self, space: Space, sample: int, ranges: Mapping[str, Range]) -> Point:
+        if not space.names:
+            return {}
         if sample >= self.samples and _is_within(self._further[sample - self.samples], ranges):
             return self._further[sample - self.samples]
-        loose = self.mdp.with_values(
-            {n: self.mdp.style(x) for n, x in given.items()} | dict.fromkeys(names)
-        )
-        domain = self._domain(loose).where(*conditions)
-        if not (points := list(domain.points(names))):
+        if not (points := space.points):
             raise InputError("no values of the parameters meet these conditions")
-        if self.samples > 2:
-            # Spread along the first parameter, so that each optimal policy is likely to be met.
-            points.sort(key=lambda point: point[names[0]])  # type: ignore[arg-type,return-value]
-            return given | points[(len(points) - 1) * (4, 6, 2, 5, 0, 3, 1)[sample % 7] // 6]
-        return given | points[(3 + 5 * sample) % len(points)]
+        if self.samples <= 2:
+            return points[(3 + 5 * sample) % len(points)]
+        # Spread along the first parameter, so that each optimal policy is likely to be met.
+        points = sorted(points, key=lambda point: enclosed(point[space.names[0]]).mid)
+        return points[(len(points) - 1) * (4, 6, 2, 5, 0, 3, 1)[sample % 7] // 6]
 
     def truth(self, sample: int, ranges: Mapping[str, Range], start: Mapping[str, Exact]) -> Truth:
         """Raises UnknownError if the model does not allow these ranges."""
-        key = (sample, frozenset(ranges.items()), frozenset(start.items()))
-        if key not in self._truths:
-            if len(self._truths) > _KEPT_TRUTHS:
-                self._truths.clear()
-            try:
-                mdp = self.mdp.with_values(
-                    {name: self.mdp.style(x) for name, x in self._point(sample, ranges).items()}
-                )
-            except InputError:
-                if ranges:
-                    raise UnknownError from None
-                raise
-            initial = {s: self.mdp.style(x) for s, x in (self.start | dict(start)).items()}
-            kind = SampledTruth if mdp.episodes else Truth
-            truth = self._truths[key] = kind(mdp, self.policies, initial, self.in_place)
-            truth.free = self.free
-            if isinstance(truth, SampledTruth):
-                options = {"alpha": self.alpha, "initial": self.initial} if self.method else {}
-                truth.run = learn(mdp, self.method or "returns", **options)
-        return self._truths[key]
+        key = (frozenset(ranges.items()), frozenset(start.items()))
+        try:
+            if key not in self._spaces:
+                if len(self._spaces) > _KEPT_SPACES:
+                    self._spaces.clear()
+                self._spaces[key] = self._space(ranges, start)
+            space = self._spaces[key]
+            return space.truth_at(self._point(space, sample, ranges))
+        except InputError:
+            if ranges:
+                raise UnknownError from None
+            raise

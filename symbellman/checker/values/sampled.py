@@ -34,7 +34,7 @@ class SampledTruth(Truth):
         index = bisect_right(times, count)
         return Ref("VQ"[len(names) > 1], names, LEARNED, times[index - 1] if index else 0)
 
-    def _exact(self, ref: Ref) -> Total | Interval:
+    def exact(self, ref: Ref) -> Total | Interval:
         run, held = self.run, self.dynamics.terminal
         if ref.letter == "G" and ref.names and ref.sweep is not None and not ref.relative:
             episode = run.episodes[int(ref.names[0])]
@@ -42,7 +42,7 @@ class SampledTruth(Truth):
             if 0 <= ref.sweep < len(totals):
                 return totals[ref.sweep]
         if ref.whose != LEARNED:
-            return super()._exact(ref)
+            return super().exact(ref)
         if ref.letter == "p" and run.method == "estimate-model" and len(ref.names) == 3:
             return run.estimates.get(ref.names, ZERO)
         if ref.letter not in ("V", "Q") or not ref.names:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from symbellman.bellman.backup import backup, expectation
-from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.control import Optimum, decided_optimum
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.sweeps import Sweep, start_values, sweeps
 from symbellman.checker.drafts import Draft, Option, right_backup
@@ -16,6 +16,7 @@ from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import AS_DRAWN, DISCOUNT, LEARNED, OPTIMAL, Ref
 from symbellman.checker.values.facts import fact, numbers_of
 from symbellman.checker.values.intervals import Interval, enclosed
+from symbellman.checker.values.relations import relates
 from symbellman.checker.values.totals import Lookup, UnknownError, Value, best, lifted
 from symbellman.errors import InputError, LimitError
 from symbellman.exact.extended import Total
@@ -25,12 +26,24 @@ from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy
 
+if TYPE_CHECKING:
+    from symbellman.checker.values.formulas import Place
+
+Basis = tuple[str, int | None]
+"""Whose values a choice is greedy for, and of which sweep."""
+
 SWEEPS = Limit("WORK_SWEEPS", 2_000, "sweeps")
 BACKUPS = Limit("WORK_BACKUPS", 500_000, "backups")
 
 
 _OPTIONS_OPENED = 6
 _CERTAIN = enclosed(1)
+
+
+@lru_cache(maxsize=4096)
+def _value_of(state: str, whose: str | None, sweep: int | None) -> Ref:
+    """One object for each, which is quicker both to get and to look up."""
+    return Ref("V", (state,), whose, sweep)
 
 
 class Truth:
@@ -41,13 +54,14 @@ class Truth:
     ) -> None:
         self.mdp, self.policies, self.initial, self.in_place = mdp, policies, initial, in_place
         self.dynamics = mdp.dynamics
-        self.free: Collection[str] = ()
+        self.place: Place | None = None
+        """Where it lies, if some parameters have only been given values for the sake of it."""
         self.order = {state: index for index, state in enumerate(mdp.transitions)}
         self._values: dict[Ref, Value] = {}
         self._checked: dict[str, CheckedPolicy] = {}
         self._solved: dict[str, Mapping[str, Total] | None] = {}
         self._sweeps: dict[str, tuple[Iterator[Sweep], list[Mapping[str, Exact]]]] = {}
-        self._drafts: dict[Ref, Draft] = {}
+        self._drafts: dict[tuple[tuple[str, ...], str | None], Draft] = {}
         self._moves: dict[int, tuple[Option, Move[Interval]]] = {}
 
     @cached_property
@@ -64,10 +78,15 @@ class Truth:
             return self._drawn
         return list(self.mdp.states if whole.names else self.order)
 
+    @cached_property
+    def _parameters(self) -> dict[str, Interval]:
+        values = {DISCOUNT: self.dynamics.discount, **self.mdp.values}
+        return {name: enclosed(value) for name, value in values.items()}
+
     def parameter(self, name: str) -> Interval:
-        if name != DISCOUNT and name not in self.mdp.values:
+        if name not in self._parameters:
             raise UnknownError
-        return enclosed(self.dynamics.discount if name == DISCOUNT else self.mdp.values[name])
+        return self._parameters[name]
 
     def policy(self, world: str | None) -> CheckedPolicy | None:
         if world is None or world == OPTIMAL:
@@ -76,11 +95,15 @@ class Truth:
             self._checked[world] = self.mdp.policy(self.policies[world])
         return self._checked[world]
 
+    @cached_property
+    def optimum(self) -> Optimum:
+        return decided_optimum(self.mdp)
+
     def _stationary(self, world: str) -> Mapping[str, Total]:
         if world not in self._solved:
             policy = self.policy(world)
             try:
-                solution = evaluate(self.mdp, policy) if policy else decided_optimum(self.mdp)
+                solution = evaluate(self.mdp, policy) if policy else self.optimum
                 self._solved[world] = solution.exact
             except LimitError:
                 raise
@@ -108,10 +131,10 @@ class Truth:
 
     def value(self, ref: Ref) -> Value:
         if (found := self._values.get(ref)) is None:
-            found = self._values[ref] = lifted(self._exact(ref))
+            found = self._values[ref] = lifted(self.exact(ref))
         return found
 
-    def _exact(self, ref: Ref) -> Total | Interval:
+    def exact(self, ref: Ref) -> Total | Interval:
         if not ref.names or ref.is_general or not self.order or ref.letter == "G":
             raise UnknownError
         state, world = ref.names[0], ref.whose or OPTIMAL
@@ -136,7 +159,7 @@ class Truth:
             return None
         if not ref.names or ref.names[0] not in self.order or ref.is_general:
             return None
-        key = Ref("", ref.names, ref.whose)
+        key = ref.names, ref.whose
         if key not in self._drafts:
             if ref.names[1:] and ref.names[1] not in self.dynamics.moves[ref.names[0]]:
                 raise UnknownError
@@ -153,7 +176,7 @@ class Truth:
         if sweep is not None and ref.letter != "T":
             earlier = self.order.get(state, len(self.order)) < self.order[ref.names[0]]
             sweep -= not (earlier and (self.in_place if in_place is None else in_place))
-        return Ref("V", (state,), ref.whose, sweep)
+        return _value_of(state, ref.whose, sweep)
 
     def inputs(self, ref: Ref) -> list[Ref]:
         draft = self.draft(ref)
@@ -212,6 +235,12 @@ class Truth:
                 replace(ref, letter="V").at(ref.names[0])
             )
         return self.apply(ref, draft, lookup)
+
+    def best_actions(self, state: str, basis: Basis, lookup: Lookup) -> list[str]:
+        """Those that the slack of the values leaves in the running."""
+        worths = {a: lookup(Ref("Q", (state, a), *basis)) for a in self.dynamics.moves[state]}
+        top = best(list(worths.values()), self.dynamics.sense)
+        return [action for action, worth in worths.items() if relates(worth, "=", top)]
 
     def is_sampled(self, ref: Ref) -> bool:
         return ref.whose == LEARNED or ref.letter == "G"
