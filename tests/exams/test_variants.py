@@ -127,9 +127,12 @@ def test_values_that_are_invalid_only_together_are_not_named():
     assert all(n.g + n.h <= 1 for n in drawn(quiz, 8))
 
 
-def test_a_hopeless_search_stops_at_its_limit(monkeypatch):
-    monkeypatch.setenv("SYMBELLMAN_MAX_EXAM_TRIES", "50")
-    with pytest.raises(InputError, match=r"(?s)The first 50 draws.*50  where: r < 0"):
+@pytest.mark.parametrize(("limit", "value", "tried"), [("TRIES", 50, 50), ("SECONDS", 0, 1)])
+def test_a_hopeless_search_stops_at_its_limit(monkeypatch, limit, value, tried):
+    monkeypatch.setenv(f"SYMBELLMAN_MAX_EXAM_{limit}", str(value))
+    with pytest.raises(
+        InputError, match=rf"(?s)first {tried} draws.*{tried}  where: r < 0.*{limit}"
+    ):
         make_variants(exam(more="where: r < 0"), 1)
 
 

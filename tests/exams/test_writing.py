@@ -35,11 +35,6 @@ def files_in(path):
     return {str(p.relative_to(path)): p.read_bytes() for p in path.rglob("*") if p.is_file()}
 
 
-@pytest.fixture
-def two_processes(monkeypatch):
-    monkeypatch.setattr(parallel, "_processes", lambda *_: 2)
-
-
 def test_several_processes_write_the_same_bytes_as_one(tmp_path, monkeypatch):
     exam = loads_exam(EVERY_KIND.read_text(encoding="utf-8") + REPEATING)
     for processes in (1, 2):
@@ -58,7 +53,8 @@ def test_each_paper_is_as_it_would_be_if_written_alone(tmp_path):
             assert path.read_text(encoding="utf-8") == alone
 
 
-def test_a_shortage_found_while_others_write_leaves_nothing(tmp_path, two_processes):
+def test_a_shortage_found_while_others_write_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_processes", lambda *_: 2)
     with pytest.raises(InputError, match="50 fair variants"):
         write_exam(SMALL, tmp_path / "out", 51)
     assert not list(tmp_path.iterdir())

@@ -17,7 +17,8 @@ from symbellman.bellman.sampling.learned import (
     Learning,
 )
 from symbellman.bellman.sampling.learning import learn
-from symbellman.derivations.learning import LearningWorking, estimate_of
+from symbellman.derivations.learning import LearningWorking
+from symbellman.derivations.sampled_steps import estimate_of
 from symbellman.derivations.working import labels
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import Exact, Rational

@@ -7,7 +7,7 @@ from operator import add
 
 from symbellman.bellman.sampling.learned import MONTE_CARLO, STEPWISE, Key, Learning
 from symbellman.bellman.written import best_of
-from symbellman.derivations.learning import estimate_of
+from symbellman.derivations.sampled_steps import estimate_of
 from symbellman.exact.field import ONE, Exact
 from symbellman.exams.tasks.blanks import Route
 from symbellman.exams.tasks.routes import lookahead, solved_for

@@ -87,9 +87,11 @@ def _variant(sheet: Sheet, record: Record, variants: dict[int, Json]) -> Json:
     match = _VARIANT.fullmatch(text)
     if not match or int(match[1]) not in variants:
         ids = f"{variants[1]['id']} to {variants[len(variants)]['id']}"
-        raise sheet.error(
-            record.line, f"there is no variant '{excerpt(text)}'. They run from {ids}."
-        )
+        problem = f"there is no variant '{excerpt(text)}'"
+        if not text:
+            student = excerpt(record.cells["student"])
+            problem = f"'{student}' has no variant. Add it, or remove the row"
+        raise sheet.error(record.line, f"{problem}. The variants run from {ids}.")
     variant = variants[int(match[1])]
     if match[2] and not variant["id"].endswith(match[2].upper()):
         raise sheet.error(

@@ -25,8 +25,12 @@ def opening(task: Task, *sentences: Inline, symbol: Expr = POLICY) -> list[Block
     return [paragraph(changes(task), policy, *sentences), *tables]
 
 
+def _plain_working(task: Task) -> Working:
+    return Working(Scope(task.mdp, task.mdp.domain), task.options)
+
+
 def changes(task: Task) -> Sentence:
-    work = Working(Scope(task.mdp, task.mdp.domain), task.options)
+    work = _plain_working(task)
     discount = task.part.discount and work.step(DISCOUNT, work.discount)
     staged = task.mdp.horizon is not None and task.part.ask in ("values", "closed-form", "optimal")
     return say("exam.changes", discount=discount, horizon=task.part.horizon, staged=staged)
@@ -86,10 +90,9 @@ def blank_grids(task: Task, letters: Sequence[Quantity]) -> list[Block]:
     """An empty grid for each of these, if the model is a grid and every state is asked about."""
     if task.part.states or task.mdp.layout is None:
         return []
-    work = Working(Scope(task.mdp, task.mdp.domain), task.options)
     return [
         replace(figure, caption=say("exam.in_each_cell", asked=letter(STATE)))
-        for figure in blank_grid(work)
+        for figure in blank_grid(_plain_working(task))
         for letter in letters
         if isinstance(figure, Figure)
     ]

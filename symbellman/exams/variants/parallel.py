@@ -26,6 +26,8 @@ _Draws = list[tuple[int, Chance, bool]]
 _SECONDS_EACH = 1.0
 """Less work than this does not repay starting a process."""
 _MOST_PROCESSES = 16
+_IDLE_SECONDS = 20
+"""Then a process ends, so that none is left for ever if its parent is killed."""
 _RARELY = 50_000
 _worker: list[Callable[[int, _Draws], Any]] = []
 
@@ -78,7 +80,8 @@ def _in_parallel(
     from loky import ProcessPoolExecutor
 
     pending: deque[Any] = deque()
-    with ProcessPoolExecutor(processes, initializer=_begin, initargs=(start, exam)) as pool:
+    starting = {"initializer": _begin, "initargs": (start, exam)}
+    with ProcessPoolExecutor(processes, timeout=_IDLE_SECONDS, **starting) as pool:
         try:
             for variant in variants:
                 draws = [(p.candidate.index, p.chance, p.repeat) for p in variant.questions]

@@ -6,6 +6,7 @@ or their order.
 
 from __future__ import annotations
 
+import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ from symbellman.limits import Limit
 
 VARIANTS = Limit("EXAM_VARIANTS", 5_000, "variants")
 TRIES = Limit("EXAM_TRIES", 20_000, "draws rejected in a row")
+PATIENCE = Limit("EXAM_SECONDS", 60, "seconds with no fair draw at all")
 _REASONS = 12
 _INVALID_KEPT = 2_000
 _SOLVED_KEPT = 10
@@ -42,6 +44,7 @@ class Supply:
         self._seen: set[Any] = set()
         self._avoided: set[Any] = set()
         self._invalid: list[int] = []
+        self._stopped_by: Limit | None = None
 
     @cached_property
     def _telling(self) -> Mapping[Part, Sequence[str]]:
@@ -93,6 +96,7 @@ class Supply:
     def fresh(self, most_tries: int | None = None) -> Iterator[Posed]:
         """Each fair draw once."""
         found = in_a_row = 0
+        deadline = time.process_time() + PATIENCE.value
         for index in islice(self.chance.fork("draws").order(self.size), most_tries):
             self.tried += 1
             try:
@@ -103,6 +107,10 @@ class Supply:
                 if isinstance(error, fairness.InvalidError) and len(self._invalid) < _INVALID_KEPT:
                     self._invalid.append(index)
                 if (in_a_row := in_a_row + 1) >= TRIES.value:
+                    self._stopped_by = TRIES
+                elif not found and time.process_time() >= deadline:
+                    self._stopped_by = PATIENCE
+                if self._stopped_by:
                     return
                 if in_a_row > 20:
                     progress.report(f"Question {self.question.number}, draws tried", self.tried)
@@ -143,8 +151,9 @@ class Supply:
             counts[_REASONS:] = [("other reasons", rest)]
         lines += [f"{n:>9,}  {reason}" for reason, n in counts]
         advice = "Add values under 'draw', or relax a requirement under 'require'"
-        more = "" if whole else f", or search for longer by setting {TRIES.variable}"
-        return InputError("\n".join([*lines, f"{advice}{more}."]))
+        if self._stopped_by and not whole:
+            advice += f", or search for longer by setting {self._stopped_by.variable}"
+        return InputError("\n".join([*lines, f"{advice}."]))
 
 
 def make_variants(exam: Exam, count: int, seed: int | str = 0) -> list[Variant]:
