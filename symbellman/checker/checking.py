@@ -9,8 +9,9 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
-from symbellman.checker.marking.cases import ByLine, over_all_passes, samples_for
+from symbellman.checker.marking.cases import over_all_passes
 from symbellman.checker.marking.marker import Marker
+from symbellman.checker.marking.passes import samples_for
 from symbellman.checker.marking.settings import Counting
 from symbellman.checker.marking.walker import Known, Walker
 from symbellman.checker.reading.lexer import Lexer
@@ -18,7 +19,7 @@ from symbellman.checker.reading.passages import passages_of
 from symbellman.checker.reading.vocabulary import CELL_READINGS, Vocabulary
 from symbellman.checker.reporting.report import Line, Report
 from symbellman.checker.values.model import Model
-from symbellman.checker.verdicts import FOLLOWS, UNREADABLE, WRONG, Finding, severity
+from symbellman.checker.verdicts import FOLLOWS, UNREADABLE, WRONG, ByLine, Finding, severity
 from symbellman.errors import InputError
 from symbellman.files import read_text
 from symbellman.limits import Limit

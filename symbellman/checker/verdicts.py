@@ -43,3 +43,7 @@ class Finding(NamedTuple):
 
 def severity(finding: Finding) -> int:
     return SEVERITY.index(finding.verdict)
+
+
+ByLine = dict[int, Finding]
+"""The finding that stands for each line, by its number."""

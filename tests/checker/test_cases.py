@@ -67,3 +67,14 @@ def test_a_parameter_of_a_policy_alone_is_sampled_as_a_probability(reward):
 def test_a_choice_is_judged_beside_a_parameter_pi():
     report = sb.check(game("pi").with_values(pi=3), "π*(in) = stay\nπ*(in) = quit\nπ(in) = 36")
     assert [line.verdict for line in report.lines] == ["correct", "wrong", "correct"]
+
+
+@pytest.mark.parametrize("horizon", [None, 1])
+def test_with_two_parameters_a_narrow_region_is_not_missed(horizon):
+    # `middle` is best only where x + y lies between 0.123456 and 0.123457.
+    lead = "(1000000*(x + y) - 123456)"
+    rewards = {"low": "0", "middle": lead, "high": f"2*{lead} - 1"}
+    moves = {action: {"to": "end", "reward": reward} for action, reward in rewards.items()}
+    mdp = sb.MDP({"here": moves}, discount=1, terminal=["end"], horizon=horizon)
+    assert sb.check(mdp, f"V*(here) = {lead}").ok
+    assert not sb.check(mdp, f"V*(here) = 3{lead}").ok

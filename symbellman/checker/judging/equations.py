@@ -25,6 +25,8 @@ class Equation(NamedTuple):
     """It is wrong, or rests on a line that is."""
     slopes: dict[Ref, Rational] | None = None
     """Those found so far, if it is linear."""
+    chooses: bool = False
+    """It holds a maximum, so it settles its first quantity and not the others."""
 
 
 class _Row(NamedTuple):

@@ -87,6 +87,7 @@ class Givens:
     def close(self, ref: Ref, value: Value) -> None:
         self.closed[ref] = value
         self.finished.add(ref)
+        self.equations = [e for e in self.equations if not (e.chooses and e.refs[0] == ref)]
         self._solved.clear()
 
     def forget(self, ref: Ref) -> None:

@@ -46,8 +46,9 @@ class _Search:
         self.positive = list({*sides, *leads})
 
     def is_inside(self, point: Point) -> bool:
-        allowed = all(condition.holds_at(point) for condition in self.space.domain.conditions)
-        return allowed and all(sign_at(value, point) > 0 for value in self.positive)
+        return all(sign_at(value, point) > 0 for value in self.positive) and self.space.allows(
+            point
+        )
 
     def outwards(self, point: Point) -> Iterator[Point]:
         """Towards each end of each range, as far as the piece goes."""

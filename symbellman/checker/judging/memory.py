@@ -7,7 +7,7 @@ from symbellman.checker.judging.equations import Equation, is_linear
 from symbellman.checker.judging.figures import Trust, bare, key_of, numbers_in, size_of
 from symbellman.checker.judging.givens import is_parameter
 from symbellman.checker.judging.links import Side, Work, own_names
-from symbellman.checker.references import OWN, Ref, calls, is_whole
+from symbellman.checker.references import OWN, Ref, calls, chooses, is_whole
 from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.meaning import exactly
 from symbellman.checker.values.relations import EQUALITIES
@@ -22,7 +22,13 @@ def _equation(work: Work, left: Side, right: Side, tainted: bool) -> Equation:
     refs = list(dict.fromkeys(left.refs + right.refs))
     linear = all(not side.refs or is_linear(side.expr) for side in (left, right))
     slopes: dict[Ref, Rational] | None = {} if linear else None
-    return Equation(lambda at: work.value(left, at) - work.value(right, at), refs, tainted, slopes)
+    return Equation(
+        lambda at: work.value(left, at) - work.value(right, at),
+        refs,
+        tainted,
+        slopes,
+        chooses(left.expr) or chooses(right.expr),
+    )
 
 
 def _give(work: Work, link: Link) -> None:
@@ -56,7 +62,9 @@ def _give(work: Work, link: Link) -> None:
     if link.relation == "←":
         return
     if particular and unknown and all(isinstance(value, Interval) for value in values):
-        givens.add(_equation(work, left, right, False))
+        equation = _equation(work, left, right, False)
+        if left.lone or not equation.chooses or len(set(own_names(left, right))) == 1:
+            givens.add(equation)
 
 
 def _conclude(work: Work, run: list[Link]) -> None:

@@ -18,7 +18,7 @@ from symbellman.checker.reading.cues import Cues
 from symbellman.checker.reading.readings import Reading, Term
 from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import OPTIMAL, OWN, Ref, flattened, is_list, is_whole, refs_in
-from symbellman.checker.values.model import Model
+from symbellman.checker.values.model import Model, Sample
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.verdicts import (
     CORRECT,
@@ -80,7 +80,7 @@ class Marker:
         self,
         model: Model | None,
         words: Vocabulary,
-        sample: int,
+        sample: Sample,
         counting: Counting,
         explained: set[tuple[int, int]],
     ) -> None:

@@ -87,7 +87,7 @@ class Parameters:
 
     def _exact(self, expr: Expr) -> Exact | None:
         with suppress(InputError):
-            return None if names_in(expr) else value_of(expr)
+            return None if names_in(expr) or refs_in(expr) else value_of(expr)
         return None
 
     def leave_points(self) -> None:

@@ -76,6 +76,8 @@ class Row:
     """It lies in displayed mathematics, where a leading minus is never a bullet."""
     flush: bool = False
     """It follows a line break of LaTeX, and is not indented by `&` or a space."""
+    tabbed: bool = False
+    """It opens with `&`, and is not indented further."""
     too_long: bool = False
 
     def part(self, start: int, end: int) -> Row:
@@ -265,6 +267,7 @@ def rows_of(text: str) -> Iterator[Row]:
         rows[0].heading |= bool(line.strip() and underlined and _RULE.fullmatch(following))
         # What follows a closing \\ is no row, and must not look like a blank line.
         rows[0].flush = broken and not re.match(r"\s*(?:&|\\q?quad)", line)
+        rows[0].tabbed = bool(re.match(r"\s*&(?!\s*\\q?quad)", line))
         broken = len(rows) > 1 and not rows[-1].text.strip()
         yield from (row for i, row in enumerate(rows) if not i or row.text.strip())
         start += len(line) + 1

@@ -59,7 +59,7 @@ class _Run:
         self.lexemes: list[Lexeme] = []
         self.last: Lexeme | None = None
         self.depth = self.rows = self.indent = 0
-        self.bulleted = self.relates = self.worded = self.computes = False
+        self.bulleted = self.tabbed = self.relates = self.worded = self.computes = False
 
     def add(self, lexemes: list[Lexeme], core: list[Lexeme]) -> None:
         if self.rows:
@@ -97,6 +97,14 @@ class _Run:
             return False
         if row.flush and first.kind == "MINUS" and any(x.kind == "RELATION" for x in core):
             return False
+        if (
+            row.tabbed
+            and self.tabbed
+            and self.relates
+            and first.kind == "MINUS"
+            and not core[1].gap
+        ):
+            return False  # The next equation of a system that is set flush left.
         if row.display or first.kind not in ("PLUS", "MINUS"):
             return self.relates or row.display or (self.computes and not self.worded)
         # From here on the sign may be a bullet, or belong to the first term of another equation.
@@ -147,7 +155,7 @@ def _passages(text: str, lexer: Lexer) -> Iterator[Passage]:
         elif row.too_long or row.heading or not lexemes:
             yield Break("too long" if row.too_long else "heading" if row.heading else "blank", row)
         if core:
-            run.bulleted = _without_bullet(row, lexemes)
+            run.bulleted, run.tabbed = _without_bullet(row, lexemes), row.tabbed
             if core := without_edges(lexemes):
                 run.add(lexemes, core)
     yield from pieces_of(spelt_out(run.lexemes))

@@ -180,7 +180,7 @@ def table_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
     if words.cells and (grid := _labelled_grid(rows, index, words)):
         return grid
     following = rows[index + 1].text if index + 1 < len(rows) else ""
-    if header := _ruled(row):
+    if (CELL in row.text or not row.display) and (header := _ruled(row)):
         framed = row.text.lstrip().startswith(("|", "│")) and row.text.rstrip().endswith(("|", "│"))
         if CELL in row.text or framed or _RULE.fullmatch(following) or "=" not in following:
             return _body(rows, index, header, True)

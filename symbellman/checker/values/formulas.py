@@ -44,6 +44,9 @@ class Space:
         self._truths: dict[tuple[Exact, ...], Truth] = {}
         self._solved: dict[Any, Mapping[str, Total]] = {}
 
+    def allows(self, point: Point) -> bool:
+        return all(condition.holds_at(point) for condition in self.domain.conditions)
+
     def truth_at(self, point: Point) -> Truth:
         key = tuple(point[name] for name in self.names)
         if key not in self._truths:
