@@ -25,7 +25,7 @@ from symbellman.files import read_text
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP, PolicyLike
 
-WORK_LENGTH = Limit("WORK_LENGTH", 20_000_000, "characters")
+WORK_LENGTH = Limit("WORK_LENGTH", 5_000_000, "characters")
 
 
 def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:

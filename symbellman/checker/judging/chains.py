@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from symbellman.checker.judging.figures import Trust, key_of, numbers_in
@@ -12,7 +13,7 @@ from symbellman.checker.judging.identities import counterexample
 from symbellman.checker.judging.links import Match, Side, Work, own_names
 from symbellman.checker.judging.options import false_action, false_option
 from symbellman.checker.reading.readings import Fault, Reading, Term
-from symbellman.checker.references import OWN, chooses
+from symbellman.checker.references import OWN, Ref, chooses
 from symbellman.checker.values.intervals import Interval, OutOfRangeError
 from symbellman.checker.values.relations import EQUALITIES, relates
 from symbellman.checker.values.totals import UnknownError, Value
@@ -38,6 +39,10 @@ class Outcome:
     work: Work
     links: list[Link] = field(default_factory=list)
     fault: Fault | None = None
+
+    @cached_property
+    def refs(self) -> list[Ref]:
+        return self.reading.refs
 
     @property
     def verdict(self) -> str | None:
@@ -90,7 +95,7 @@ def _judged(
     def confirmed(one: Side, first: bool) -> Match:
         found = work.match(one, relation, right, first, actual)
         if found.holds and work.place:
-            point = counterexample(work, outcome.reading.refs, found, relation, first)
+            point = counterexample(work, outcome.refs, found, relation, first)
             return found._replace(holds=False, exact=False, fails_at=point) if point else found
         return found
 

@@ -158,7 +158,7 @@ class Marker:
     def record(self, trial: Trial) -> None:
         outcome, setting, typed = trial
         terms, work = outcome.reading.terms, outcome.work
-        refs = outcome.reading.refs
+        refs = outcome.refs
         if (outcome.verdict == WRONG and setting and setting.policy and self.context) and (
             len(self.context.unnamed_policies([Ref("V", whose="π")])) > 2
         ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -67,7 +68,7 @@ class Row:
     start: int
     """Where the line starts in the whole text."""
     text: str = ""
-    places: list[int] = field(default_factory=list)
+    places: array[int] = field(default_factory=lambda: array("I"))
     """Where each character came from in the whole text, and then where the row ends."""
     heading: bool = False
     item: bool = False
@@ -101,12 +102,12 @@ class _Cleaner:
 
     def add(self, text: str, place: int) -> None:
         self.rows[-1].text += text
-        self.rows[-1].places += [place] * len(text)
+        self.rows[-1].places.extend([place] * len(text))
 
     def copy(self, line: str, start: int, end: int) -> None:
         row = self.rows[-1]
         row.text += line[start:end]
-        row.places += range(row.start + start, row.start + end)
+        row.places.extend(range(row.start + start, row.start + end))
 
     def inside(self, kinds: frozenset[str] | dict[str, str]) -> bool:
         return bool(self.environments) and self.environments[-1] in kinds

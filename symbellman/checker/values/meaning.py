@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import mul
 
-from symbellman.bellman.backup import backup
 from symbellman.checker.references import (
     ANY_ACTION,
     ANY_NEXT,
@@ -17,15 +16,14 @@ from symbellman.checker.references import (
     is_whole,
     refs_in,
 )
-from symbellman.checker.values.facts import move_of
 from symbellman.checker.values.intervals import NUMBER_DIGITS, Interval, applied, enclosed
+from symbellman.checker.values.matrices import matrix_function, whole
 from symbellman.checker.values.totals import Lookup, UnknownError, Value, best, entries_of, finite
 from symbellman.checker.values.truth import Truth
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import ONE, ZERO, Rational
-from symbellman.exact.matrices import invert
+from symbellman.exact.field import Rational
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP
 from symbellman.steps.forms import Array
@@ -49,10 +47,9 @@ from symbellman.syntax.tree import (
     walk,
 )
 
-MATRIX_SIZE = Limit("WORK_MATRIX", 60, "rows")
 SUMMED_TERMS = Limit("WORK_SUM", 20_000, "terms")
 
-_SPARE = Rational(3, 2)
+_COUNTED_TERMS = 1_000
 
 Digits = Callable[[Number], Interval]
 Steady = dict[int, tuple[Expr, Value]]
@@ -61,12 +58,6 @@ Steady = dict[int, tuple[Expr, Value]]
 
 def exactly(number: Number) -> Interval:
     return Interval(Rational(*number.ratio))
-
-
-def _product(left: Array, right: Array) -> Array:
-    """Unlike `*`, this keeps an entry whose middle is zero."""
-    columns = list(zip(*right.rows, strict=True))
-    return Array([sum(map(mul, row, column)) for column in columns] for row in left.rows)
 
 
 def terms_over(mdp: MDP, index: str, body: Expr) -> tuple[Expr, ...]:
@@ -126,7 +117,7 @@ class Meaning(Evaluator):
             return reduce(self.add, map(self, expr.terms))
         if type(expr) is Ref:
             self.reads += 1
-            return self.quantity(expr)
+            return whole(self.model, expr, self.lookup) if is_whole(expr) else self.lookup(expr)
         return self(expr.inner) if type(expr) is Group else super().__call__(expr)
 
     @property
@@ -142,29 +133,6 @@ class Meaning(Evaluator):
 
     def name(self, text: str) -> Interval:
         return self.model.parameter(text)
-
-    def quantity(self, ref: Ref) -> Value:
-        if not is_whole(ref):
-            return self.lookup(ref)
-        truth = self.model
-        states = truth.listed(ref)
-        if ref.letter in ("V", "T") and states:
-            return Array([self.lookup(ref.at(state))] for state in states)
-        MATRIX_SIZE.check(len(states), "the model's matrix")
-        if ref.letter not in ("I", "P", "r") or not states:
-            raise UnknownError
-        if ref.letter == "I":
-            return Array.identity(len(states)).map(enclosed)
-        moves = {s: move_of(truth.mdp, truth.policy(ref.whose), s, None) for s in truth.order}
-        if ref.letter == "P":
-            rows = (moves[s].successors if s in moves else {s: ONE} for s in states)
-            return Array([enclosed(row.get(t, ZERO)) for t in states] for row in rows)
-        held = dict.fromkeys(truth.mdp.states, ZERO)
-        held.update({} if ref.names else truth.dynamics.terminal)
-        discount = truth.dynamics.discount
-        return Array(
-            [enclosed(backup(moves[s], discount, held) if s in moves else ZERO)] for s in states
-        )
 
     def add(self, left: Value, right: Value) -> Value:
         if (type(left) is Array) != (type(right) is Array):
@@ -196,31 +164,7 @@ class Meaning(Evaluator):
             return base**exponent
         if exponent.mid != -1:
             raise UnknownError
-        return self._matrix("inv", base)
-
-    def _matrix(self, function: str, matrix: Value) -> Value:
-        if not isinstance(matrix, Array) or len(matrix.rows) != len(matrix.rows[0]):
-            raise UnknownError
-        MATRIX_SIZE.check(len(matrix.rows), "the matrix")
-        if not all(isinstance(entry, Interval) for entry in entries_of(matrix)):
-            raise UnknownError
-        middle = matrix.map(lambda entry: enclosed(entry).mid)
-        determinant, rows = invert(middle.rows)
-        if rows is None:
-            if function != "det":
-                raise UnknownError
-            return enclosed(determinant)
-        # The slack of the entries is carried to first order, with half as much again to spare.
-        inverse = Array(rows).map(enclosed)
-        slack = Array(
-            [(enclosed(x) - enclosed(x).mid) * _SPARE for x in row] for row in matrix.rows
-        )
-        scale = enclosed(determinant)
-        if not all(entry.is_exact for entry in slack.entries()):
-            change = _product(inverse, slack)
-            scale *= 1 + sum(row[index] for index, row in enumerate(change.rows))
-            inverse += -_product(change, inverse)
-        return scale if function == "det" else inverse * (scale if function == "adj" else 1)
+        return matrix_function("inv", base)
 
     def call(self, function: str, args: tuple[Expr, ...]) -> Value:
         if function in ("oo", "nan"):
@@ -234,7 +178,7 @@ class Meaning(Evaluator):
         if function == "tuple":
             return self._array([entries_of(value) for value in values])
         if function in ("det", "adj", "inv"):
-            return self._matrix(function, values[0])
+            return matrix_function(function, values[0])
         entries = [entry for value in values for entry in entries_of(value)]
         if function in ("max", "min"):
             return best(entries, 1 if function == "max" else -1)
@@ -271,8 +215,9 @@ class Meaning(Evaluator):
                 return best(terms, 1 if operator == "max" else -1)
             case BigOperator("sum", (counter,), body, Number(first), Number(last)):
                 counts = range(int(first), int(last) + 1)
-                self._count_terms(len(counts))
-                return reduce(self.add, (self._term(body, counter, k) for k in counts))
+                if len(counts) <= _COUNTED_TERMS:
+                    self._count_terms(len(counts))
+                    return reduce(self.add, (self._term(body, counter, k) for k in counts))
             case BigOperator("sum", (counter,), body, Number(first)):
                 ratio = self._ratio(body, counter)
                 if abs(ratio.mid) < 1:
