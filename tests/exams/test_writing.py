@@ -37,6 +37,7 @@ def files_in(path):
 
 def test_several_processes_write_the_same_bytes_as_one(tmp_path, monkeypatch):
     exam = loads_exam(EVERY_KIND.read_text(encoding="utf-8") + REPEATING)
+    monkeypatch.setattr(parallel, "_QUEUED_EACH", 1)  # So that this process takes a share too.
     for processes in (1, 2):
         monkeypatch.setattr(parallel, "_processes", lambda *_, n=processes: n)
         write_exam(exam, tmp_path / str(processes), 4, 3, formats="tex,moodle")

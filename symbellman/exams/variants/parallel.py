@@ -25,6 +25,8 @@ _Draws = list[tuple[int, Chance, bool]]
 
 _SECONDS_EACH = 1.0
 """Less work than this does not repay starting a process."""
+_QUICK_SECONDS = 0.5
+_QUEUED_EACH = 6
 _MOST_PROCESSES = 16
 _IDLE_SECONDS = 20
 """Then a process ends, so that none is left for ever if its parent is killed."""
@@ -51,8 +53,11 @@ def for_each(
     for done, variant in enumerate(variants, 1):
         began = time.perf_counter()
         yield _done(job, variant)
-        if done == 2 and (processes := _processes(time.perf_counter() - began, count - 2)) > 1:
-            yield from _in_parallel(start, variant.exam, variants, processes)
+        seconds = time.perf_counter() - began
+        if done == 2 and (processes := _processes(seconds, count - 2)) > 1:
+            # With slow jobs it draws ahead instead, so that a shortage of variants shows early.
+            own = job if seconds < _QUICK_SECONDS else None
+            yield from _in_parallel(start, own, variant.exam, variants, processes)
 
 
 def _done(job: Callable[[Variant], T], variant: Variant) -> T:
@@ -73,20 +78,30 @@ def _processes(seconds: float, jobs: int) -> int:
 
 
 def _in_parallel(
-    start: Starter[T], exam: Exam, variants: Iterator[Variant], processes: int
+    start: Starter[T],
+    own: Callable[[Variant], T] | None,
+    exam: Exam,
+    variants: Iterator[Variant],
+    processes: int,
 ) -> Iterator[T]:
-    """This process goes on drawing while the others write."""
+    """This process draws. While the others are busy it does its `own` jobs, already half worked."""
+    from concurrent.futures import Future
+
     # Unlike the standard pool, it needs neither fork nor a guard in the caller's script.
     from loky import ProcessPoolExecutor
 
-    pending: deque[Any] = deque()
+    others, pending = processes - bool(own), deque[Future[T]]()
     starting = {"initializer": _begin, "initargs": (start, exam)}
-    with ProcessPoolExecutor(processes, timeout=_IDLE_SECONDS, **starting) as pool:
+    with ProcessPoolExecutor(others, timeout=_IDLE_SECONDS, **starting) as pool:
         try:
             for variant in variants:
-                draws = [(p.candidate.index, p.chance, p.repeat) for p in variant.questions]
-                pending.append(pool.submit(_work, variant.number, draws))
-                variant.forget()
+                if own and sum(not each.done() for each in pending) >= _QUEUED_EACH * others:
+                    pending.append(Future())
+                    pending[-1].set_result(_done(own, variant))
+                else:
+                    draws = [(p.candidate.index, p.chance, p.repeat) for p in variant.questions]
+                    pending.append(pool.submit(_work, variant.number, draws))
+                    variant.forget()
                 while pending and pending[0].done():
                     yield pending.popleft().result()
             while pending:
