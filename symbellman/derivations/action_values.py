@@ -26,8 +26,8 @@ from symbellman.render.blocks import (
     say,
 )
 from symbellman.steps.algebra import Algebra
+from symbellman.steps.general_formulas import Folding
 from symbellman.steps.records import Step
-from symbellman.steps.unfolding import Unfolding
 from symbellman.syntax.notation import ACTION, ADVANTAGE, NEXT_ACTION, NEXT_STATE, STATE, Q, V
 from symbellman.syntax.tree import Label, Quantity
 
@@ -139,9 +139,9 @@ def action_values_section(solved: Solved) -> Section:
     work = solved.work
     mdp, pair = work.mdp, Q(STATE, ACTION)
     definition = work.step(pair, over_outcomes(mdp, V(NEXT_STATE)), by=Algebra((pair,)))
-    average = work.step(V(STATE), over_policy(mdp, pair), by=Unfolding())
+    average = work.step(V(STATE), over_policy(mdp, pair), by=Folding())
     ahead = over_policy(mdp, Q(NEXT_STATE, NEXT_ACTION), NEXT_STATE, NEXT_ACTION)
-    recursion = work.step(pair, over_outcomes(mdp, ahead), by=Unfolding((pair,)))
+    recursion = work.step(pair, over_outcomes(mdp, ahead), by=Folding((pair,)))
     blocks: list[Block] = [
         paragraph(say("action_values.meaning")),
         Display([definition, average]),

@@ -13,7 +13,6 @@ from symbellman.derivations.abridging import (
 from symbellman.derivations.conventions import discount_sentence, terminal_sentence
 from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.sampled_steps import SampledSteps
-from symbellman.derivations.sampled_steps import estimate_of as estimate_of
 from symbellman.derivations.working import Options
 from symbellman.render.blocks import (
     Block,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from symbellman.bellman import written
@@ -48,8 +49,13 @@ class Options:
     def __post_init__(self) -> None:
         if self.detail not in DETAILS:
             raise InputError(f"detail must be one of {', '.join(DETAILS)}.")
-        if not 0 <= self.digits <= 40 or not 50 <= self.precision <= 10_000:
-            raise InputError("digits must be from 0 to 40, and precision from 50 to 10,000.")
+        for name, least, most in (("digits", 0, 40), ("precision", 50, 10_000)):
+            if (
+                not isinstance(given := getattr(self, name), Integral)
+                or not least <= int(given) <= most
+            ):
+                raise InputError(f"{name} must be a whole number from {least} to {most:,}.")
+            object.__setattr__(self, name, int(given))
 
 
 class Fact(NamedTuple):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from symbellman.exact.field import ZERO, Exact, Rational
+from symbellman.exact.field import ZERO, Exact, Rational, denominator, factored
 from symbellman.model.dynamics import Move, Policy
 from symbellman.steps.forms import Array, Extreme, Facts, Linear, Scalar, total, unknown
 from symbellman.steps.records import Scope, UnprovedError, require
@@ -80,11 +80,11 @@ class Backups:
         if all(isinstance(option, Rational) for option in options):
             return (max if function == "max" else min)(options)
         sense = 1 if function == "max" else -1
-        # Only options in the same unknowns can be compared.
+        # Only options with the same weights on the unknowns can be compared.
         alike: dict[Any, list[Any]] = {}
         for option in map(self.facts.reduce, options):
             require(isinstance(option, Scalar), "only finite values can be compared")
-            shape = frozenset(option.weights) if isinstance(option, Linear) else None
+            shape = frozenset(option.weights.items()) if isinstance(option, Linear) else None
             rivals = alike.setdefault(shape, [])
             if not any(self.at_least(*(other, option)[::sense]) for other in rivals):
                 rivals[:] = [r for r in rivals if not self.at_least(*(option, r)[::sense])]
@@ -97,6 +97,11 @@ class Backups:
             return bool(left >= right)  # Subtracting long fractions would cost a gcd.
         gap = left - right
         return isinstance(gap, Exact) and -1 not in self.domain.signs(gap)
+
+    def is_finite(self, values: Iterable[Exact]) -> bool:
+        """Whether no denominator is 0 anywhere in the domain."""
+        bottoms = set(map(denominator, values))
+        return not any(0 in self.domain.signs(f) for each in bottoms for f, _ in factored(each)[1])
 
     def matrix_part(self, letter: str, symbol: Expr | None) -> Array:
         """P or r, over the states that are not terminal."""

@@ -57,6 +57,7 @@ class Guarantee:
         if self.times is not None:
             require(backups.dynamics.discount == 1, "times are for models with no discount")
             require(not any(self.times[s] for s in backups.dynamics.terminal), "an end takes time")
+            require(backups.is_finite(self.times.values()), "the process may never end")
             for state in backups.dynamics.moves:
                 self._prove_time(backups, state, self.times)
         return True

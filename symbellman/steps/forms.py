@@ -18,16 +18,9 @@ class Linear:
         self.weights, self.constant = weights, constant
 
     def __add__(self, other: Scalar) -> Scalar:
-        if not isinstance(other, Linear):
-            return Linear(self.weights, self.constant + other)
-        weights = dict(self.weights)
-        for unknown, weight in other.weights.items():
-            if unknown not in weights:
-                weights[unknown] = weight
-            elif total := weights.pop(unknown) + weight:
-                weights[unknown] = total
-        constant = self.constant + other.constant
-        return Linear(weights, constant) if weights else constant
+        if isinstance(other, Linear):
+            return _sum_of([self, other])
+        return Linear(self.weights, self.constant + other)
 
     def __mul__(self, factor: Exact | int) -> Scalar:
         require(isinstance(factor, Exact | int), "it multiplies unknowns")
@@ -55,7 +48,7 @@ class Linear:
         return self.weights == other.weights and self.constant == other.constant
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.weights))
+        return hash((frozenset(self.weights.items()), self.constant))
 
 
 Scalar: TypeAlias = Exact | Linear
@@ -73,8 +66,23 @@ def unknown(key: Hashable) -> Linear:
 
 
 def total(terms: Iterable[Any]) -> Any:
-    rest = iter(terms)
-    return sum(rest, next(rest, ZERO))
+    first, *rest = list(terms) or [ZERO]
+    if not rest or not (forms := [term for term in rest if type(term) is Linear]):
+        return sum(rest, first)
+    return sum((term for term in rest if type(term) is not Linear), first + _sum_of(forms))
+
+
+def _sum_of(forms: list[Linear]) -> Scalar:
+    """All at once, since adding one at a time would copy the weights so far each time."""
+    weights, constant = dict(forms[0].weights), forms[0].constant
+    for form in forms[1:]:
+        constant += form.constant
+        for key, weight in form.weights.items():
+            if key not in weights:
+                weights[key] = weight
+            elif summed := weights.pop(key) + weight:
+                weights[key] = summed
+    return Linear(weights, constant) if weights else constant
 
 
 class Array:

@@ -12,7 +12,7 @@ from symbellman.exact import linear
 from symbellman.exact.algebraic import distinct, sign_near, zeros_and_poles
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
+from symbellman.exact.field import ONE, ZERO, Exact, parameters_of
 from symbellman.exact.graphs import components, reaching
 from symbellman.exact.spans import End, Span
 from symbellman.model.dynamics import Move
@@ -116,9 +116,7 @@ class Loops(Backups):
             return
         inner = {s: {t: p for t, p in m.successors.items() if t in rows} for s, m in rows.items()}
         times = linear.solve(inner, dict.fromkeys(rows, ONE))
-        for bottom in set(map(denominator, times.values())):
-            finite = all(self._is_never_zero(factor) for factor, _ in factored(bottom)[1])
-            require(finite, "the process may never end")
+        require(self.is_finite(times.values()), "the process may never end")
 
     def prove_no_policy_does_better(self, potential: Mapping[str, Exact]) -> None:
         """No action beats V, and circling for ever on actions that tie with it gains nothing."""

@@ -14,7 +14,16 @@ from symbellman.steps.forms import Array, Facts, total, unknown
 from symbellman.steps.records import Scope, UnprovedError, require
 from symbellman.steps.sweep_index import ANY_SWEEP, SweepIndex, sweep_named
 from symbellman.syntax.notation import ACTION, NEXT_ACTION, NEXT_STATE, STATE, chance_of
-from symbellman.syntax.tree import BigOperator, Expr, Label, Matrix, Product, Quantity, children
+from symbellman.syntax.tree import (
+    BigOperator,
+    Expr,
+    Label,
+    Matrix,
+    Product,
+    Quantity,
+    Sum,
+    children,
+)
 
 _INDICES = {index.letter for index in (STATE, ACTION, NEXT_STATE, NEXT_ACTION)}
 _CHANCES = [chance_of("p", (NEXT_STATE,), now) for now in ((STATE, ACTION), (STATE,))]
@@ -63,7 +72,9 @@ class Meaning(Backups, Evaluator):
         return name
 
     def __call__(self, expr: Expr) -> Any:
-        return self.quantity(expr) if type(expr) is Quantity else super().__call__(expr)
+        if type(expr) is Quantity:
+            return self.quantity(expr)
+        return total(map(self, expr.terms)) if type(expr) is Sum else super().__call__(expr)
 
     def other(self, expr: Expr) -> Any:
         match expr:

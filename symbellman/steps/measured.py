@@ -25,11 +25,13 @@ class MeasuredMeaning(CertifiedMeaning):
     def __init__(self, scope: Scope, rule: Measured) -> None:
         super().__init__(scope, rule.certificates)
         self.rule = rule
-        parts: list[Trace | Guarantee | None] = [rule.trace, rule.guarantee]
-        for part in filter(None, parts):
-            check_same_values(part.scope, scope)
-            check_sweeps(part.scope, scope)
-            require(part.proved, "the sweeps or their guarantee fail")
+        if rule.trace is not None:
+            self._rely_on(rule.trace)
+
+    def _rely_on(self, part: Trace | Guarantee) -> None:
+        check_same_values(part.scope, self.scope)
+        check_sweeps(part.scope, self.scope)
+        require(part.proved, "what it rests on fails")
 
     def value_in(self, symbol: Expr | None, sweep: SweepIndex | None, state: str) -> Any:
         if sweep is None or sweep.general or self.rule.trace is None or self.whose(symbol):
@@ -55,6 +57,7 @@ class MeasuredMeaning(CertifiedMeaning):
     def _time(self, quantity: Quantity) -> Any:
         if self.rule.guarantee is None or (times := self.rule.guarantee.times) is None:
             raise UnprovedError("the times to the end are not known")
+        self._rely_on(self.rule.guarantee)
         if quantity.args:
             return times[self.named(quantity.args[0])]
         return self.extreme("max", [time for time in times.values() if time] or [ONE])

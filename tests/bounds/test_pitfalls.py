@@ -113,6 +113,20 @@ def test_at_discount_1_the_time_to_the_end_gives_the_bound():
     assert sb.bounds(sb.MDP(moves, discount=1, terminal=["end"])).error_bound == 100
 
 
+@pytest.mark.parametrize("other", [{"to": "end", "reward": -5}, {"to": "s", "reward": -1}])
+@pytest.mark.parametrize("prize", [0, 1])
+def test_a_bound_by_time_holds_only_where_the_process_is_sure_to_end(other, prize):
+    # At x = 0 the candidate 1 has no residual, and yet the optimum is 0.
+    moves = {"s": {"try": {"to": {"end": "x", "s": "1-x"}}, "other": other}}
+    mdp = sb.MDP(moves, discount=1, terminal={"end": prize})
+    found = sb.bounds(mdp, initial=1)
+    allows_zero = sympy.And(*found.conditions).subs("x", 0)
+    assert found.error_bound == oo or not allows_zero
+    assert ("0 < x ≤ 1" in text_of(found)) != (found.error_bound == oo)
+    if not prize and other["to"] == "end":
+        assert "This section assumes 0 < x ≤ 1" in " ".join(str(sb.derive(mdp)).split())
+
+
 @pytest.mark.parametrize(("leaving", "bound"), [(-1, oo), (1, 2)])
 def test_a_residual_of_zero_proves_nothing_where_one_can_wait_for_ever(leaving, bound):
     moves = {"s": {"wait": {"to": "s"}, "leave": {"to": "end", "reward": leaving}}}

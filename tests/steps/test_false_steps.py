@@ -16,19 +16,23 @@ from symbellman.steps.calculus import Expanded
 from symbellman.steps.certificates import Certificate
 from symbellman.steps.distances import Distances
 from symbellman.steps.estimates import FIRST, SECOND, norm
+from symbellman.steps.general_formulas import Folding
 from symbellman.steps.planted import Planted
 from symbellman.steps.rates import SPECTRAL_RADIUS, Spectral
 from symbellman.steps.records import Scope, Step, UnprovedError
 from symbellman.steps.returns import Returns
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.notation import (
+    ACTION,
     DISCOUNT,
     NEXT_STATE,
     POLICY,
     STAR,
+    STATE,
     SWEEP,
     TIME,
     V_STAR,
+    Q,
     V,
     chance_of,
 )
@@ -165,9 +169,24 @@ def test_the_action_in_brackets_belongs_to_the_same_state():
     assert not holds(replace(found.value("s1"), remark=found.greedy("s2", ["fast"])))
 
 
+@pytest.mark.parametrize("policy", [None, "fast", "uniform"])
+def test_only_the_right_combination_of_action_values_is_the_value(policy):
+    pair = Q(STATE, ACTION)
+    forms = {
+        "best": BigOperator("max", (ACTION,), pair),
+        "worst": BigOperator("min", (ACTION,), pair),
+        "sum": BigOperator("sum", (ACTION,), pair),
+        "average": BigOperator("sum", (ACTION,), chance_of("pi", (ACTION,), (STATE,)) * pair),
+    }
+    steps = {n: claim(CHAIN, V(STATE), f, by=Folding(), policy=policy) for n, f in forms.items()}
+    assert [name for name, step in steps.items() if holds(step)] == [
+        "average" if policy else "best"
+    ]
+
+
 def test_a_minimum_over_next_states_counts_those_that_cannot_follow():
     mdp = sb.MDP({"a": {"to": "b"}, "b": {"to": "a"}}, discount="1/2")
-    least = BigOperator("min", (NEXT_STATE,), chance_of("p", (NEXT_STATE,), (Quantity("s"),)))
+    least = BigOperator("min", (NEXT_STATE,), chance_of("p", (NEXT_STATE,), (STATE,)))
     assert holds(claim(mdp, least, ZERO)) and not holds(claim(mdp, least, ONE))
 
 

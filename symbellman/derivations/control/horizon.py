@@ -14,8 +14,8 @@ from symbellman.derivations.formulas import over_best, over_outcomes, over_polic
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
+from symbellman.steps.general_formulas import SweepRule
 from symbellman.steps.records import Step
-from symbellman.steps.unfolding import SweepRule
 from symbellman.syntax.notation import NEXT_STATE, POLICY, STATE, SWEEP, V, subscripted
 from symbellman.syntax.tree import ONE
 

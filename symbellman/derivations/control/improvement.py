@@ -146,7 +146,7 @@ class Rounds:
         )
 
     def summary(self) -> list[Block]:
-        state = (self.mdp.layout and self.mdp.layout.start) or next(iter(self.mdp.transitions))
+        state = self.mdp.start
         rows: list[list[Inline]] = []
         for index, step in enumerate(self.rounds):
             solved = self.solved[index]

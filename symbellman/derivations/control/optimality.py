@@ -21,8 +21,8 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact
 from symbellman.render.blocks import Block, Display, Section, Substeps, paragraph, say
 from symbellman.steps.algebra import Algebra
+from symbellman.steps.general_formulas import Folding
 from symbellman.steps.records import Step
-from symbellman.steps.unfolding import Unfolding
 from symbellman.syntax.notation import ACTION, NEXT_ACTION, NEXT_STATE, STATE
 
 _ALL_EQUATIONS = {"brief": 4, "normal": 7, "full": 30}
@@ -34,8 +34,8 @@ def optimality_sections(work: Working) -> list[Section]:
     general = over_best(mdp, over_outcomes(mdp, work.letter(NEXT_STATE)))
     ahead = over_best(mdp, work.q(NEXT_STATE, NEXT_ACTION), NEXT_ACTION)
     in_q = [
-        work.step(pair, over_outcomes(mdp, ahead), by=Unfolding((pair,))),
-        work.step(value, over_best(mdp, pair), by=Unfolding()),
+        work.step(pair, over_outcomes(mdp, ahead), by=Folding((pair,))),
+        work.step(value, over_best(mdp, pair), by=Folding()),
     ]
     costs = mdp.objective == "min"
     theory: list[Block] = [

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from symbellman.bellman.convergence.diagnosis import Cause
 from symbellman.bellman.convergence.error_bounds import ErrorBounds
+from symbellman.bellman.convergence.iteration import Scheme
 from symbellman.bellman.convergence.norms import Size, size_as_json, size_as_sympy
 from symbellman.bellman.convergence.runs import scheme_of, stated_terminals, tolerance_of
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
+from symbellman.derivations.convergence.ending import sure_to_end
 from symbellman.derivations.documented import Documented
 from symbellman.exact.extended import Divergent
 from symbellman.exact.numbers import rounded
@@ -185,6 +187,13 @@ class Bounds(Documented):
         return f"Bounds(residual={residual}, error_bound={bound})"
 
 
+def _where_it_ends(scheme: Scheme) -> Scheme:
+    if solution := scheme.solution:
+        scheme = replace(scheme, solved=solution, within=solution.domain)
+    own = ErrorBounds(scheme).through_policy
+    return sure_to_end(scheme, (own.scheme if own else scheme).contraction.times)
+
+
 def bounds(
     mdp: MDP, policy: PolicyLike | None = None, *, initial: Any = None, tolerance: Any = None
 ) -> Bounds:
@@ -193,8 +202,7 @@ def bounds(
     `initial` is one value for all states (default 0), a mapping, or a list or array.
     """
     scheme = scheme_of(mdp, policy, initial)
-    if scheme.parameters and not scheme.contraction.discounted and scheme.solution:
-        # At discount 1, the process may only be sure to end in part of the domain.
-        scheme = replace(scheme, solved=scheme.solution, within=scheme.solution.domain)
+    if scheme.parameters and not scheme.contraction.discounted:
+        scheme = _where_it_ends(scheme)
     allowed = None if tolerance is None else tolerance_of(mdp, tolerance, "the tolerance")
     return Bounds(ErrorBounds(scheme, allowed, stated_terminals(mdp, initial)), mdp.horizon)

@@ -9,10 +9,12 @@ from symbellman.derivations.abridging import (
     fits,
     listed,
 )
+from symbellman.derivations.convergence.ending import sure_to_end
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_policy
 from symbellman.derivations.solved import Solved
+from symbellman.derivations.value_tables import led_by
 from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.model.dynamics import Move
@@ -39,8 +41,12 @@ _GENERAL_LINE_UP_TO = 400
 
 
 def contraction_section(solved: Solved) -> Section:
-    swept = Swept(Iteration.of(Scheme.towards(solved.solution)), solved.work.options, solved)
-    blocks = [] if swept.scheme.endless else [*convergence_blocks(swept), *_from_zero(swept)]
+    whole = Scheme.towards(solved.solution)
+    scheme = whole if whole.endless else sure_to_end(whole, whole.contraction.times)
+    swept = Swept(Iteration.of(scheme), solved.work.options, solved)
+    blocks = [] if scheme.endless else [*convergence_blocks(swept), *_from_zero(swept)]
+    if scheme is not whole:
+        blocks = led_by([say("contraction.assuming", conditions=swept.work.conditions())], blocks)
     return Section("contraction", convergence_heading(swept), blocks)
 
 

@@ -35,7 +35,7 @@ class IterationTable(Iteration, Documented):
         from symbellman.derivations.convergence.swept import Swept
         from symbellman.derivations.working import Options
 
-        chosen = None if rows is None else sorted(set(rows))
+        chosen = None if rows is None else sorted({whole_number(k, ("rows",)) for k in rows})
         if chosen is not None and not (chosen and 0 <= chosen[0] <= chosen[-1] <= self.count):
             raise InputError(f"the rows must be sweeps from 0 to {self.count}.")
         return iteration_document(Swept.of(self, Options(**options)), chosen, self.horizon)

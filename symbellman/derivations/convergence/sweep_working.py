@@ -18,8 +18,8 @@ from symbellman.derivations.formulas import over_best, over_outcomes, over_polic
 from symbellman.derivations.working import Known
 from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, paragraph, say
+from symbellman.steps.general_formulas import SweepRule
 from symbellman.steps.records import Step
-from symbellman.steps.unfolding import SweepRule
 from symbellman.syntax.notation import ACTION, NEXT_STATE, STATE, SWEEP, Q, V
 from symbellman.syntax.tree import ONE, Expr, Label
 
