@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
+from math import inf
 from os import PathLike
 from typing import Any
 
@@ -37,10 +38,12 @@ def _by_line(findings: list[Finding], starts: list[int]) -> ByLine:
             here = finding
             if number > first and finding.verdict == WRONG:
                 here = finding._replace(verdict=FOLLOWS, reason=None, slips=())
-            if number not in found or severity(here) > severity(found[number]):
-                found[number] = here
-            elif here.by_cases:
-                found[number] = found[number]._replace(by_cases=True)
+            both = (found.get(number, here), here)
+            found[number] = max(both, key=severity)
+            if resting := [each.sweep for each in both if each.by_cases]:
+                # The regions of the latest sweep are the finest.
+                latest = max(resting, key=lambda sweep: inf if sweep is None else sweep)
+                found[number] = found[number]._replace(by_cases=True, sweep=latest)
     return found
 
 

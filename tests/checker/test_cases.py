@@ -78,3 +78,12 @@ def test_with_two_parameters_a_narrow_region_is_not_missed(horizon):
     mdp = sb.MDP({"here": moves}, discount=1, terminal=["end"], horizon=horizon)
     assert sb.check(mdp, f"V*(here) = {lead}").ok
     assert not sb.check(mdp, f"V*(here) = 3{lead}").ok
+
+
+def test_a_line_about_two_stages_is_tried_in_the_regions_of_the_later():
+    # With one step left `now` always wins. With two, `later` wins where x + y passes 10⁶.
+    here = {"now": {"to": "end", "reward": 1}, "later": {"to": "there"}}
+    there = {"go": {"to": "end", "reward": "(x + y)/1000000"}}
+    mdp = sb.MDP({"here": here, "there": there}, discount=1, terminal=["end"], horizon=2)
+    assert sb.check(mdp, "π_1(here) = now and π_2(here) = later").ok
+    assert not sb.check(mdp, "π_1(here) = later and π_2(here) = later").ok

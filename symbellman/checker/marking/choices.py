@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+from symbellman.checker.judging.beliefs import View
+from symbellman.checker.judging.links import Work
 from symbellman.checker.marking.marker import Marker, Trial
-from symbellman.checker.marking.policies import actions_in, judge_choice, predecessor
+from symbellman.checker.marking.policies import predecessor
 from symbellman.checker.marking.settings import Context
 from symbellman.checker.mistakes import slips_for
+from symbellman.checker.reading.actions import actions_in
 from symbellman.checker.reading.lexemes import Lexeme, text_of
 from symbellman.checker.reading.readings import Reading
 from symbellman.checker.reading.statements import Statement
@@ -51,6 +54,21 @@ def _bases(context: Context, symbol: str, greedy: bool) -> list[Basis]:
     return [(model.default, horizon)] * greedy
 
 
+def _verdict(
+    work: Work, state: str, actions: list[str], bases: list[Basis]
+) -> tuple[str, list[str]]:
+    """The verdict, and the actions that are best for the first basis."""
+    assert work.truth is not None
+    right = [work.truth.best_actions(state, basis, work.beliefs.actual) for basis in bases]
+    if any(set(actions) <= set(each) for each in right):
+        return CORRECT, right[0]
+    for basis in bases:
+        view = View(work.beliefs)
+        if set(actions) <= set(work.truth.best_actions(state, basis, view)):
+            return FOLLOWS if view.tainted else CORRECT, right[0]
+    return WRONG, right[0]
+
+
 def choose(
     marker: Marker,
     head: Ref,
@@ -83,9 +101,9 @@ def choose(
     elif bases and not restated:
         verdict = UNCHECKED
         with suppress(UnknownError, InputError):
-            verdict, right = judge_choice(marker.works[0], state, actions, bases)
+            verdict, right = _verdict(marker.works[0], state, actions, bases)
             for work in marker.works[1:] if verdict == WRONG else ():
-                if judge_choice(work, state, actions, bases)[0] != WRONG:
+                if _verdict(work, state, actions, bases)[0] != WRONG:
                     verdict = FOLLOWS if work.tainted else CORRECT
     swept = any(sweep is not None for _, sweep in bases)
     world, sweep = bases[0] if bases else (OPTIMAL, None)

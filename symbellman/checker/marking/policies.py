@@ -1,56 +1,18 @@
-"""Policies that the working defines as it goes, and the greedy choices that it claims."""
+"""The policies that the working defines as it goes."""
 
 from __future__ import annotations
 
 import re
 from contextlib import suppress
 
-from symbellman.checker.judging.beliefs import View
-from symbellman.checker.judging.links import Work
 from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import OPTIMAL
 from symbellman.checker.values.model import Model
-from symbellman.checker.values.truth import Basis
-from symbellman.checker.verdicts import CORRECT, FOLLOWS, WRONG
 from symbellman.errors import InputError
 from symbellman.syntax.tree import Expr
 
-_BRACKETED = re.compile(r"\s*[({\[](.*)[)}\]]")
-_PARTS = re.compile(r",(?![^()]*\))|;|/|\s(?:or|and)\s")
 _PAIR = re.compile(r"(“[^”]+”|[^\s,]+) (?:in|at|for) (?:state )?(“[^”]+”|\([^()]+\)|[^\s,]+)")
 _EVERYWHERE = re.compile(r"always (\S+)|(\S+) (?:everywhere|in (?:every|each|all|both)\b)")
-
-
-def actions_in(text: str, words: Vocabulary, whole: bool = False) -> list[str]:
-    """The actions that some text opens with, or with `whole` consists of."""
-    if found := words.action_named(text):
-        return [found]
-    inside = _BRACKETED.match(text)
-    text = inside[1] if inside else text
-    listed = _PARTS.split(text) if inside or whole else re.split(r"/|\sor\s", text)
-    named = [words.action_named(part) for part in listed]
-    if not (whole or inside):
-        opening = re.findall(r"“[^”]*”|[^\s,.;:()]+", listed[-1])[:4]
-        starts = (" ".join(opening[:size]) for size in range(len(opening), 0, -1))
-        named[-1] = next(filter(None, map(words.action_named, starts)), None)
-    if whole and not all(named) and re.fullmatch(r"[↑↓←→○]+", text.strip()):
-        named = list(map(words.action_named, text.strip()))
-    return [name for name in named if name] if all(named) else []
-
-
-def judge_choice(
-    work: Work, state: str, actions: list[str], bases: list[Basis]
-) -> tuple[str, list[str]]:
-    """The verdict, and the actions that are best for the first basis."""
-    assert work.truth is not None
-    right = [work.truth.best_actions(state, basis, work.beliefs.actual) for basis in bases]
-    if any(set(actions) <= set(each) for each in right):
-        return CORRECT, right[0]
-    for basis in bases:
-        view = View(work.beliefs)
-        if set(actions) <= set(work.truth.best_actions(state, basis, view)):
-            return FOLLOWS if view.tainted else CORRECT, right[0]
-    return WRONG, right[0]
 
 
 def predecessor(symbol: str) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from symbellman.checker.marking.choices import choose, judge_winner
 from symbellman.checker.marking.marker import Marker
-from symbellman.checker.marking.policies import actions_in
+from symbellman.checker.reading.actions import actions_in
 from symbellman.checker.reading.cells import caption_of, cells_of
 from symbellman.checker.reading.lexemes import Lexeme, kind_at, text_of, without_edges
 from symbellman.checker.reading.lexer import Lexer

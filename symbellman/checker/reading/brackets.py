@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 from symbellman.checker.reading.lexemes import JOINS, OPERATIONS, Lexeme
 from symbellman.checker.references import GENERAL, Ref
-from symbellman.syntax.tree import Number
+from symbellman.syntax.tree import Expr, Number
 
 _ENDS = ("ATOM", "CLOSE")
 _FENCES = {"|": "abs", "‖": "norm", "⌈": "ceil", "⌊": "floor"}
 
 
-def merged(parts: list[Lexeme], kind: str, value: object = GENERAL) -> Lexeme:
+def merged(parts: list[Lexeme], kind: str, value: Expr | str = GENERAL) -> Lexeme:
     text = "".join(
         " " * bool(part.gap) + part.text * (part.kind != "EDGE") for part in parts[:400]
     ).strip()
-    return Lexeme(kind, value, parts[0].start, parts[-1].end, parts[0].gap, text)  # type: ignore[arg-type]
+    return Lexeme(kind, value, parts[0].start, parts[-1].end, parts[0].gap, text)
 
 
 def fenced(lexemes: list[Lexeme]) -> list[Lexeme]:

@@ -63,8 +63,6 @@ _RULE = re.compile(r"\s*(?:={3,}|-{3,})\s*")
 class Row:
     """A physical line, or the part of one between LaTeX's line breaks."""
 
-    line: int
-    """Counted from 1."""
     start: int
     """Where the line starts in the whole text."""
     text: str = ""
@@ -82,7 +80,7 @@ class Row:
     too_long: bool = False
 
     def part(self, start: int, end: int) -> Row:
-        return Row(self.line, self.start, self.text[start:end], self.places[start : end + 1])
+        return Row(self.start, self.text[start:end], self.places[start : end + 1])
 
 
 class _Cleaner:
@@ -112,13 +110,13 @@ class _Cleaner:
     def inside(self, kinds: frozenset[str] | dict[str, str]) -> bool:
         return bool(self.environments) and self.environments[-1] in kinds
 
-    def open_row(self, number: int, start: int) -> None:
+    def open_row(self, start: int) -> None:
         display = self.display or self.inside(ALIGNED) or self.inside(BRACKETED)
-        self.rows.append(Row(number, start, display=display))
+        self.rows.append(Row(start, display=display))
 
-    def read(self, line: str, number: int, start: int) -> list[Row]:
+    def read(self, line: str, start: int) -> list[Row]:
         self.rows = []
-        self.open_row(number, start)
+        self.open_row(start)
         if len(line) > LINE_LENGTH.value:
             self.rows[0].too_long = not self.skipping
         elif not self.skipping and (fence := _FENCE.match(line)):
@@ -175,7 +173,7 @@ class _Cleaner:
         if mark["newline"]:
             if self.inside(BRACKETED):
                 return ";", end
-            self.open_row(self.rows[-1].line, self.rows[-1].start)
+            self.open_row(self.rows[-1].start)
             return "", end
         if mark["styled"]:
             return unicodedata.normalize("NFKC", sign), end
@@ -253,7 +251,7 @@ class _Cleaner:
         if name in ("left", "right") and line[end : end + 1] == ".":
             return "", end + 1
         if name in self.macros:
-            return _Cleaner("").read(self.macros[name], 0, 0)[0].text, end
+            return _Cleaner("").read(self.macros[name], 0)[0].text, end
         return COMMANDS.get(name, f"\\{name} "), end
 
 
@@ -262,7 +260,7 @@ def rows_of(text: str) -> Iterator[Row]:
     cleaner, start, broken = _Cleaner(text), 0, False
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
-        rows = cleaner.read(line, number, start)
+        rows = cleaner.read(line, start)
         following = lines[number] if number < len(lines) else ""
         underlined = "=" not in line or len(line) == len(following)
         rows[0].heading |= bool(line.strip() and underlined and _RULE.fullmatch(following))

@@ -29,7 +29,6 @@ class Table(NamedTuple):
     rows: list[list[Row]]
     size: int
     """How many rows of the text it takes up."""
-    source: list[Row]
 
 
 def plain(cell: Row) -> str:
@@ -121,7 +120,7 @@ def _grid_at(rows: list[Row], index: int, words: Vocabulary) -> Table | None:
             filled = any(is_figure(c) or _ARROWS.fullmatch(plain(c)) for row in found for c in row)
             if not filled:
                 return None
-            return Table([], found, count, rows[index : index + count])
+            return Table([], found, count)
     return None
 
 
@@ -164,7 +163,7 @@ def _body(rows: list[Row], index: int, header: list[Row], ruled: bool) -> Table 
             break
         body.append(cells)
         end = position + 1
-    return Table(header, body, end - index, rows[index:end]) if body else None
+    return Table(header, body, end - index) if body else None
 
 
 def _is_caption(row: Row) -> bool:
