@@ -8,12 +8,16 @@ from typing import Any
 
 from symbellman import progress
 from symbellman.bellman.backup import action_values, backup
-from symbellman.exact.coprime import Coprime, as_held
+from symbellman.exact import sizes
+from symbellman.exact.coprime import Coprime, as_held, bytes_in
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import ONE, Exact, Rational, RationalFunction
+from symbellman.exact.field import ONE, Exact, Rational, RationalFunction, parameters_of
 from symbellman.exact.numbers import UndecidedError
 from symbellman.exact.scaled import whole_multiples
+from symbellman.limits import Limit
 from symbellman.model.dynamics import Dynamics, Move
+
+COMPARED = Limit("COMPARED_MEGABYTES", 40, "megabytes")
 
 SignOf = Callable[[Exact], int]
 """Decides the sign of a value: of a number, throughout a domain, or beside a point."""
@@ -79,6 +83,8 @@ class ActionValues(Mapping[str, dict[str, Any]]):
             self._rough = {**held, **{s: (v.p << _ROUGH_BITS) // v.q for s, v in numbers.items()}}
 
     def __getitem__(self, state: str) -> dict[str, Any]:
+        if not self._rows:
+            sizes.ANSWER.check(self.megabytes, "Keeping every exact action value", sizes.ADVICE)
         if state not in self._rows:
             q, scale = self._scaled(self._dynamics.moves[state])
             self._rows[state] = q if scale == 1 else {a: x * (1 / scale) for a, x in q.items()}
@@ -89,6 +95,12 @@ class ActionValues(Mapping[str, dict[str, Any]]):
 
     def __len__(self) -> int:
         return len(self._dynamics.moves)
+
+    @property
+    def megabytes(self) -> float:
+        """Of all the backups, each of which is about as large as its state's value."""
+        moves = self._dynamics.moves
+        return bytes_in(self._held) * sum(map(len, moves.values())) / max(len(moves), 1) / 1e6
 
     def _scaled(self, moves: Mapping[str, Move[Exact]]) -> tuple[dict[str, Any], Exact]:
         """The backups times a positive scale, which spares long fractions a gcd for each sum."""
@@ -129,6 +141,9 @@ class ActionValues(Mapping[str, dict[str, Any]]):
         return {a: moves[a] for a, q in zip(moves, rough, strict=True) if abs(lead - q) < 1}
 
     def all_best(self, sign_of: SignOf) -> dict[str, list[str]]:
+        if any(map(parameters_of, self._held.values())):
+            advice = "Name a policy with --policy, give the parameter a value with --set"
+            COMPARED.check(self.megabytes, "Comparing all the actions as formulas", advice)
         found: dict[str, list[str]] = {}
         for state in self:
             progress.report("Comparing actions", len(found), len(self))

@@ -9,6 +9,8 @@ from math import lcm
 
 from flint import arb, fmpq, fmpz_mpoly
 
+from symbellman.exact.sizes import product
+
 
 def is_constant(name: str) -> bool:
     return name.endswith(")")
@@ -51,7 +53,7 @@ def normalise(
     for i, _ in roots:
         if bottom.degrees()[i] > 0:
             conjugate = bottom.compose(*gens[:i], -gens[i], *gens[i + 1 :])
-            top, bottom = reduced(top * conjugate), reduced(bottom * conjugate)
+            top, bottom = (reduced(product(part, conjugate)) for part in (top, bottom))
     if bottom.is_zero():
         return top, bottom
     common = top.gcd(bottom)

@@ -12,6 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq, fmpz
 
+from symbellman.exact import sizes
+from symbellman.exact.field import RationalFunction
+
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
@@ -69,3 +72,14 @@ class Reduced(Mapping[Key, Value]):
 def as_held(values: Mapping[Key, Any]) -> Mapping[Key, Any]:
     """For code that needs only each fraction's two parts."""
     return values.held if isinstance(values, Reduced) else values
+
+
+def bytes_in(values: Mapping[Any, Any]) -> float:
+    """The memory that the values would take if they shared nothing."""
+    total = 0.0
+    for value in as_held(values).values():
+        if isinstance(value, RationalFunction):
+            total += sizes.size_of(value.top) + sizes.size_of(value.bottom)
+        elif isinstance(value, fmpq | Coprime):
+            total += value.height_bits() / 4
+    return total

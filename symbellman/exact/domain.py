@@ -52,6 +52,7 @@ class Domain:
         self._sampled: dict[tuple[str, ...], list[dict[str, Exact]]] = {}
         self._refined: dict[Exact, Signs] = {}
         self._others: dict[str, Domain] = {}
+        self._parts: dict[tuple[Condition, ...], Domain] = {}
 
     def where(self, *conditions: Condition) -> Domain:
         return Domain((*self.conditions, *conditions), self)
@@ -80,8 +81,10 @@ class Domain:
         while size != len(reached):
             size = len(reached)
             reached.update(*(used for _, used in linked if used & reached))
-        kept = [condition for condition, used in linked if used & reached]
-        return self if len(kept) == len(self.conditions) else Domain(kept)
+        kept = tuple(condition for condition, used in linked if used & reached)
+        if len(kept) < len(self.conditions) and kept not in self._parts:
+            self._parts[kept] = Domain(kept)
+        return self._parts.get(kept, self)
 
     def is_empty(self) -> bool:
         """True only if it is proved that no point meets the conditions."""
@@ -188,7 +191,8 @@ class Domain:
                 return found
             return line_signs(value, near.conditions)
         small = len(names) <= _SAMPLED_NAMES and len(value.top) <= _SAMPLED_TERMS
-        if not small or not {-1, 1} <= found or self._takes_both_signs(value):
+        sampled = self if self._wider else near
+        if not small or not {-1, 1} <= found or sampled._takes_both_signs(value):
             return found
         # The domain lies in the closure of this open set, so long as that is not empty.
         inner = [c.value for c in near.conditions if c not in near._curved or c.relation == ">"]

@@ -39,6 +39,7 @@ from symbellman.syntax.tree import (
 
 _FACTORABLE_BITS = 128
 _SHORT_BITS = 64
+_LONG_SUM = 32
 
 
 class NeedsValueError(InputError):
@@ -73,7 +74,7 @@ class Evaluator:
             case Negation(operand):
                 return -self(operand)
             case Sum(terms):
-                return reduce(self.add, map(self, terms))
+                return self._sum(terms)
             case Product(factors):
                 return reduce(self.multiply, map(self, factors))
             case Quotient(top, bottom):
@@ -83,6 +84,12 @@ class Evaluator:
             case Call(function, args):
                 return self.call(function, args)
         return self.other(expr)
+
+    def _sum(self, terms: tuple[Expr, ...]) -> Any:
+        """A long sum goes by halves, since each addition copies all the terms so far."""
+        if (half := len(terms) // 2) < _LONG_SUM // 2:
+            return reduce(self.add, map(self, terms))
+        return self.add(self._sum(terms[:half]), self._sum(terms[half:]))
 
     def number(self, literal: Number) -> Any:
         return fmpq(*literal.ratio)

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import compress
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symbellman.exact import constants
 from symbellman.exact.sizes import product
@@ -26,6 +26,7 @@ class Ring:
         self.names = names
         self.context = fmpz_mpoly_ctx.get(("x", len(names)), "lex")
         self.one = self.context.constant(1)
+        self._rationals = fmpq_mpoly_ctx.get(("x", len(names)), "lex")
         self.has_constants = any(map(constants.is_constant, names))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -35,6 +36,10 @@ class Ring:
         if source is self:
             return polynomial
         return polynomial.project_to_context(self.context, _positions(source, self))
+
+    def over_rationals(self, polynomial: Polynomial) -> fmpq_mpoly:
+        """The form into which FLINT can put fractions."""
+        return fmpq_mpoly(polynomial, self._rationals)
 
     def pair(self, value: Exact | int) -> tuple[Polynomial, Polynomial]:
         """The numerator and denominator of a value whose generators are all in this ring."""
@@ -54,7 +59,7 @@ class Ring:
             raise ZeroDivisionError("division by zero")
         if top.is_zero():
             return fmpq(0)
-        if top.is_constant() and bottom.is_constant():
+        if len(top) == len(bottom) == 1 and top.is_constant() and bottom.is_constant():
             return fmpq(top.leading_coefficient(), bottom.leading_coefficient())
         if bottom.leading_coefficient() < 0:
             top, bottom = -top, -bottom
@@ -263,6 +268,11 @@ def substituted(value: Exact, point: Mapping[str, Exact]) -> Exact:
 
     if not isinstance(value, RationalFunction):
         return value
+    if all(isinstance(point.get(name), Rational) for name in value.generators):
+        ring = value.ring
+        given: list[Any] = [x if isinstance(x := point.get(n), Rational) else 0 for n in ring.names]
+        above, below = (ring.over_rationals(part)(*given) for part in (value.top, value.bottom))
+        return above / below
     return horner(numerator(value)) / horner(denominator(value))
 
 
@@ -270,8 +280,8 @@ def derivative(value: Exact, name: str) -> Exact:
     if not isinstance(value, RationalFunction) or name not in value.ring.names:
         return ZERO
     index, top, bottom = value.ring.names.index(name), value.top, value.bottom
-    slope = top.derivative(index) * bottom - top * bottom.derivative(index)
-    return value.ring.fraction(slope, bottom * bottom)
+    slope = product(top.derivative(index), bottom) - product(top, bottom.derivative(index))
+    return value.ring.fraction(slope, product(bottom, bottom))
 
 
 def digits_in(value: Exact) -> int:

@@ -26,9 +26,6 @@ class Condition(NamedTuple):
     relation: str
 
     def holds_at(self, point: dict[str, Exact]) -> bool:
-        complete = all(name in point for name in parameters_of(self.value))
-        if complete and (found := sampling.sign_at(self.value, point)):
-            return found in ALLOWED[self.relation]
         try:
             return numbers.sign(substituted(self.value, point)) in ALLOWED[self.relation]
         except ZeroDivisionError:

@@ -7,22 +7,18 @@ coefficient, discriminant or resultant vanishes, the roots in the next parameter
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import Any
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+from flint import fmpq_poly, fmpz_poly
 
 from symbellman.exact.algebraic import distinct, rational_between, roots_between
 from symbellman.exact.field import (
     Exact,
-    Rational,
     RationalFunction,
     coefficients,
     common_ring,
-    denominator,
     factored,
-    numerator,
     parameters_of,
     substituted,
 )
@@ -36,31 +32,19 @@ class TooHardError(Exception):
     """The decomposition would take too long, so the question stays open."""
 
 
-@lru_cache(maxsize=4096)
-def _signed_alike(value: RationalFunction) -> tuple[tuple[str, ...], fmpq_mpoly]:
-    """A polynomial with the value's sign, into which FLINT can put fractions."""
-    context = fmpq_mpoly_ctx.get(("x", len(value.ring.names)), "lex")
-    return value.ring.names, context.from_dict((value.top * value.bottom).to_dict())
-
-
-def _put_in(value: RationalFunction, point: Mapping[str, Any]) -> fmpq_mpoly:
-    names, polynomial = _signed_alike(value)
-    return polynomial.subs({i: point[name] for i, name in enumerate(names) if name in point})
-
-
 def sign_at(value: Exact, point: Mapping[str, Exact]) -> int:
     """At a point that gives each of its parameters a number. At a pole it is 0."""
-    if not isinstance(value, RationalFunction):
-        return sign(value)
-    if not all(isinstance(point.get(name), Rational) for name in value.generators):
-        return sign(substituted(numerator(value) * denominator(value), point))
-    there = _put_in(value, {name: point[name] for name in value.generators})
-    return 0 if there.is_zero() else sign(there.leading_coefficient())
+    try:
+        return sign(substituted(value, point))
+    except ZeroDivisionError:
+        return 0
 
 
-def _on_line(factor: RationalFunction, point: Point) -> fmpz_poly:
+def _on_line(factor: RationalFunction, point: Mapping[str, Any]) -> fmpz_poly:
     """With all its parameters but one put in."""
-    terms = {int(sum(powers)): c for powers, c in _put_in(factor, point).terms()}
+    whole, names = factor.ring.over_rationals(factor.top), factor.ring.names
+    line = whole.subs({i: point[name] for i, name in enumerate(names) if name in point})
+    terms = {int(sum(powers)): c for powers, c in line.terms()}
     return fmpq_poly([terms.get(n, 0) for n in range(max(terms) + 1)]).numer()
 
 

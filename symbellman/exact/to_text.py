@@ -13,8 +13,8 @@ from flint import fmpz_mpoly_ctx
 
 from symbellman import progress
 from symbellman.exact import sizes
-from symbellman.exact.coprime import Coprime, as_held
-from symbellman.exact.field import Polynomial, Rational, RationalFunction, Ring
+from symbellman.exact.coprime import as_held, bytes_in
+from symbellman.exact.field import Polynomial, RationalFunction, Ring
 from symbellman.limits import Limit
 
 PRINTED = Limit("PRINTED_MEGABYTES", 1_000, "megabytes")
@@ -44,18 +44,12 @@ def texts_of(values: Mapping[str, Any], write: Callable[[Any], str]) -> dict[str
         progress.report("Writing the values", done, len(held))
         return write(value)
 
-    length = sum(map(_size, held.values())) * _DIGITS_IN_A_BYTE
+    length = bytes_in(held) * _DIGITS_IN_A_BYTE
     if length > _WORTH_DEFERRING:
         if _deferring.get():
             return {key: partial(text, n, value) for n, (key, value) in enumerate(held.items())}
         PRINTED.check(length / 1e6, "The text of the exact answer", sizes.ADVICE)
     return {key: text(done, value) for done, (key, value) in enumerate(held.items())}
-
-
-def _size(value: object) -> float:
-    if isinstance(value, RationalFunction):
-        return sizes.size_of(value.top) + sizes.size_of(value.bottom)
-    return value.height_bits() / 4 if isinstance(value, Rational | Coprime) else 0
 
 
 def expanded_text(value: RationalFunction) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import prod
 
 from flint import fmpq
@@ -109,17 +110,15 @@ class Style:
             return self.rational(value)
         names, scale = value.ring.names, value.bottom.leading_coefficient()
         rank = {name: index for index, name in enumerate(self.order)}
-        places = sorted(range(len(names)), key=lambda i: rank.get(names[i], len(rank)))
+        ordered = sorted(value.generators, key=lambda name: rank.get(name, len(rank)))
         below = value.bottom.monomial(0)  # all zero, but for a power of e
-        terms = [
-            ([int(p[i] - below[i]) for i in places], fmpq(c, scale)) for p, c in value.top.terms()
-        ]
+        places = [(i, int(below[i])) for i in map(names.index, ordered)]
+        terms = [([int(p[i]) - n for i, n in places], fmpq(c, scale)) for p, c in value.top.terms()]
         terms.sort(key=lambda term: (sum(map(abs, term[0])), [-power for power in term[0]]))
         if len(value.generators) > 1:
             terms.insert(0, terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0)))
         elif len(terms) <= 3 and terms[0][1] < 0 < terms[-1][1]:
             terms.reverse()
-        ordered = [names[i] for i in places]
         return add(self._term(c, zip(ordered, powers, strict=True)) for powers, c in terms)
 
     def _term(self, coefficient: Rational, powers: Iterable[tuple[str, int]]) -> Expr:
@@ -134,7 +133,7 @@ class Style:
 
     def _generator(self, name: str, power: int) -> Expr:
         if not constants.is_constant(name):
-            return Name(name) ** tree.integer(power)
+            return _power_of(name, power)
         function, argument = constants.parts_of(name)
         if function == "exp":
             return Call(function, (self.rational(argument * power),))
@@ -228,6 +227,11 @@ class Style:
 
 
 _REVERSED = {">": "<", "≥": "≤", "≠": "≠"}
+
+
+@lru_cache(maxsize=10_000)
+def _power_of(name: str, power: int) -> Expr:
+    return Name(name) ** tree.integer(power)
 
 
 def _is_power_of_e(value: Exact) -> bool:

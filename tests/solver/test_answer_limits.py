@@ -3,6 +3,7 @@
 import pytest
 
 import symbellman as sb
+from benchmarks.workloads import workload
 from symbellman import progress
 from symbellman.exact.field import symbol
 
@@ -72,3 +73,28 @@ def test_a_product_that_would_not_fit_in_memory_is_refused():
     left, right = (sum(symbol(f"{letter}{i}") for i in range(20)) ** 4 for letter in "ab")
     with pytest.raises(sb.LimitError):
         left * right
+
+
+def test_action_values_are_refused_although_the_values_fit(monkeypatch):
+    result = sb.evaluate(sb.MDP(**workload("grid-gamma", 10, 1)), "pi")
+    monkeypatch.setenv("SYMBELLMAN_MAX_ANSWER_MEGABYTES", "1")
+    with pytest.raises(sb.LimitError, match="every exact action value"):
+        result.as_json(q=True)
+
+
+def test_the_optimum_of_a_large_model_in_gamma_is_refused_with_advice(monkeypatch):
+    monkeypatch.setenv("SYMBELLMAN_MAX_COMPARED_MEGABYTES", "1")
+    with pytest.raises(sb.LimitError, match=r"--policy.*SYMBELLMAN_MAX_COMPARED_MEGABYTES"):
+        sb.optimize(sb.MDP(**workload("grid-gamma", 10, 1)))
+
+
+def test_growth_is_foreseen_before_the_first_large_component_is_solved():
+    model, reports = sb.MDP(**workload("grid-three", 30, 2)), []
+    with progress.listening(lambda *report: reports.append(report)), pytest.raises(sb.LimitError):
+        sb.evaluate(model, "pi")
+    assert 0 < max(done for task, done, _ in reports if task == "Solving") < 100
+
+
+def test_a_dense_model_in_gamma_is_judged_by_its_true_size(monkeypatch):
+    monkeypatch.setenv("SYMBELLMAN_MAX_ANSWER_MEGABYTES", "10")  # 150² coefficients of 100 bytes
+    assert len(sb.evaluate(sb.MDP(**workload("sparse-gamma", 150, 1)), "pi").exact) == 150

@@ -17,7 +17,9 @@ from symbellman.bellman.policy_iteration import GainingLoopError, Round, improve
 from symbellman.bellman.undiscounted import end_components
 from symbellman.bellman.ways import chances_in, first_actions
 from symbellman.errors import InputError, LimitError
+from symbellman.exact import sizes
 from symbellman.exact.algebraic import Real, parts_of, rational_between, roots_between, sign_near
+from symbellman.exact.coprime import bytes_in
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import endless_states
 from symbellman.exact.field import ZERO, Exact, Rational, parameters_of, substituted
@@ -56,7 +58,7 @@ class Solver(Protocol):
 
 
 def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
-    count = 0
+    count, held = 0, 0.0
     for low, end in pieces_of(domain, name):
         if low and is_point((low, end)):
             yield solver.at(low)
@@ -72,6 +74,8 @@ def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
             high = first_root(watched, low, end)
             yield Cell(low, high, stages)
             REGIONS.check(count := count + 1, f"the range of {name}", "Narrow it")
+            held += sum(bytes_in(stage.values) for stage in stages)
+            sizes.ANSWER.check(held / 1e6, "Keeping the values of every region", "Narrow the range")
             progress.report("Finding regions", count)
             if high is None or high is end:
                 break
