@@ -101,7 +101,12 @@ def _leaving_conditions(rows: Rows, domain: Domain) -> list[Condition]:
     leaving = reaching(sure, {t for targets in sure.values() for t in targets if t not in rows})
     if all(state in leaving for state in rows):
         return []
-    bottoms = dict.fromkeys(denominator(time) for time in expected_steps(rows).values())
+    return where_finite(expected_steps(rows).values(), domain)
+
+
+def where_finite(values: Iterable[Exact], domain: Domain) -> list[Condition]:
+    """The conditions under which none of the values has a pole."""
+    bottoms = dict.fromkeys(map(denominator, values))
     factors = dict.fromkeys(f for bottom in bottoms for f, _ in factored(bottom)[1])
     return [_nonzero(factor, domain) for factor in factors if parameters_of(factor)]
 

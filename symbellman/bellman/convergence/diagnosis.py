@@ -81,9 +81,7 @@ class _Candidate:
 
     def runs_on(self) -> bool:
         """After the last step the process starts again, or stays where it was."""
-        layout = self.scheme.mdp.layout
-        first = layout.start if layout and layout.start in self.values else None
-        again = self.values[first or next(iter(self.values))]
+        again = self.values[self.scheme.mdp.start]
         staying = {
             state: {action: self._staying(state, move) for action, move in offered.items()}
             for state, offered in self.model.moves.items()

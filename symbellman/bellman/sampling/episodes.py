@@ -49,8 +49,7 @@ def sample_episodes(
     most_steps = most_steps if mdp.horizon is None else min(most_steps, mdp.horizon)
     SAMPLES.check(count * most_steps, "this many episodes", "Ask for fewer, or shorter ones")
     chances = mdp.policy(UNIFORM if policy is None else policy).chances
-    usual = (mdp.layout and mdp.layout.start) or next(iter(mdp.transitions))
-    first = usual if start is None else mdp.state(start)
+    first = mdp.start if start is None else mdp.state(start)
     if first in mdp.terminal:
         raise InputError(f"an episode cannot start in the terminal state '{first}'.")
     source, episodes = random.Random(seed), []
