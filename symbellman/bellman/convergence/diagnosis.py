@@ -81,7 +81,7 @@ class _Candidate:
 
     def runs_on(self) -> bool:
         """After the last step the process starts again, or stays where it was."""
-        again = self.values[self.scheme.mdp.start]
+        again = {**self.held, **self.values}[self.scheme.mdp.start]
         staying = {
             state: {action: self._staying(state, move) for action, move in offered.items()}
             for state, offered in self.model.moves.items()
