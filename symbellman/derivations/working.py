@@ -21,6 +21,7 @@ from symbellman.model.mdp import MDP
 from symbellman.render.blocks import DETAILS, Inline, Section, Sentence, Shown, say
 from symbellman.render.document import Document
 from symbellman.steps.algebra import Algebra, rounded_input
+from symbellman.steps.ranges import Assumed
 from symbellman.steps.records import Rule, Scope, Step
 from symbellman.syntax.notation import V
 from symbellman.syntax.tree import (
@@ -118,7 +119,9 @@ class Working:
 
     def conditions(self) -> list[Step]:
         """What the formulas assume of the parameters."""
-        return [self.step(c) for c in self.style.conditions(self.scope.domain.essential())]
+        return [
+            self.step(c, by=Assumed()) for c in self.style.conditions(self.scope.domain.essential())
+        ]
 
     def parameters(self) -> Sentence:
         """The sentence that gives the parameters' values and conditions."""

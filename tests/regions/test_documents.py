@@ -19,7 +19,7 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.steps.calculus import Differentiated, Expanded
 from symbellman.steps.certified import Greedy
-from symbellman.steps.thresholds import Equivalent, OnSpan
+from symbellman.steps.ranges import Equivalent, OnSpan
 from symbellman.syntax.tree import Number
 
 CHAIN = str(sb.example_path("three-state-chain"))

@@ -6,6 +6,7 @@ import pytest
 
 import symbellman as sb
 from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact.extended import Divergent
@@ -209,6 +210,27 @@ def test_a_gain_needs_the_formula_that_holds_near_discount_one():
 
     low, high = sb.regions(mdp, "gamma").regions
     assert has_gain(high, ONE) and not has_gain(low, ZERO)
+
+
+@pytest.mark.parametrize(
+    ("written", "proved"),
+    [
+        ("0 ≤ gamma < 5/8", True),
+        ("0 ≤ gamma < 0.7", False),
+        ("0 ≤ gamma ≤ 5/8", False),
+        ("gamma < 5/8", False),
+    ],
+)
+def test_the_range_of_a_formula_is_not_widened(written, proved):
+    found = sb.regions(CHAIN, "gamma")
+    step = RegionWork(found, Options()).where(found.regions[0].domain)[0]
+    assert holds(replace(step, claim=parse(written))) == proved
+
+
+def test_a_condition_is_not_weakened():
+    (step,) = solved(sb.evaluate(undiscounted(ENDING, 0, 1))).work.conditions()
+    assert holds(replace(step, claim=parse("0 < x ≤ 1")))
+    assert not holds(replace(step, claim=parse("0 ≤ x ≤ 1")))
 
 
 def undiscounted(actions, low, high):

@@ -17,6 +17,7 @@ from symbellman.derivations.parameters.case_working import (
 from symbellman.derivations.working import Options
 from symbellman.exact.domain import Domain
 from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
+from symbellman.steps.ranges import Assumed
 from symbellman.steps.records import Step
 
 _LONGEST_CONDITIONS = 3000
@@ -24,7 +25,10 @@ _LONGEST_CONDITIONS = 3000
 
 def _conditions(case: CaseWork, base: Domain) -> list[Step]:
     own = [c for c in case.case.domain.conditions if c not in base.conditions]
-    return [case.work.step(written_condition(c, case.work.style)) for c in own]
+    return [
+        case.work.step(written_condition(c, case.work.style), by=Assumed(essential=False))
+        for c in own
+    ]
 
 
 def conditions_of(case: CaseWork, base: Domain, number: int) -> list[Block]:

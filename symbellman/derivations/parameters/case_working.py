@@ -25,8 +25,8 @@ from symbellman.exact.writing import Style, fixed
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.steps.certified import Greedy
+from symbellman.steps.ranges import OnSpan
 from symbellman.steps.records import Scope, Step
-from symbellman.steps.thresholds import OnSpan
 from symbellman.steps.traces import Trace
 from symbellman.syntax.notation import POLICY, STAR, V_STAR, subscripted
 from symbellman.syntax.tree import ZERO, Chain, Expr, Name, Quantity, integer

@@ -21,8 +21,8 @@ from symbellman.exact.spans import Span
 from symbellman.render.blocks import Block, Display, Section, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.algebra import Algebra
+from symbellman.steps.ranges import Equivalent
 from symbellman.steps.records import Scope, Step
-from symbellman.steps.thresholds import Equivalent
 from symbellman.syntax.tree import Expr
 
 _LEADS = {"brief": 4, "normal": 12, "full": 200}

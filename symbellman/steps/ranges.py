@@ -1,16 +1,57 @@
-"""Rules for claims that hold on part of a parameter's range."""
+"""Rules for claims about where the parameters are."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symbellman.exact.algebraic import Real, sign_near
+from symbellman.exact.domain import Condition
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import Exact, Rational, factored, numerator, parameters_of, symbol
+from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
 from symbellman.steps.algebra import SIGNS, Algebra, literal_of
 from symbellman.steps.records import Rule, Step, UnprovedError, require
-from symbellman.syntax.tree import Expr, Negation, Power
+from symbellman.syntax.tree import Chain, Expr, Negation, Power
+
+
+def _restated(claim: Chain, meaning: Evaluator, conditions: Sequence[Condition]) -> set[Condition]:
+    """Those of a domain's conditions that the links restate.
+
+    It is not enough that a range holds throughout the domain. If it were wider, it would claim
+    the formulas beside it for values at which they were never proved.
+    """
+    found = set()
+    for left, relation, right in claim.links():
+        require(relation in SIGNS, "it is no condition")
+        gap = meaning(left) - meaning(right)
+        if relation in ("<", "≤"):
+            gap, relation = -gap, {"<": ">", "≤": "≥"}[relation]
+        same = {
+            condition
+            for condition in conditions
+            if condition.relation == relation
+            and parameters_of(condition.value) == parameters_of(gap)
+            and not parameters_of(ratio := gap / condition.value)
+            and sign(ratio) in SIGNS["≠" if relation == "≠" else ">"]
+        }
+        require(same, "it is not one of the conditions that are assumed")
+        found |= same
+    return found
+
+
+@dataclass(frozen=True)
+class Assumed(Rule):
+    """`0 ≤ γ < 1`: each link is a condition of the step's own domain, and no wider."""
+
+    essential: bool = True
+    """The other conditions may not imply it, as p > 0 does p ≥ 0."""
+
+    def prove(self, step: Step) -> None:
+        domain = step.scope.domain
+        conditions = domain.essential() if self.essential else domain.conditions
+        _restated(step.claim, Evaluator(step.scope.mdp.values), conditions)
 
 
 class OnSpan(Rule):
@@ -26,12 +67,12 @@ class OnSpan(Rule):
         if span.low and span.is_point:
             self._prove_at(span.low.point, x, step, meaning)
             return
-        for left, relation, right in step.claim.links():
-            signs = span.signs(meaning(left) - meaning(right))
-            require(signs <= SIGNS.get(relation, set()), "it does not hold throughout")
+        stated = _restated(step.claim, meaning, span.conditions)
+        both_ends = {condition for condition in span.conditions if condition.relation != "≠"}
+        require(step.claim.relations == ("≠",) or stated == both_ends, "it leaves out an end")
 
     def _prove_at(self, point: Real, x: Exact, step: Step, meaning: Evaluator) -> None:
-        def sign(value: Exact) -> int:
+        def sign_there(value: Exact) -> int:
             require(parameters_of(value) in ([], parameters_of(x)), "it has another parameter")
             require(sign_near(1 + value * value, point, 0), "it divides by zero")
             return sign_near(value, point, 0)
@@ -45,11 +86,15 @@ class OnSpan(Rule):
             elif (root := _nth_root(term, meaning)) is not None:
                 side, base, n = root
                 holds = (
-                    relation == "=" and sign(first) == side and not sign((first * side) ** n - base)
+                    relation == "="
+                    and sign_there(first) == side
+                    and not sign_there((first * side) ** n - base)
                 )
                 require(holds, "it is another root")
             else:
-                require(relation == "=" and not sign(first - meaning(term)), "it is another value")
+                require(
+                    relation == "=" and not sign_there(first - meaning(term)), "it is another value"
+                )
 
 
 def _nth_root(term: Expr, meaning: Evaluator) -> tuple[int, Exact, int] | None:
