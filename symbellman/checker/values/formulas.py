@@ -61,6 +61,11 @@ class Space:
         return list(self.domain.points(self.names))
 
     @cached_property
+    def rising(self) -> list[Point]:
+        """The same points, in the order of the first parameter."""
+        return sorted(self.points, key=lambda point: enclosed(point[self.names[0]]).mid)
+
+    @cached_property
     def extremes(self) -> list[Point]:
         """Points near both ends of each parameter's range."""
         found: list[Point] = []

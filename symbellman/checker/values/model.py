@@ -12,7 +12,6 @@ from symbellman.bellman.sweeps import start_values
 from symbellman.checker.reading.vocabulary import Vocabulary
 from symbellman.checker.references import LEARNED, OPTIMAL
 from symbellman.checker.values.formulas import Space
-from symbellman.checker.values.intervals import enclosed
 from symbellman.checker.values.regions import Regions
 from symbellman.checker.values.sampled import SampledTruth
 from symbellman.checker.values.totals import UnknownError
@@ -32,7 +31,7 @@ Sample = int | Point
 
 SPREAD = (4, 6, 2, 5, 0, 3, 1)
 """The order in which the sixths of the first parameter's range are visited."""
-_KEPT_SPACES = 30
+_KEPT_SPACES = 150
 _ARBITRARY_STEP = "37/101"
 
 
@@ -135,8 +134,7 @@ class Model:
         if self.default != OPTIMAL:
             return points[(3 + 5 * sample) % len(points)]
         # Spread along the first parameter, so that each optimal policy is likely to be met.
-        points = sorted(points, key=lambda point: enclosed(point[space.names[0]]).mid)
-        return points[(len(points) - 1) * SPREAD[sample] // 6]
+        return space.rising[(len(points) - 1) * SPREAD[sample] // 6]
 
     def truth(
         self, sample: Sample, ranges: Mapping[str, Range], start: Mapping[str, Exact]
