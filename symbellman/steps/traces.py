@@ -54,12 +54,13 @@ class Trace:
         dynamics, policy, order = backups.dynamics, self.scope.policy, self.scope.places
         (old, scale), (after, its_scale) = map(over_common, self.values[k - 1 : k + 1])
         seen, ratio, sense = dict(old), scale / its_scale, dynamics.sense
+        new_scale = ratio * factor
         require(all(after[s] * ratio == old[s] for s in dynamics.terminal), "a terminal moved")
         for state in order or dynamics.moves:
-            moves, new = dynamics.moves[state], after[state] * (ratio * factor)
+            moves, new = dynamics.moves[state], after[state] * new_scale
             kept = [actions[state]] if state in actions else moves
             worth = {
-                action: reward * scale + total(w * seen[t] for t, w in onward.items())
+                action: sum([w * seen[t] for t, w in onward.items()], reward * scale)
                 for action in (policy.chances[state] if policy else kept)
                 for reward, onward in [cleared[state, action]]
             }

@@ -13,7 +13,7 @@ from symbellman.derivations.abridging import (
     listed,
 )
 from symbellman.derivations.conventions import choices_of
-from symbellman.derivations.convergence.contraction import time_steps
+from symbellman.derivations.convergence.model_rows import time_steps
 from symbellman.derivations.convergence.short_run import short_run
 from symbellman.derivations.convergence.sweep_working import states_to_expand
 from symbellman.derivations.convergence.swept import START, Swept
