@@ -13,10 +13,11 @@ from typing import NamedTuple
 from symbellman.errors import InputError, excerpt
 from symbellman.exact import linear
 from symbellman.exact.coprime import Reduced
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
 from symbellman.exact.graphs import components, reaching
+from symbellman.exact.inequalities import Condition
 from symbellman.model.dynamics import Move
 
 Rows = Mapping[str, Move[Exact]]

@@ -8,20 +8,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symbellman import progress
-from symbellman.bellman.evaluation import evaluate
+from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.greedy import ActionValues, SignOf
+from symbellman.bellman.growth import run_sweeps
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import last_round
 from symbellman.bellman.results import Solution, Values, values_as_json
-from symbellman.bellman.sweeps import Sweep, run_sweeps, start_values
+from symbellman.bellman.sweeps import Sweep, start_values
 from symbellman.bellman.undiscounted import optimal_totals
 from symbellman.bellman.ways import first_actions
 from symbellman.errors import InputError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Total
-from symbellman.exact.field import Exact, parameters_of
+from symbellman.exact.field import ONE, Exact, parameters_of
 from symbellman.exact.numbers import ask_for_values
-from symbellman.model.dynamics import Dynamics
+from symbellman.model.dynamics import Dynamics, Policy
 from symbellman.model.mdp import MDP
 from symbellman.syntax.notation import V_STAR
 from symbellman.syntax.tree import Quantity
@@ -167,3 +168,11 @@ def decided_optimum(mdp: MDP) -> Optimum:
     if isinstance(found := optimize(mdp), Optimum):
         return found
     raise InputError(f"the best actions depend on {ask_for_values(varying_parameters(mdp))}")
+
+
+def chances_of(solution: Solution) -> Policy:
+    """The policy that earns a solution's values."""
+    if isinstance(solution, Evaluation):
+        return solution.policy.chances
+    assert isinstance(solution, Optimum)
+    return {state: {action: ONE} for state, action in solution.policy.items()}

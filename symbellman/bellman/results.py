@@ -10,8 +10,9 @@ from typing import Any
 
 from symbellman.bellman.greedy import ActionValues
 from symbellman.exact.coprime import as_held
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Total
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.to_text import texts_of
 from symbellman.exact.writing import Style
 from symbellman.model.entries import name_of

@@ -10,8 +10,8 @@ from symbellman.bellman.backup import backup, expectation
 from symbellman.bellman.chains import closed_classes, name_loop
 from symbellman.bellman.results import as_sympy, conditions_as_sympy
 from symbellman.errors import InputError
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.matrices import invert
 from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP

@@ -15,12 +15,21 @@ from symbellman.bellman.chains import chain_values, closed_classes, name_loop
 from symbellman.bellman.greedy import SignOf
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import Choice, GainingLoopError, Round, last_round
-from symbellman.bellman.ways import Moves, edges_of, first_actions, following, towards
+from symbellman.bellman.ways import (
+    Moves,
+    edges_of,
+    end_components,
+    first_actions,
+    following,
+    resting_loops,
+    sure_to_reach,
+    towards,
+)
 from symbellman.errors import InputError
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact
-from symbellman.exact.graphs import components, reaching
+from symbellman.exact.graphs import reaching
 from symbellman.model.dynamics import Dynamics, Move
 
 # No author's name is empty, so this cannot clash with a state or an action.
@@ -31,62 +40,6 @@ _STAYING: Move[Exact] = Move(ZERO, {_STAY: ONE})
 class Undiscounted(NamedTuple):
     values: dict[str, Total]
     policy: dict[str, str]
-
-
-def _confined(moves: Moves, states: Collection[str], goals: Collection[str] = ()) -> Moves:
-    """The actions that are sure to stay among these states, for the states that have any.
-
-    A state that is left with no way on is shunned in turn, unless it is a goal.
-    """
-    kept = {state: dict(offered) for state, offered in moves.items() if state in states}
-    ways_in: dict[str, list[tuple[str, str]]] = {}
-    ways_on: dict[str, set[str]] = {state: set() for state in kept}
-    for state, offered in kept.items():
-        for action, move in offered.items():
-            for target in move.successors:
-                if target != state:
-                    ways_in.setdefault(target, []).append((state, action))
-                    ways_on[state].add(action)
-    shunned = [t for t in ways_in if t not in goals and not ways_on.get(t)]
-    for target in shunned:
-        for state, action in ways_in.pop(target, ()):
-            kept[state].pop(action, None)
-            ways_on[state].discard(action)
-            if not ways_on[state] and state not in goals:
-                shunned.append(state)
-    return {state: offered for state, offered in kept.items() if offered}
-
-
-def end_components(moves: Moves) -> list[Moves]:
-    """The largest sets of states in which some policy can circle for ever, with its actions."""
-    found: list[Moves] = []
-    pending = [moves]
-    while pending:
-        part = pending.pop()
-        for members in components(edges_of(part)):
-            whole = {state: part[state] for state in members}
-            inner = _confined(whole, whole)
-            if inner == whole:
-                found.append(whole)
-            elif inner:
-                pending.append(inner)
-    return found
-
-
-def resting_loops(moves: Moves) -> list[Moves]:
-    """The sets of states where one can stay for ever at reward 0, with the actions that do."""
-    return end_components(
-        {s: {a: m for a, m in offered.items() if not m.reward} for s, offered in moves.items()}
-    )
-
-
-def _sure_to_reach(moves: Moves, goals: Collection[str]) -> Moves:
-    """The states that can reach a goal with probability 1, and the actions that keep it so."""
-    while True:
-        kept = _confined(moves, reaching(edges_of(moves), goals), goals)
-        if kept == moves:
-            return moves
-        moves = kept
 
 
 def _with_staying(moves: Moves, states: Collection[str]) -> Moves:
@@ -164,7 +117,7 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
             gaining |= towards(loop, gain.states) | {s: gain.policy[s] for s in gain.states}
 
     ends = {**dynamics.terminal, _STAY: ZERO}
-    safe = _sure_to_reach(_with_staying(moves, restful), {*ends, *gaining})
+    safe = sure_to_reach(_with_staying(moves, restful), {*ends, *gaining})
     if len(reaching(edges_of(moves), gaining)) > len(reaching(edges_of(safe), gaining)):
         reason = "the loop through {} gains without limit, but reaching it risks an endless loss"
         raise _undecided(gaining, reason)

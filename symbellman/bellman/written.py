@@ -26,7 +26,8 @@ def filled_in(mdp: MDP, expr: Expr) -> Expr:
     """Put in the parameters' values as typed, and work nothing out."""
 
     def value(node: Expr) -> Expr | None:
-        return mdp.parameters[node.text].value if isinstance(node, Name) else None
+        parameter = mdp.parameters.get(node.text) if isinstance(node, Name) else None
+        return parameter.value if parameter else None
 
     return substitute(expr, value)
 

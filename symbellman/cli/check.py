@@ -18,6 +18,7 @@ from symbellman.cli.models import (
     policy_option,
     read_model,
     set_option,
+    with_horizon,
 )
 from symbellman.cli.output import Output, echo, echo_json, output_options
 from symbellman.errors import InputError
@@ -81,7 +82,7 @@ def command(
     given: tuple[str, ...],
     free: tuple[str, ...],
     initial: tuple[str, ...],
-    horizon: int | None,
+    horizon: str | None,
     show: str | None,
     output: Output,
     **options: Any,
@@ -101,7 +102,7 @@ def command(
     mdp, work = None, first if second is None else second
     if second is not None:
         mdp = output.styled(read_model(first, given, free))
-        mdp = mdp if horizon is None else mdp.with_horizon(horizon)
+        mdp = with_horizon(mdp, horizon)
         learns = options["method"] is not None
         options["initial"] = initial_estimates(initial) if learns else initial_values(mdp, initial)
     elif given or free or initial or horizon is not None or work.endswith((".yaml", ".yml")):

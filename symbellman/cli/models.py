@@ -32,7 +32,7 @@ values_option = click.option(
     "--values", metavar="FILE", help="Read the starting or candidate values from CSV or JSON."
 )
 horizon_option = click.option(
-    "--horizon", type=click.IntRange(0), metavar="N", help="Stop after N steps. Overrides the file."
+    "--horizon", metavar="N", help="Stop after N steps, or with 'none' never. Overrides the file."
 )
 set_option = click.option(
     "--set",
@@ -64,6 +64,15 @@ def read_model(model: str, given: Iterable[str], free: Iterable[str]) -> MDP:
     return mdp
 
 
+def with_horizon(mdp: MDP, given: str | None) -> MDP:
+    """The model as --horizon would have it."""
+    if given is None:
+        return mdp
+    if not given.isdecimal() and given.lower() != "none":
+        raise InputError(f"--horizon {excerpt(given)}: write a number of steps, or none.")
+    return mdp.with_horizon(None if given.lower() == "none" else given)
+
+
 def model_argument(command: Command) -> Command:
     """Adds MODEL, --set and --free, and passes the command `mdp`, with any --horizon applied."""
 
@@ -72,9 +81,7 @@ def model_argument(command: Command) -> Command:
     @free_option
     @wraps(command)
     def with_model(model: str, given: list[str], free: list[str], **rest: Any) -> Any:
-        mdp = read_model(model, given, free)
-        if (horizon := rest.pop("horizon", None)) is not None:
-            mdp = mdp.with_horizon(horizon)
+        mdp = with_horizon(read_model(model, given, free), rest.pop("horizon", None))
         return command(mdp=mdp, **rest)
 
     return with_model

@@ -7,7 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from symbellman.bellman.chains import closed_classes
-from symbellman.bellman.convergence.iteration import Iteration, Scheme, chances_of
+from symbellman.bellman.control import chances_of
+from symbellman.bellman.convergence.iteration import Iteration
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.evaluation import Evaluation
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
-from symbellman.bellman.undiscounted import end_components
+from symbellman.bellman.ways import end_components
 from symbellman.derivations.abridging import (
     LISTED,
 )

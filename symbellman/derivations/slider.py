@@ -11,9 +11,10 @@ from symbellman.bellman.results import Solution
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact import numbers
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in, parameters_of, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import say

@@ -12,11 +12,12 @@ from symbellman.bellman import written
 from symbellman.derivations.abridging import LONGEST_NUMBER, is_printable
 from symbellman.derivations.substitution import exact_stage, rounded_stage
 from symbellman.errors import InputError
+from symbellman.exact.decimals import fixed, scientific
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.exact.numbers import magnitude, rounded
-from symbellman.exact.writing import Style, fixed, scientific
+from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import DETAILS, Inline, Section, Sentence, Shown, say
 from symbellman.render.document import Document

@@ -13,8 +13,7 @@ from functools import cached_property
 from itertools import product
 
 from symbellman.exact import numbers, sampling
-from symbellman.exact.bernstein import ANY_SIGN, Bound, bernstein_signs
-from symbellman.exact.bernstein import Signs as Signs
+from symbellman.exact.bernstein import ANY_SIGN, Bound, Signs, bernstein_signs
 from symbellman.exact.field import (
     ONE,
     Exact,
@@ -29,13 +28,13 @@ from symbellman.exact.field import (
 )
 from symbellman.exact.inequalities import (
     ALLOWED,
+    Condition,
     interval_signs,
     line_signs,
     names_of,
     needed,
     open_signs,
 )
-from symbellman.exact.inequalities import Condition as Condition
 from symbellman.exact.polytope import Polytope, is_linear
 
 _PROOF_STEPS = 400

@@ -9,9 +9,10 @@ from flint import fmpz
 
 from symbellman.exact import numbers, roots
 from symbellman.exact.algebraic import Real
+from symbellman.exact.decimals import fixed
 from symbellman.exact.field import Exact, Rational, symbol
 from symbellman.exact.spans import End, Span
-from symbellman.exact.writing import Style, fixed
+from symbellman.exact.writing import Style
 from symbellman.syntax.text import PythonPrinter
 from symbellman.syntax.tree import Call, Chain, Expr, Name, add, integer
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from symbellman.exact import algebraic
 from symbellman.exact.algebraic import Real
-from symbellman.exact.domain import Condition, Domain, Signs
+from symbellman.exact.bernstein import Signs
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import Exact, parameters_of, symbol
+from symbellman.exact.inequalities import Condition
 
 
 class End(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 import sympy
 
 from symbellman.exact import constants
-from symbellman.exact.domain import Condition
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Polynomial, RationalFunction
+from symbellman.exact.inequalities import Condition
 
 _DIVERGENT = {Divergent.PLUS: sympy.oo, Divergent.MINUS: -sympy.oo, Divergent.NO_LIMIT: sympy.nan}
 _RELATIONS = {">": sympy.Gt, "≥": sympy.Ge, "≠": sympy.Ne}

@@ -93,7 +93,7 @@ class MDP(WrittenModel):
         changes = {**(values or {}), **named}
         return _from_parts(self._parts(), changes) if changes else self
 
-    def with_horizon(self, horizon: int | None, end_payoffs: Any = None) -> MDP:
+    def with_horizon(self, horizon: int | str | None, end_payoffs: Any = None) -> MDP:
         """A copy with this horizon, and with these end payoffs if any are given."""
         steps = sections.horizon(horizon)
         if end_payoffs is None:

@@ -6,8 +6,8 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 
 from symbellman.errors import excerpt, suggestion
-from symbellman.exact.domain import Condition, Domain
-from symbellman.exact.evaluation import NeedsValueError, value_of
+from symbellman.exact.domain import Domain
+from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import (
     ONE,
     ZERO,
@@ -17,7 +17,8 @@ from symbellman.exact.field import (
     parameters_of,
     symbol,
 )
-from symbellman.exact.inequalities import ALLOWED
+from symbellman.exact.functions import NeedsValueError
+from symbellman.exact.inequalities import ALLOWED, Condition
 from symbellman.exact.numbers import absolute, sign
 from symbellman.exact.writing import Style
 from symbellman.model.dynamics import Dynamics, Move, Policy

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from symbellman.exact.evaluation import NeedsValueError, value_of
+from symbellman.exact.evaluation import value_of
+from symbellman.exact.functions import NeedsValueError
 from symbellman.exact.writing import Style
 from symbellman.limits import Limit
 from symbellman.model.entries import Entries, has_decimals

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from symbellman.exact.domain import Condition
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import (
     Exact,
@@ -16,6 +15,7 @@ from symbellman.exact.field import (
     numerator,
     parameters_of,
 )
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import rounded
 from symbellman.render.blocks import Inline, Shown, say
 from symbellman.render.layout import Format, View

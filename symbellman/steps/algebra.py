@@ -10,9 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from symbellman.exact.decimals import fixed
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.numbers import rounded
-from symbellman.exact.writing import fixed
 from symbellman.steps.forms import Array, Facts
 from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Rule, Scope, Step, UnprovedError, require

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact
+from symbellman.exact.inequalities import Condition
 from symbellman.steps.backups import Backups
 from symbellman.steps.estimates import prove_modulus
 from symbellman.steps.forms import Linear

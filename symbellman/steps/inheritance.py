@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import substituted
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.spans import Span
 from symbellman.model.mdp import MDP
 from symbellman.model.policy import CheckedPolicy

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import ONE, ZERO, Exact, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.steps.estimates import FIRST, SECOND, operator_of
 from symbellman.steps.forms import Linear, unknown
 from symbellman.steps.meaning import Meaning

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from symbellman.exact.domain import Condition
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.model.dynamics import Move
 from symbellman.steps.backups import Backups
 from symbellman.steps.forms import Array, Facts, total, unknown

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symbellman.exact.algebraic import Real, sign_near
-from symbellman.exact.domain import Condition
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import Exact, Rational, factored, numerator, parameters_of, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
 from symbellman.steps.algebra import SIGNS, Algebra, literal_of

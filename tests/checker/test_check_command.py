@@ -91,3 +91,15 @@ def test_what_derive_writes_is_correct(name, policy, symbolic, form):
     report = sb.check(mdp, sb.derive(mdp, policy).render(form), policy)
     assert len(report.lines) > 15
     assert {line.verdict for line in report.lines} == {"correct"}, report.listing(False)
+
+
+def test_working_that_sets_a_horizon_aside_is_not_faulted(tmp_path):
+    mdp = sb.load(sb.example_path("three-state-chain")).with_horizon(3)
+    assert sb.check(mdp, sb.iterate(mdp, sweeps=3).document().render()).ok
+    sb.save(mdp, model := tmp_path / "model.yaml")
+    (work := tmp_path / "work.txt").write_text("V*(s2) = 350/41\n")  # 7/(1 - 0.2 · 0.9)
+    statuses = [
+        CliRunner().invoke(main, ["check", str(model), str(work), *options]).exit_code
+        for options in ([], ["--horizon", "none"], ["--horizon", "soon"])
+    ]
+    assert statuses == [1, 0, 2]

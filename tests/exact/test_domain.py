@@ -6,9 +6,10 @@ from itertools import product
 import pytest
 
 from symbellman.errors import LimitError
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational, substituted, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import UndecidedError, sign
 from symbellman.syntax.grammar import parse
 

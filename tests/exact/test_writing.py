@@ -4,9 +4,10 @@ import pytest
 import sympy
 
 import symbellman as sb
+from symbellman.exact.decimals import fixed, scientific
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.numbers import sign
-from symbellman.exact.writing import Style, fixed, scientific
+from symbellman.exact.writing import Style
 from symbellman.syntax.grammar import parse
 from symbellman.syntax.text import TextPrinter
 

@@ -111,3 +111,9 @@ def test_every_method_is_proved_on_sampled_episodes(seed):
 def test_bad_input_is_refused(episodes, arguments, message):
     with pytest.raises(sb.InputError, match=message):
         sb.learn(model(episodes), **arguments)
+
+
+def test_a_symbolic_step_size_on_a_model_with_values_is_written_out():
+    mdp = sb.load(sb.example_path("three-state-chain"))
+    run = sb.learn(mdp, "td0", alpha="alpha", episodes=[[["s2", "careful", 8, "goal"]]])
+    assert "8α" in sb.derive_learning(run).render()

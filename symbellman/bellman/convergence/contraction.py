@@ -17,8 +17,7 @@ from functools import cached_property
 from symbellman.bellman.chains import expected_steps
 from symbellman.bellman.convergence.norms import Size, extreme, product, weak_sign
 from symbellman.bellman.policy_iteration import last_round
-from symbellman.bellman.undiscounted import end_components
-from symbellman.bellman.ways import Moves, edges_of, first_actions, following
+from symbellman.bellman.ways import Moves, edges_of, end_components, first_actions, following
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.graphs import reaching
 from symbellman.exact.numbers import UndecidedError

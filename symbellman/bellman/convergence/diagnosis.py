@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
-from symbellman.bellman.convergence.iteration import Scheme
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.sweeps import sweep
+from symbellman.exact.decimals import decimal_places
 from symbellman.exact.field import Exact, Rational
 from symbellman.exact.numbers import approximate
-from symbellman.exact.writing import decimal_places
 from symbellman.model.dynamics import Dynamics, Move
 
 _CLEARLY_SMALLER = 20

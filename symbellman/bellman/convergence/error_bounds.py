@@ -10,8 +10,8 @@ from typing import NamedTuple
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.convergence.diagnosis import Cause, diagnose
-from symbellman.bellman.convergence.iteration import Scheme
 from symbellman.bellman.convergence.norms import Size, distance, extreme, norm, product, weak_sign
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.convergence.spectrum import Radius, spectral_radius
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.greedy import best_actions

@@ -2,146 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from symbellman import limits
-from symbellman.bellman.backup import action_values
-from symbellman.bellman.control import Optimum, decided_optimum
-from symbellman.bellman.convergence.contraction import Contraction
 from symbellman.bellman.convergence.norms import (
-    Size,
     distance,
     size_as_json,
     size_as_sympy,
-    weak_sign,
 )
-from symbellman.bellman.evaluation import Evaluation, evaluate
-from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
-from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
-from symbellman.errors import InputError, LimitError
-from symbellman.exact.domain import Domain
-from symbellman.exact.extended import endless_states
-from symbellman.exact.field import ONE, Exact, digits_in, parameters_of
+from symbellman.bellman.convergence.scheme import QTable, Scheme
+from symbellman.bellman.results import Values, conditions_as_json, values_as_json
+from symbellman.bellman.sweeps import Sweep
+from symbellman.exact.field import Exact
 from symbellman.exact.scaled import digits_kept
-from symbellman.exact.writing import Style
-from symbellman.model.dynamics import Policy
-from symbellman.model.mdp import MDP
-from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.notation import Q, V, subscripted
 from symbellman.syntax.tree import Expr, integer
-
-_SYMBOLIC_STATES, _SYMBOLIC_DIGITS = 6, 500
-
-ActionValues = Mapping[str, Mapping[str, Exact]]
-
-
-@dataclass(frozen=True, eq=False)
-class Scheme:
-    """What is swept, from where, and how. The model has no horizon."""
-
-    mdp: MDP
-    policy: CheckedPolicy | None
-    start: Mapping[str, Exact]
-    order: tuple[str, ...] | None = None
-    """The order of sweeps in place, or None for synchronous ones."""
-    on_q: bool = False
-    period: int = 1
-    """In modified policy iteration, the sweeps from one greedy sweep to the next."""
-    solved: Solution | None = None
-    """The exact solution, if it is already known."""
-    within: Domain | None = None
-    """A part of the model's domain to keep to."""
-    decimals: bool = False
-    """Whether the start, or a tolerance, was written with decimals."""
-
-    @classmethod
-    def towards(cls, solution: Solution) -> Scheme:
-        """Synchronous sweeps from 0 towards a known solution."""
-        policy = solution.policy if isinstance(solution, Evaluation) else None
-        start = start_values(solution.mdp)
-        return cls(solution.mdp, policy, start, solved=solution, within=solution.domain)
-
-    @property
-    def domain(self) -> Domain:
-        return self.within or (self.policy.domain if self.policy else self.mdp.domain)
-
-    @cached_property
-    def style(self) -> Style:
-        decimals = self.decimals or self.mdp.style.decimals
-        return replace(self.mdp.style, domain=self.domain, decimals=decimals)
-
-    @cached_property
-    def parameters(self) -> list[str]:
-        """Those that the sweeps may depend on."""
-        choices = self.policy.chances.values() if self.policy else ()
-        given = [*self.start.values(), *(p for choice in choices for p in choice.values())]
-        extra = (name for value in given for name in parameters_of(value))
-        return list(dict.fromkeys([*self.mdp.free_parameters, *extra]))
-
-    @cached_property
-    def solution(self) -> Solution | None:
-        """None if the parameters, or a loop at discount 1, leave it open."""
-        try:
-            mdp, policy = self.mdp, self.policy
-            return self.solved or (evaluate(mdp, policy) if policy else decided_optimum(mdp))
-        except LimitError:
-            raise
-        except InputError:
-            return None
-
-    @cached_property
-    def endless(self) -> list[str]:
-        """The states that have no finite value."""
-        return endless_states(self.solution.exact) if self.solution else []
-
-    @property
-    def target(self) -> Solution | None:
-        """The solution, if it is finite, so that there is an error to speak of."""
-        return None if self.endless else self.solution
-
-    @cached_property
-    def first_error(self) -> Size | None:
-        """‖V_0 - V‖, unless the solution's formulas are too many or too long to compare."""
-        if self.parameters and len(self.mdp.transitions) > _SYMBOLIC_STATES:
-            return None
-        if (target := self.target) is None:
-            return None
-        values: Mapping[str, Any] = target.exact
-        if self.parameters and sum(map(digits_in, values.values())) > _SYMBOLIC_DIGITS:
-            return None
-        return distance({s: self.start[s] for s in self.mdp.transitions}, values, self.style)
-
-    @cached_property
-    def contraction(self) -> Contraction:
-        return Contraction(self.mdp, self.policy, self.style, self.start)
-
-    def sweeps(self) -> Iterator[Sweep]:
-        sign_of = weak_sign(self.domain)
-        return lazy_sweeps(self.mdp, self.policy, self.start, self.order, sign_of, self.period)
-
-    def is_greedy(self, k: int) -> bool:
-        """Whether sweep k applies T itself, and not the actions of an earlier sweep."""
-        return (k - 1) % self.period == 0
-
-    def q_between(self, old: Mapping[str, Exact], new: Mapping[str, Exact]) -> ActionValues:
-        """The action values that the sweep from `old` to `new` compared."""
-        dynamics, seen, found = self.mdp.dynamics, dict(old), {}
-        for state in self.order or dynamics.moves:
-            found[state] = action_values(dynamics.moves[state], dynamics.discount, seen)
-            if self.order:
-                seen[state] = new[state]
-        return {state: found[state] for state in dynamics.moves}
-
-
-def chances_of(solution: Solution) -> Policy:
-    """The policy that earns a solution's values."""
-    if isinstance(solution, Evaluation):
-        return solution.policy.chances
-    assert isinstance(solution, Optimum)
-    return {state: {action: ONE} for state, action in solution.policy.items()}
 
 
 class Row(NamedTuple):
@@ -163,7 +41,7 @@ class Iteration:
     exact: Sequence[Sweep]
     """Entry 0 is the start."""
     until: Exact | None = None
-    _recent_q: dict[int, ActionValues] = field(default_factory=dict, init=False)
+    _recent_q: dict[int, QTable] = field(default_factory=dict, init=False)
     """Two, since a sweep is measured against the one before it."""
 
     @classmethod
@@ -174,7 +52,7 @@ class Iteration:
     def count(self) -> int:
         return len(self.exact) - 1
 
-    def exact_q(self, k: int) -> ActionValues:
+    def exact_q(self, k: int) -> QTable:
         """Q_k, the backup of V_(k-1). Q_0 gives every action its state's starting value."""
         if k == 0:
             moves = self.scheme.mdp.dynamics.moves

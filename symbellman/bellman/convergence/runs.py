@@ -9,9 +9,12 @@ from typing import Any
 
 from symbellman import limits, progress
 from symbellman.bellman.chains import closed_classes, name_loop
-from symbellman.bellman.convergence.iteration import Iteration, Scheme, chances_of
+from symbellman.bellman.control import chances_of
+from symbellman.bellman.convergence.iteration import Iteration
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.evaluation import followed_policy
-from symbellman.bellman.sweeps import Growth, Sweep, start_values
+from symbellman.bellman.growth import Growth
+from symbellman.bellman.sweeps import Sweep, start_values
 from symbellman.errors import InputError, LimitError, excerpt
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact, Rational, parameters_of

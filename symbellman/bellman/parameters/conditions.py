@@ -13,12 +13,12 @@ from symbellman.bellman.chains import name_loop
 from symbellman.bellman.control import varying_parameters
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
-from symbellman.bellman.undiscounted import end_components, resting_loops
-from symbellman.bellman.ways import Moves, chances_in
+from symbellman.bellman.ways import Moves, chances_in, end_components, resting_loops
 from symbellman.errors import InputError
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Total, endless_states
 from symbellman.exact.field import ONE, Exact, digits_in, factored, parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span, spans_of

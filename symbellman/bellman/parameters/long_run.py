@@ -17,8 +17,9 @@ from symbellman.bellman.parameters.regions import Regions, regions
 from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
 from symbellman.errors import InputError
 from symbellman.exact import radicals
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import ONE, Exact, parameters_of, substituted, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.tree import Name, Quantity
 

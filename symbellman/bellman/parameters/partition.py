@@ -14,8 +14,7 @@ from symbellman import progress
 from symbellman.bellman.control import Best, best_values
 from symbellman.bellman.greedy import SignOf, greedy
 from symbellman.bellman.policy_iteration import GainingLoopError, Round, improved, last_round
-from symbellman.bellman.undiscounted import end_components
-from symbellman.bellman.ways import chances_in, first_actions
+from symbellman.bellman.ways import chances_in, end_components, first_actions
 from symbellman.errors import InputError, LimitError
 from symbellman.exact import sizes
 from symbellman.exact.algebraic import Real, parts_of, rational_between, roots_between, sign_near

@@ -12,10 +12,11 @@ from symbellman.bellman.control import (
     stages_of,
     varying_parameters,
 )
+from symbellman.bellman.growth import limited
 from symbellman.bellman.parameters.cases import Point, Region
 from symbellman.bellman.parameters.merging import merged
 from symbellman.bellman.parameters.partition import Cell, Endless, Solver, Staged, partition
-from symbellman.bellman.sweeps import limited, sweeps
+from symbellman.bellman.sweeps import sweeps
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import distinct
 from symbellman.exact.field import Exact

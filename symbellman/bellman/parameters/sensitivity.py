@@ -13,9 +13,10 @@ from symbellman.bellman.parameters.regions import Regions, regions, varied
 from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, derivative, substituted
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.tree import Quantity

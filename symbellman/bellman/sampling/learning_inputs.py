@@ -12,8 +12,9 @@ from symbellman.bellman.sampling.learned import (
     Key,
 )
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import ONE, ZERO, Exact, parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
 from symbellman.model.places import ModelError, at

@@ -18,9 +18,10 @@ from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.values.totals import UnknownError, Value, finite, lifted, overridden
 from symbellman.checker.verdicts import CORRECT
 from symbellman.errors import InputError
+from symbellman.exact.decimals import decimal_places, fixed, scientific
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Rational
-from symbellman.exact.writing import Style, decimal_places, fixed, scientific
+from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.steps.forms import Array
 from symbellman.syntax.tree import (

@@ -12,8 +12,8 @@ from symbellman.checker.judging.links import Match, Work, own_names
 from symbellman.checker.reading.readings import Reading
 from symbellman.checker.references import LEARNED, Ref, is_whole, printable, refs_in
 from symbellman.checker.verdicts import WRONG, Finding
+from symbellman.exact.decimals import fixed
 from symbellman.exact.field import Exact, Rational
-from symbellman.exact.writing import fixed
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Sentence, say
 from symbellman.steps.forms import Array

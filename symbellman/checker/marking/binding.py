@@ -21,7 +21,7 @@ from symbellman.checker.references import (
 from symbellman.checker.values.sampled import SampledTruth
 from symbellman.checker.values.truth import Truth
 from symbellman.syntax.text import TextPrinter
-from symbellman.syntax.tree import Expr, Name, rewrite
+from symbellman.syntax.tree import Call, Expr, Name, rewrite
 
 _SOME_SWEEP = 3
 
@@ -36,6 +36,14 @@ def _at_some_sweep(reading: Reading) -> Reading:
         return reading
     terms = (t._replace(expr=t.expr and bound(t.expr, {}, _SOME_SWEEP)) for t in reading.terms)
     return Reading(tuple(terms), reading.relations)
+
+
+def _open_error(node: Expr) -> Expr | None:
+    """With a horizon, ‖V_k - V‖ may measure from its values or from those of an endless run."""
+    if not (isinstance(node, Call) and node.function == "norm"):
+        return None
+    final = any(ref.letter in ("V", "Q") and ref.sweep is None for ref in refs_in(node))
+    return GENERAL if final else None
 
 
 @dataclass
@@ -119,6 +127,9 @@ class _Binder:
 def bind(context: Context, truth: Truth, reading: Reading, setting: Setting) -> Reading:
     """The same chain, with each quantity saying in full whose it is and of which sweep."""
     reading = _at_some_sweep(reading)
+    if truth.mdp.horizon is not None:
+        opened = (t._replace(expr=t.expr and rewrite(t.expr, _open_error)) for t in reading.terms)
+        reading = Reading(tuple(opened), reading.relations)
     first = reading.terms[0].expr
     head = first if isinstance(first, Ref) and first.letter in ("V", "Q") and first.names else None
     matrices = setting.vectors is not None and any(ref.letter == "P" for ref in reading.refs)

@@ -9,7 +9,7 @@ from symbellman.checker.explaining.faults import written_point
 from symbellman.checker.values.model import Model
 from symbellman.checker.verdicts import CORRECT, GIVEN, SEVERITY, WRONG, ByLine, Finding, severity
 from symbellman.exact.algebraic import Real
-from symbellman.exact.writing import fixed
+from symbellman.exact.decimals import fixed
 from symbellman.render.blocks import Sentence, say
 from symbellman.syntax.tree import Expr, Name
 

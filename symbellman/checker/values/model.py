@@ -17,8 +17,9 @@ from symbellman.checker.values.sampled import SampledTruth
 from symbellman.checker.values.totals import UnknownError
 from symbellman.checker.values.truth import Truth
 from symbellman.errors import InputError
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import Exact, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.sampling import Point
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import UNIFORM

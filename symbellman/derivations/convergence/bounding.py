@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from symbellman.bellman.convergence.diagnosis import Cause
 from symbellman.bellman.convergence.error_bounds import ErrorBounds
-from symbellman.bellman.convergence.iteration import Scheme
 from symbellman.bellman.convergence.norms import Size, size_as_json, size_as_sympy
 from symbellman.bellman.convergence.runs import scheme_of, stated_terminals, tolerance_of
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
 from symbellman.derivations.convergence.ending import sure_to_end
 from symbellman.derivations.documented import Documented

@@ -27,10 +27,10 @@ from symbellman.derivations.convergence.swept import START
 from symbellman.derivations.convergence.verdicts import diagnosis_sentences, verdict
 from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.working import Options
-from symbellman.exact.domain import Condition
+from symbellman.exact.decimals import fixed
 from symbellman.exact.field import Exact, Rational, parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import floor
-from symbellman.exact.writing import fixed
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.certificates import Certificate

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from symbellman.bellman.convergence.iteration import Iteration, Scheme
+from symbellman.bellman.convergence.iteration import Iteration
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.derivations.abridging import (
     fits,
     listed,
@@ -16,8 +17,8 @@ from symbellman.derivations.convergence.model_rows import (
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.steps.distances import NEUMANN_SERIES, Distances
 from symbellman.steps.estimates import (

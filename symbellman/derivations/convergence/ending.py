@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from symbellman.bellman.chains import where_finite
-from symbellman.bellman.convergence.iteration import Scheme
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.exact.field import Exact
 
 

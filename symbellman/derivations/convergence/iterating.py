@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.runs import run_until, scheme_of, stated_terminals, tolerance_of
-from symbellman.bellman.sweeps import Sweep, limited
+from symbellman.bellman.growth import limited
+from symbellman.bellman.sweeps import Sweep
 from symbellman.derivations.documented import Documented
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.numbers import UndecidedError

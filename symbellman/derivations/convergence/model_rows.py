@@ -10,8 +10,8 @@ from symbellman.derivations.abridging import (
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_policy
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import Exact
+from symbellman.exact.inequalities import Condition
 from symbellman.model.dynamics import Move
 from symbellman.steps.estimates import (
     DIFFERENCE,

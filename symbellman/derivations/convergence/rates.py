@@ -12,11 +12,11 @@ from symbellman.derivations.abridging import (
 from symbellman.derivations.convergence.contraction import a_priori, shrinking
 from symbellman.derivations.convergence.residuals import Judged
 from symbellman.derivations.convergence.sweep_tables import bound_formula
+from symbellman.exact.decimals import fixed
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import parameters_of
 from symbellman.exact.numbers import rounded
 from symbellman.exact.powers import least_power
-from symbellman.exact.writing import fixed
 from symbellman.render.blocks import (
     Block,
     Display,

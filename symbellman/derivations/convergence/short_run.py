@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 
-from symbellman.bellman.convergence.iteration import Iteration, Scheme
+from symbellman.bellman.convergence.iteration import Iteration
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.derivations.abridging import (
     milestones,
 )

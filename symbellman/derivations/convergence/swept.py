@@ -5,18 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from symbellman.bellman.convergence.iteration import Iteration, Scheme
+from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.norms import Size
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.derivations.abridging import (
     LONGEST_NUMBER,
     is_printable,
 )
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Fact, Options, Working, action_set
+from symbellman.exact.decimals import fixed, scientific
 from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
 from symbellman.exact.numbers import floor, magnitude
-from symbellman.exact.writing import fixed, scientific
 from symbellman.render.blocks import Shown
 from symbellman.steps.certified import Greedy
 from symbellman.steps.distances import Distances, Guarantee

@@ -16,8 +16,8 @@ from symbellman.derivations.drawing.floats import float_test, range_of
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.errors import InputError
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import Rational
+from symbellman.exact.inequalities import Condition
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP
 from symbellman.progress import report

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
 
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import ONE, Exact, coefficients, denominator, numerator, parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import absolute, approximate, largest
 
 _Table = list[list[float]]

@@ -17,11 +17,13 @@ from symbellman.derivations.abridging import (
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working, action_set
 from symbellman.exact import radicals
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.decimals import fixed
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import Exact, Rational, digits_in, factored
+from symbellman.exact.inequalities import Condition
 from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
-from symbellman.exact.writing import Style, fixed
+from symbellman.exact.writing import Style
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.steps.certified import Greedy

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from symbellman.bellman.convergence.iteration import Iteration, Row, Scheme
+from symbellman.bellman.convergence.iteration import Iteration, Row
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.parameters.by_cases import SweepsByCases
 from symbellman.bellman.parameters.cases import Case
 from symbellman.bellman.sweeps import Sweep

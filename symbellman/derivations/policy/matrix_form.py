@@ -9,8 +9,8 @@ from symbellman.derivations.abridging import (
     fits,
 )
 from symbellman.derivations.working import Fact, Working, labels
-from symbellman.exact.domain import Condition
 from symbellman.exact.field import ZERO, Exact, parameters_of
+from symbellman.exact.inequalities import Condition
 from symbellman.render.blocks import Block, Display, Substeps, paragraph, say
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.records import Step

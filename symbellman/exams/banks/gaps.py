@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from symbellman.exact.decimals import fixed
 from symbellman.exact.field import Rational
-from symbellman.exact.writing import fixed
 from symbellman.exams.papers import content
 from symbellman.exams.papers.pen import Pen
 from symbellman.exams.tasks.blanks import Blank, Form, Wrong

@@ -9,7 +9,7 @@ from typing import Any
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.improvement import Improvement, improve
-from symbellman.bellman.undiscounted import end_components
+from symbellman.bellman.ways import end_components
 from symbellman.derivations.control.horizon import best_actions
 from symbellman.derivations.control.improvement import Rounds, policy_symbol
 from symbellman.derivations.control.optimality import best_backup, worked_backup

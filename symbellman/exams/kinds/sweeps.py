@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from symbellman.bellman.convergence.iteration import Iteration, Scheme
+from symbellman.bellman.convergence.iteration import Iteration
+from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.sweeps import start_values
 from symbellman.bellman.written import best_of
 from symbellman.checker.mistakes import mistaken_sweeps

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from symbellman.exact.writing import fixed
+from symbellman.exact.decimals import fixed
 from symbellman.exams.spec.records import Question
 from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Blank, Form

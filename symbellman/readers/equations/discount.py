@@ -5,10 +5,10 @@ Any γ from the largest sum of coefficients to 1 gives the same solution and the
 
 from __future__ import annotations
 
+from symbellman.exact.decimals import decimal_places
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, Exact, Rational, denominator, parameters_of, symbol
 from symbellman.exact.numbers import largest, sign
-from symbellman.exact.writing import decimal_places
 from symbellman.readers.equations.rows import Row, choices_of, has_unknown
 from symbellman.readers.equations.text import Equation
 from symbellman.syntax import tree

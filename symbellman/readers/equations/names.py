@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from symbellman.errors import InputError, excerpt
-from symbellman.exact.domain import Condition, Domain
+from symbellman.exact.domain import Domain
 from symbellman.exact.field import parameters_of, symbol
+from symbellman.exact.inequalities import Condition
 from symbellman.model.parameters import check_functions, unsupported_functions
 from symbellman.model.places import ModelError
 from symbellman.readers.equations.rows import choices_of, has_unknown

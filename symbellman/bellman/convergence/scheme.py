@@ -1,0 +1,129 @@
+"""What a run of sweeps starts from, follows and tends to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from symbellman.bellman.backup import action_values
+from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.convergence.contraction import Contraction
+from symbellman.bellman.convergence.norms import (
+    Size,
+    distance,
+    weak_sign,
+)
+from symbellman.bellman.evaluation import Evaluation, evaluate
+from symbellman.bellman.results import Solution
+from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
+from symbellman.errors import InputError, LimitError
+from symbellman.exact.domain import Domain
+from symbellman.exact.extended import endless_states
+from symbellman.exact.field import Exact, digits_in, parameters_of
+from symbellman.exact.writing import Style
+from symbellman.model.mdp import MDP
+from symbellman.model.policy import CheckedPolicy
+
+_SYMBOLIC_STATES, _SYMBOLIC_DIGITS = 6, 500
+
+QTable = Mapping[str, Mapping[str, Exact]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """What is swept, from where, and how. The model has no horizon."""
+
+    mdp: MDP
+    policy: CheckedPolicy | None
+    start: Mapping[str, Exact]
+    order: tuple[str, ...] | None = None
+    """The order of sweeps in place, or None for synchronous ones."""
+    on_q: bool = False
+    period: int = 1
+    """In modified policy iteration, the sweeps from one greedy sweep to the next."""
+    solved: Solution | None = None
+    """The exact solution, if it is already known."""
+    within: Domain | None = None
+    """A part of the model's domain to keep to."""
+    decimals: bool = False
+    """Whether the start, or a tolerance, was written with decimals."""
+
+    @classmethod
+    def towards(cls, solution: Solution) -> Scheme:
+        """Synchronous sweeps from 0 towards a known solution."""
+        policy = solution.policy if isinstance(solution, Evaluation) else None
+        start = start_values(solution.mdp)
+        return cls(solution.mdp, policy, start, solved=solution, within=solution.domain)
+
+    @property
+    def domain(self) -> Domain:
+        return self.within or (self.policy.domain if self.policy else self.mdp.domain)
+
+    @cached_property
+    def style(self) -> Style:
+        decimals = self.decimals or self.mdp.style.decimals
+        return replace(self.mdp.style, domain=self.domain, decimals=decimals)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """Those that the sweeps may depend on."""
+        choices = self.policy.chances.values() if self.policy else ()
+        given = [*self.start.values(), *(p for choice in choices for p in choice.values())]
+        extra = (name for value in given for name in parameters_of(value))
+        return list(dict.fromkeys([*self.mdp.free_parameters, *extra]))
+
+    @cached_property
+    def solution(self) -> Solution | None:
+        """None if the parameters, or a loop at discount 1, leave it open."""
+        try:
+            mdp, policy = self.mdp, self.policy
+            return self.solved or (evaluate(mdp, policy) if policy else decided_optimum(mdp))
+        except LimitError:
+            raise
+        except InputError:
+            return None
+
+    @cached_property
+    def endless(self) -> list[str]:
+        """The states that have no finite value."""
+        return endless_states(self.solution.exact) if self.solution else []
+
+    @property
+    def target(self) -> Solution | None:
+        """The solution, if it is finite, so that there is an error to speak of."""
+        return None if self.endless else self.solution
+
+    @cached_property
+    def first_error(self) -> Size | None:
+        """‖V_0 - V‖, unless the solution's formulas are too many or too long to compare."""
+        if self.parameters and len(self.mdp.transitions) > _SYMBOLIC_STATES:
+            return None
+        if (target := self.target) is None:
+            return None
+        values: Mapping[str, Any] = target.exact
+        if self.parameters and sum(map(digits_in, values.values())) > _SYMBOLIC_DIGITS:
+            return None
+        return distance({s: self.start[s] for s in self.mdp.transitions}, values, self.style)
+
+    @cached_property
+    def contraction(self) -> Contraction:
+        return Contraction(self.mdp, self.policy, self.style, self.start)
+
+    def sweeps(self) -> Iterator[Sweep]:
+        sign_of = weak_sign(self.domain)
+        return lazy_sweeps(self.mdp, self.policy, self.start, self.order, sign_of, self.period)
+
+    def is_greedy(self, k: int) -> bool:
+        """Whether sweep k applies T itself, and not the actions of an earlier sweep."""
+        return (k - 1) % self.period == 0
+
+    def q_between(self, old: Mapping[str, Exact], new: Mapping[str, Exact]) -> QTable:
+        """The action values that the sweep from `old` to `new` compared."""
+        dynamics, seen, found = self.mdp.dynamics, dict(old), {}
+        for state in self.order or dynamics.moves:
+            found[state] = action_values(dynamics.moves[state], dynamics.discount, seen)
+            if self.order:
+                seen[state] = new[state]
+        return {state: found[state] for state in dynamics.moves}
