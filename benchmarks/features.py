@@ -24,6 +24,10 @@ def _learn(mdp, _out):
 
 # Each is the command's arguments after the model, and the same job on a loaded model.
 NUMERIC = {
+    "load and save": (
+        ["convert", "-o", "OUT.yaml"],
+        lambda mdp, _: sb.loads(sb.to_yaml(mdp)),
+    ),
     "solve, optimum": (["solve"], lambda mdp, _: sb.answers(sb.optimize(mdp)).render()),
     "derive to .tex, optimum": _derive("tex", None),
     **{f"derive to .{ending}": _derive(ending) for ending in ("tex", "md", "html", "docx")},
@@ -94,7 +98,8 @@ def _at_two_sizes(folder, seed):
 def features(folder, seed):
     _at_two_sizes(folder, seed)
     chain, out = sb.example_path("three-state-chain"), Path(folder, "out.tex")
-    grids = {n: _written(folder, n, workload("grid-gamma", n, seed)) for n in (6, 8)}
+    grids = {n: _written(folder, n, workload("grid-gamma", n, seed)) for n in (5, 8, 11)}
+    slow = _written(folder, "slow", workload("sparse-number", 25, seed) | {"discount": "0.99"})
     print_head("Whole command", "Time")
     print_row(
         "`import sympy`, for scale", _command("timeit", "-n1", "-r1", "import sympy", repeats=5)
@@ -102,11 +107,12 @@ def features(folder, seed):
     jobs = {
         "solve, three-state chain": ["solve", chain],
         "derive to .tex, three-state chain": ["derive", chain, "-o", out],
+        "iterate to 1e-9, 25 states, γ = 0.99": ["iterate", slow, "--until", "1e-9"],
         "regions, 4×3 world": ["regions", sb.example_path("four-by-three"), "--over", "r"],
         **{f"regions, grid-gamma {n}": ["regions", p, "--over", "gamma"] for n, p in grids.items()},
     }
     for name, arguments in jobs.items():
-        print_row(name, _command("symbellman", *arguments, repeats=1 if "grid" in name else 5))
+        print_row(name, _command("symbellman", *arguments, repeats=5 if chain in arguments else 1))
     exam = ["exam", sb.example_path("midterm"), "--variants", "300", "--seed", str(seed)]
     start = time.perf_counter()
     used = _command("symbellman", *exam, "-o", Path(folder, "exam"))

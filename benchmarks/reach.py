@@ -19,6 +19,8 @@ REFUSED = [
     Job("sparse-gamma", 2000),
     Job("sparse-number", 20_000),
     Job("walk", 2000),
+    Job("grid-gamma", 20, None),
+    Job("grid-gamma", 36, None),
 ]
 
 
@@ -30,7 +32,7 @@ def reach(folder, seed):
         arguments = job.arguments(folder, seed)
         done = run("benchmarks.ours", *arguments, "--quiet", seconds=SECONDS)
         command = run("symbellman", "solve", *arguments, "--json", keep_output=False)
-        held.append(done.status == 0 and command.status in (0, 2))
+        held.append(done.status == 0 and command.status == 0 and command.seconds <= SECONDS)
         print_row(
             *(job, duration(json.loads(done.output)[0]) if done.status == 0 else "none"),
             f"{done.megabytes:.0f} MB",
@@ -40,9 +42,11 @@ def reach(folder, seed):
             "met" if held[-1] else "missed",
         )
     print_head("Too large", "Whole command", "Peak memory", "Outcome")
-    for job in REFUSED:
-        done = run("symbellman", "solve", *job.arguments(folder, seed), "--json", seconds=SECONDS)
+    commands = [(job, "", ["solve"]) for job in REFUSED]
+    commands.append((Job("grid-number", 5), ", a million sweeps", ["iterate", "--sweeps=1000000"]))
+    for job, remark, verb in commands:
+        done = run("symbellman", *verb, *job.arguments(folder, seed), "--json", seconds=SECONDS)
         held.append(done.status == 2 and "SYMBELLMAN_MAX_" in done.errors)
         outcome = "refused" if held[-1] else f"status {done.status}"
-        print_row(job, duration(done.seconds), f"{done.megabytes:.0f} MB", outcome)
+        print_row(f"{job}{remark}", duration(done.seconds), f"{done.megabytes:.0f} MB", outcome)
     return all(held)
