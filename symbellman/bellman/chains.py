@@ -18,7 +18,7 @@ from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
 from symbellman.exact.graphs import components, reaching
 from symbellman.exact.inequalities import Condition
-from symbellman.model.dynamics import Move
+from symbellman.model.dynamics import Move, successors_of
 
 Rows = Mapping[str, Move[Exact]]
 
@@ -46,7 +46,7 @@ def name_loop(states: Iterable[str]) -> str:
 
 def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> Mapping[str, Exact]:
     """The values of the states in `rows`, given those of every other state they lead to."""
-    chances = {state: move.successors for state, move in rows.items()}
+    chances = successors_of(rows)
     return linear.solve(chances, {s: move.reward for s, move in rows.items()}, discount, known)
 
 
@@ -57,7 +57,7 @@ def expected_steps(rows: Rows) -> Mapping[str, Exact]:
 
 
 def closed_classes(rows: Rows) -> list[list[str]]:
-    edges = {state: move.successors for state, move in rows.items()}
+    edges = successors_of(rows)
     return [
         members
         for members in components(edges)
@@ -70,7 +70,7 @@ def chain_values(
 ) -> ChainValues:
     if discount != 1:
         return ChainValues(Reduced(solve_rows(rows, discount, terminal), terminal))
-    edges = {state: move.successors for state, move in rows.items()}
+    edges = successors_of(rows)
     loops = [_loop({s: rows[s] for s in members}, domain) for members in closed_classes(rows)]
     endless: dict[str, Total] = {}
     for worth in Divergent:
@@ -164,7 +164,7 @@ def _loop(rows: Rows, domain: Domain) -> Loop:
 
 def _swings(rows: Rows, shares: Mapping[str, Exact]) -> bool:
     """Whether the class is periodic, with phases that do not each pay 0 on average."""
-    edges = {state: move.successors for state, move in rows.items()}
+    edges = successors_of(rows)
     depth = reaching(edges, [next(iter(rows))])
     period = gcd(*(depth[t] + 1 - depth[s] for s, targets in edges.items() for t in targets))
     paid = [ZERO] * period

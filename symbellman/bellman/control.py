@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symbellman import progress
-from symbellman.bellman.evaluation import Evaluation, evaluate
+from symbellman.bellman.evaluation import Evaluation, evaluate, followed_policy
 from symbellman.bellman.greedy import ActionValues, SignOf
 from symbellman.bellman.growth import run_sweeps
 from symbellman.bellman.guess import guess_policy
@@ -23,7 +23,7 @@ from symbellman.exact.extended import Total
 from symbellman.exact.field import ONE, Exact, parameters_of
 from symbellman.exact.numbers import ask_for_values
 from symbellman.model.dynamics import Dynamics, Policy
-from symbellman.model.mdp import MDP
+from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.notation import V_STAR
 from symbellman.syntax.tree import Quantity
 
@@ -168,6 +168,12 @@ def decided_optimum(mdp: MDP) -> Optimum:
     if isinstance(found := optimize(mdp), Optimum):
         return found
     raise InputError(f"the best actions depend on {ask_for_values(varying_parameters(mdp))}")
+
+
+def solution_of(mdp: MDP, policy: PolicyLike | None) -> Solution:
+    """The values of a policy or of a reward process, or else the one optimum."""
+    followed = followed_policy(mdp, policy)
+    return evaluate(mdp, followed) if followed else decided_optimum(mdp)
 
 
 def chances_of(solution: Solution) -> Policy:

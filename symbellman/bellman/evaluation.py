@@ -32,6 +32,10 @@ class Evaluation(Solution):
         return BellmanSystem(self.mdp, self.policy)
 
     @property
+    def followed(self) -> CheckedPolicy:
+        return self.policy
+
+    @property
     def stages(self) -> list[Values]:
         """With a horizon, the values at each stage, from the first to the last."""
         return [Values(self.mdp, stage) for stage in self.exact_stages[:0:-1]]

@@ -8,6 +8,7 @@ from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.results import Values
 from symbellman.errors import InputError
 from symbellman.exact.field import ONE, ZERO
+from symbellman.model.dynamics import successors_of
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.tree import Quantity
 
@@ -24,7 +25,7 @@ def occupancies(mdp: MDP, policy: PolicyLike | None = None) -> dict[str, Values]
             f"at discount 1 the loop through {name_loop(loops[0])} is never left, so the visits to "
             "it are endless and the linear program does not apply. Use a discount below 1."
         )
-    chances = {state: move.successors for state, move in rows.items()}
+    chances = successors_of(rows)
     visits = expected_visits(chances, dict.fromkeys(rows, ONE), dynamics.discount)
     return {
         state: Values(

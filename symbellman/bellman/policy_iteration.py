@@ -12,7 +12,7 @@ from symbellman.bellman.ways import following
 from symbellman.exact.coprime import Reduced
 from symbellman.exact.field import ZERO, Exact
 from symbellman.exact.graphs import reaching
-from symbellman.model.dynamics import Dynamics
+from symbellman.model.dynamics import Dynamics, successors_of
 
 Choice = Mapping[str, str]
 """A deterministic policy."""
@@ -47,7 +47,7 @@ def rounds(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Iterator[Roun
         if discount == 1 and (loops := closed_classes(rows)):
             raise GainingLoopError(policy, loops[0])
         # A state keeps its value unless it leads to one that has switched.
-        stale = reaching({s: m.successors for s, m in rows.items()}, switched) if count else rows
+        stale = reaching(successors_of(rows), switched) if count else rows
         solved = solve_rows({s: rows[s] for s in rows if s in stale}, discount, values)
         values = Reduced(values, solved)
         q = ActionValues(dynamics, values)

@@ -17,6 +17,7 @@ from symbellman.exact.to_text import texts_of
 from symbellman.exact.writing import Style
 from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
+from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.latex import LatexPrinter
 from symbellman.syntax.notation import V
 from symbellman.syntax.text import PythonPrinter
@@ -99,6 +100,11 @@ class Solution:
     @property
     def letter(self) -> Quantity:
         return V
+
+    @property
+    def followed(self) -> CheckedPolicy | None:
+        """The policy whose values these are, or None for the optimum."""
+        return None
 
     @cached_property
     def style(self) -> Style:

@@ -9,6 +9,7 @@ from typing import Any
 from symbellman.bellman.backup import backup, expectation
 from symbellman.bellman.chains import closed_classes, name_loop
 from symbellman.bellman.results import as_sympy, conditions_as_sympy
+from symbellman.bellman.sweeps import start_values
 from symbellman.errors import InputError
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.inequalities import Condition
@@ -25,7 +26,7 @@ class MatrixForm:
         dynamics = mdp.dynamics
         self.rows = dynamics.under(policy.chances)
         self.states = list(self.rows)
-        held = dict.fromkeys(self.states, ZERO) | dict(dynamics.terminal)
+        held = start_values(mdp)
         self.rewards: list[Exact] = [backup(m, dynamics.discount, held) for m in self.rows.values()]
         self.discount = dynamics.discount
 

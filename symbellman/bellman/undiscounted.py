@@ -30,7 +30,7 @@ from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact
 from symbellman.exact.graphs import reaching
-from symbellman.model.dynamics import Dynamics, Move
+from symbellman.model.dynamics import Dynamics, Move, successors_of
 
 # No author's name is empty, so this cannot clash with a state or an action.
 _STAY = ""
@@ -150,7 +150,7 @@ def _ending_policy(dynamics: Dynamics) -> Choice:
     guess = guess_policy(dynamics)
     rows = following(dynamics.moves, guess)
     trapped = [state for members in closed_classes(rows) for state in members]
-    at_risk = reaching({state: move.successors for state, move in rows.items()}, trapped)
+    at_risk = reaching(successors_of(rows), trapped)
     # Staying comes last: from it, improvement would spread by only one state in each round.
     direct = towards(dynamics.moves, dynamics.terminal)
     direct |= towards(dynamics.moves, dynamics.terminal.keys() - {_STAY})

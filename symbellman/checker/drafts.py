@@ -140,7 +140,7 @@ def right_backup(
 ) -> Draft:
     """The backup of one action, or a policy's average, or with neither the best action's."""
     discount = mdp.dynamics.discount
-    bonus = mdp.value_of(mdp.state_rewards[state]) if state in mdp.state_rewards else ZERO
+    bonus = mdp.state_reward(state)
 
     def option(name: str, weight: Exact) -> Option:
         branches = [

@@ -154,7 +154,7 @@ def _contracts(weights: Collection[Exact]) -> bool:
 
 def _solved(mdp: MDP, rows: Mapping[str, Move[Exact]]) -> dict[str, Exact] | None:
     """Mistaken equations need not be a contraction, which the sparse solver relies on."""
-    held = dict.fromkeys(rows, ZERO) | dict(mdp.dynamics.terminal)
+    held = start_values(mdp)
     rewards = {s: backup(m, ONE, held) if m.successors else m.reward for s, m in rows.items()}
     weights = {
         s: {t: w for t, w in m.successors.items() if w and t in rows} for s, m in rows.items()

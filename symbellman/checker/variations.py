@@ -139,9 +139,8 @@ def stay_put_lost(mdp: MDP, state: str, option: Option) -> Variants:
 @by_identity(8)
 def _entry_rewards(mdp: MDP) -> dict[str, set[Expr]]:
     found: dict[str, set[Expr]] = {}
-    for outcomes in (each for offered in mdp.transitions.values() for each in offered.values()):
-        for to, _, reward in outcomes:
-            found.setdefault(to, set()).add(reward)
+    for to, _, reward in mdp.outcomes():
+        found.setdefault(to, set()).add(reward)
     return found
 
 
@@ -149,7 +148,7 @@ def reward_timing(mdp: MDP, state: str, option: Option) -> Variants:
     if mdp.state_rewards:
 
         def late(branch: Branch) -> Branch:
-            here, there = (mdp.value_of(mdp.state_rewards.get(s, 0)) for s in (state, branch.to))
+            here, there = (mdp.state_reward(s) for s in (state, branch.to))
             return branch._replace(reward=branch.reward - here + there)
 
         yield _each(option, late), {"leaving": True}

@@ -10,7 +10,6 @@ from symbellman.bellman.chains import closed_classes
 from symbellman.bellman.control import chances_of
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.scheme import Scheme
-from symbellman.bellman.evaluation import Evaluation
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep
 from symbellman.crosscheck import recompute
@@ -124,7 +123,7 @@ def check_sweeps(
 def check_solution(solution: Solution, precision: int) -> Agreement | None:
     """Solve the equations afresh, or for a large model put the values into them."""
     mdp, dynamics = solution.mdp, solution.mdp.dynamics
-    policy = solution.policy if isinstance(solution, Evaluation) else None
+    policy = solution.followed
     chances = chances_of(solution)
     written = (
         policy.written if policy else {s: dict.fromkeys(c, tree.ONE) for s, c in chances.items()}

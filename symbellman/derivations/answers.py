@@ -15,7 +15,7 @@ from symbellman.derivations.exports import with_exports
 from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences, ties_matter
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
-from symbellman.exact.extended import Divergent, Total
+from symbellman.exact.extended import Total, endless_states
 from symbellman.exact.field import Exact, digits_in, parameters_of
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
@@ -47,7 +47,7 @@ def _readable(values: list[tuple[Quantity, Total]]) -> list[tuple[Quantity, Tota
 
 def _gap(solved: Solved, optimum: Optimum, state: str) -> Inline:
     work, row = solved.work, optimum.exact_q[state]
-    if state not in optimum.exact_gaps or any(isinstance(q, Divergent) for q in row.values()):
+    if state not in optimum.exact_gaps or endless_states(row):
         return None
     others = [work.q(state, a) for a in row if a not in optimum.optimal_actions[state]]
     best, second = work.letter(state), best_of(work.mdp, list(others))

@@ -6,10 +6,11 @@ from symbellman.bellman.written import with_values
 from symbellman.derivations.abridging import (
     LISTED,
 )
+from symbellman.derivations.drawing.picture_labels import arrow_count
 from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.equations import given_section
 from symbellman.derivations.working import Working, labels
-from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.model.policy import CheckedPolicy
 from symbellman.render.blocks import (
     Block,
     Inline,
@@ -45,9 +46,6 @@ def model_section(work: Working) -> Section:
 def model_paragraph(work: Working, parameters: Sentence | None = None) -> Block:
     """`parameters` replaces the sentence that gives the parameters' values."""
     mdp = work.mdp
-    outcomes = (
-        o for actions in mdp.transitions.values() for each in actions.values() for o in each
-    )
     return paragraph(
         _states(work),
         terminal_sentence(work),
@@ -57,7 +55,7 @@ def model_paragraph(work: Working, parameters: Sentence | None = None) -> Block:
             "model.timing",
             costs=mdp.objective == "min",
             by_state=bool(mdp.state_rewards),
-            by_action=any(outcome.reward != ZERO for outcome in outcomes),
+            by_action=any(outcome.reward != ZERO for outcome in mdp.outcomes()),
         ),
         say("model.cells", naming=mdp.layout.naming) if mdp.layout else None,
     )
@@ -101,7 +99,7 @@ def _policy(work: Working) -> Sentence | None:
     policy = work.scope.policy
     if policy is None or work.mdp.is_reward_process:
         return None
-    if policy.name == UNIFORM and UNIFORM not in work.mdp.policies:
+    if work.mdp.is_uniform(policy):
         return say("model.uniform")
     name = Label(policy.name) if policy.name else None
     return say("model.policy", name=name, pairs=choices_of(policy))
@@ -123,8 +121,7 @@ def _is_mixed(work: Working) -> bool:
 def transition_table(work: Working) -> Table | None:
     """The model as its author wrote it."""
     mdp, policy = work.mdp, work.scope.policy
-    count = sum(len(o) for actions in mdp.transitions.values() for o in actions.values())
-    if count > _TABLE_ROWS[work.options.detail]:
+    if arrow_count(mdp) > _TABLE_ROWS[work.options.detail]:
         return None
     acts, costs = not mdp.is_reward_process, mdp.objective == "min"
     rows: list[list[Inline]] = []

@@ -127,8 +127,7 @@ def aliases_sentence(work: Working) -> Sentence | None:
 def policy_row(work: Working, state: str) -> Move[Exact]:
     policy = work.scope.policy_of(work.letter.sup)
     assert policy is not None
-    dynamics = work.mdp.dynamics
-    return dynamics._replace(moves={state: dynamics.moves[state]}).under(policy.chances)[state]
+    return work.mdp.dynamics.average(policy.chances, state)
 
 
 def opening(work: Working, state: str) -> Step:

@@ -10,7 +10,7 @@ from symbellman.derivations.abridging import (
 )
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import Divergent, endless_states
 from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
 
 
@@ -48,7 +48,7 @@ def loop_blocks(solved: Solved) -> list[Block]:
     settled = settled_states(solved)
     if not settled:
         return [paragraph(say("loops.always_ends", proof=solved.value(solved.work.mdp.states[0])))]
-    endless = any(isinstance(value, Divergent) for value in solved.values.values())
+    endless = bool(endless_states(solved.values))
     return [
         paragraph(
             say("loops.lead"), *loop_sentences(solved), say("loops.reached", endless=endless)

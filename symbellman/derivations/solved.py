@@ -35,7 +35,7 @@ class Solved:
     @classmethod
     def of(cls, solution: Solution, options: Options) -> Solved:
         mdp = solution.mdp
-        policy = solution.policy if isinstance(solution, Evaluation) else None
+        policy = solution.followed
         if mdp.horizon is None:
             scope = Scope(mdp, solution.domain, policy)
             return cls(Working(scope, options, solution.letter), solution)

@@ -24,10 +24,7 @@ _SOLVED_BY_HAND = 4
 
 def _usual_draws(mdp: MDP) -> dict[str, str]:
     """Each parameter draws from the set that suits the places where it is used."""
-    outcomes = [
-        o for actions in mdp.transitions.values() for each in actions.values() for o in each
-    ]
-    chances = {name for outcome in outcomes for name in names_in(outcome.probability)}
+    chances = {name for outcome in mdp.outcomes() for name in names_in(outcome.probability)}
 
     def usual(name: str) -> str:
         if name in names_in(mdp.discount):

@@ -31,12 +31,18 @@ class Dynamics(NamedTuple):
     sense: int = 1
     """1 to maximise, -1 to minimise."""
 
+    def average(self, policy: Policy, state: str) -> Move[Exact]:
+        """A state's row of r and P for a policy."""
+        offered = self.moves[state]
+        return mixture((chance, offered[action]) for action, chance in policy[state].items())
+
     def under(self, policy: Policy) -> dict[str, Move[Exact]]:
-        """The rows of r and P for a policy."""
-        return {
-            state: mixture((chance, actions[action]) for action, chance in policy[state].items())
-            for state, actions in self.moves.items()
-        }
+        return {state: self.average(policy, state) for state in self.moves}
+
+
+def successors_of(rows: Mapping[str, Move[T]]) -> dict[str, Mapping[str, T]]:
+    """The rows of P, which are also the edges of its graph."""
+    return {state: move.successors for state, move in rows.items()}
 
 
 def clearing_factor(discount: Exact, moves: Iterable[Move[Exact]]) -> Exact:

@@ -40,7 +40,7 @@ def _distribution(
     mdp: MDP, state: str, outcomes: Iterable[Outcome]
 ) -> dict[tuple[str, Exact], Exact]:
     """p(s', r | s, a)."""
-    bonus = mdp.value_of(mdp.state_rewards[state]) if state in mdp.state_rewards else ZERO
+    bonus = mdp.state_reward(state)
     found: dict[tuple[str, Exact], Exact] = {}
     for target, chance, reward in outcomes:
         key = (target, mdp.value_of(reward) + bonus)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.domain import Domain
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import Exact, parameters_of
+from symbellman.exact.field import ZERO, Exact, parameters_of
 from symbellman.exact.writing import Style
 from symbellman.model import entries, sections
 from symbellman.model.dynamics import Dynamics
@@ -93,6 +93,10 @@ class MDP(WrittenModel):
         changes = {**(values or {}), **named}
         return _from_parts(self._parts(), changes) if changes else self
 
+    def at_point(self, point: Mapping[str, Exact]) -> MDP:
+        """`with_values`, for values that are exact already."""
+        return self.with_values({name: self.style(value) for name, value in point.items()})
+
     def with_horizon(self, horizon: int | str | None, end_payoffs: Any = None) -> MDP:
         """A copy with this horizon, and with these end payoffs if any are given."""
         steps = sections.horizon(horizon)
@@ -167,6 +171,10 @@ class MDP(WrittenModel):
             check_functions(dict.fromkeys(unsupported_functions(written), ()), self.parameters)
         return value_of(written, self._validator.meanings)
 
+    def state_reward(self, state: str) -> Exact:
+        """R(s), which is paid whatever the action."""
+        return self.value_of(self.state_rewards[state]) if state in self.state_rewards else ZERO
+
     def policy(self, policy: PolicyLike) -> CheckedPolicy:
         if isinstance(policy, CheckedPolicy):
             return policy
@@ -184,6 +192,10 @@ class MDP(WrittenModel):
         written = sections.policy(read, policy, path)
         check_declared(read.first_use, self.parameters)
         return self._check(None, written, path)
+
+    def is_uniform(self, policy: CheckedPolicy) -> bool:
+        """Whether it is the built-in policy, and no namesake of the author's."""
+        return policy.name == UNIFORM and UNIFORM not in self.policies
 
     def _check(self, name: str | None, written: WrittenPolicy, path: Path) -> CheckedPolicy:
         chances, extra = self._validator.policy(written, path)

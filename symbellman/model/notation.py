@@ -31,7 +31,7 @@ _SYNONYMS |= {"\\cdot": "dot", "\\times": "times", ",": "comma", ".": "point"}
 def notation_of(mdp: WrittenModel, changes: Any = None) -> Notation:
     """The model's notation. `changes` is laid over its own, and takes the same shapes."""
     settings, preset = checked_settings(overriding(mdp.notation_entry, changes))
-    actions = {action for offered in mdp.transitions.values() for action in offered}
+    actions = set(mdp.actions)
     alike = {
         name
         for names in (set(mdp.states), actions, {*mdp.parameters, *mdp.aliases.values()})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
@@ -12,7 +12,7 @@ from symbellman.model.layout import layout_of
 from symbellman.model.parameters import all_parameters, check_aliases, check_functions, facts_of
 from symbellman.model.places import ModelError, Origin, located
 from symbellman.model.policy import written_policy
-from symbellman.model.records import Layout, Parameter, Sample, Transitions, WrittenPolicy
+from symbellman.model.records import Layout, Outcome, Parameter, Sample, Transitions, WrittenPolicy
 from symbellman.syntax.tree import Chain, Expr
 
 
@@ -132,6 +132,20 @@ class WrittenModel(ABC):
         """Those that act, in the author's order, and then the terminal ones."""
         return (*self.transitions, *self.terminal)
 
+    @cached_property
+    def actions(self) -> tuple[str, ...]:
+        """Those of any state, each once."""
+        return tuple(dict.fromkeys(a for offered in self.transitions.values() for a in offered))
+
+    @property
+    def deciding(self) -> list[str]:
+        """The states that have a choice of action."""
+        return [state for state, actions in self.transitions.items() if len(actions) > 1]
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Of every action in every state."""
+        return (o for row in self.transitions.values() for each in row.values() for o in each)
+
     @property
     def start(self) -> str:
         """Where an episode begins: a grid's start, or else the first state."""
@@ -139,4 +153,4 @@ class WrittenModel(ABC):
 
     @cached_property
     def is_reward_process(self) -> bool:
-        return all(len(actions) == 1 for actions in self.transitions.values())
+        return not self.deciding

@@ -38,7 +38,7 @@ def to_arrays(mdp: MDP) -> Arrays:
         raise InputError(f"arrays hold numbers. Give a value with --set {free[0]}=VALUE.")
     dynamics = mdp.dynamics
     states = {state: index for index, state in enumerate(mdp.states)}
-    actions = tuple(dict.fromkeys(a for offered in mdp.transitions.values() for a in offered))
+    actions = mdp.actions
     ARRAY_ENTRIES.check(len(actions) * len(states) ** 2, "the array P")
     chances = np.zeros((len(actions), len(states), len(states)))
     rewards = np.zeros((len(states), len(actions)))

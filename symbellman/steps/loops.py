@@ -15,7 +15,7 @@ from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, parameters_of
 from symbellman.exact.graphs import components, reaching
 from symbellman.exact.spans import End, Span
-from symbellman.model.dynamics import Move
+from symbellman.model.dynamics import Move, successors_of
 from symbellman.steps.backups import Backups
 from symbellman.steps.records import Scope, require
 
@@ -74,7 +74,7 @@ class Loops(Backups):
     def prove_totals(self, rows: Rows) -> None:
         """The values are the totals of the policy with these rows."""
         rows, values = self._possible(rows), self.values
-        edges = {state: move.successors for state, move in rows.items()}
+        edges = successors_of(rows)
         looping: set[str] = set()
         for members in components(edges):
             if {target for state in members for target in edges[state]} <= set(members):

@@ -10,6 +10,7 @@ from symbellman.exact.field import ONE, Exact
 from symbellman.exact.graphs import components
 from symbellman.exact.numbers import sign
 from symbellman.exact.powers import compare_power
+from symbellman.model.dynamics import successors_of
 from symbellman.steps.algebra import SIGNS, Algebra
 from symbellman.steps.forms import total
 from symbellman.steps.meaning import Meaning
@@ -34,7 +35,7 @@ class _AtOneEnd(Meaning):
         rows, x = self.dynamics.under(self.chances(None)), self.witness
         require(all(sign(x[state]) > 0 for state in rows), "the witness is not positive")
         blocks = []
-        for members in map(set, components({s: move.successors for s, move in rows.items()})):
+        for members in map(set, components(successors_of(rows))):
             ratios = [
                 total(p * x[t] for t, p in rows[s].successors.items() if t in members) / x[s]
                 for s in members

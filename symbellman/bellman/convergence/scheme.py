@@ -8,14 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.bellman.backup import action_values
-from symbellman.bellman.control import decided_optimum
+from symbellman.bellman.control import solution_of
 from symbellman.bellman.convergence.contraction import Contraction
 from symbellman.bellman.convergence.norms import (
     Size,
     distance,
     weak_sign,
 )
-from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import Sweep, lazy_sweeps, start_values
 from symbellman.errors import InputError, LimitError
@@ -53,7 +52,7 @@ class Scheme:
     @classmethod
     def towards(cls, solution: Solution) -> Scheme:
         """Synchronous sweeps from 0 towards a known solution."""
-        policy = solution.policy if isinstance(solution, Evaluation) else None
+        policy = solution.followed
         start = start_values(solution.mdp)
         return cls(solution.mdp, policy, start, solved=solution, within=solution.domain)
 
@@ -78,8 +77,7 @@ class Scheme:
     def solution(self) -> Solution | None:
         """None if the parameters, or a loop at discount 1, leave it open."""
         try:
-            mdp, policy = self.mdp, self.policy
-            return self.solved or (evaluate(mdp, policy) if policy else decided_optimum(mdp))
+            return self.solved or solution_of(self.mdp, self.policy)
         except LimitError:
             raise
         except InputError:
@@ -118,6 +116,12 @@ class Scheme:
     def is_greedy(self, k: int) -> bool:
         """Whether sweep k applies T itself, and not the actions of an earlier sweep."""
         return (k - 1) % self.period == 0
+
+    def sweeps_read(self, k: int, state: str) -> dict[str, int]:
+        """For each state that this one can lead to, the sweep of the value that sweep k reads."""
+        updated = set(self.order[: self.order.index(state)] if self.order else ())
+        moves = self.mdp.dynamics.moves[state].values()
+        return {t: k if t in updated else k - 1 for move in moves for t in move.successors}
 
     def q_between(self, old: Mapping[str, Exact], new: Mapping[str, Exact]) -> QTable:
         """The action values that the sweep from `old` to `new` compared."""

@@ -16,6 +16,7 @@ from symbellman.exact.domain import Domain
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, parameters_of
 from symbellman.exact.graphs import components
 from symbellman.exact.numbers import largest, magnitude, rounded, sign, smallest
+from symbellman.model.dynamics import successors_of
 
 LARGEST_BLOCK = 60
 _MOST_ROUNDS = 60
@@ -61,7 +62,7 @@ def _narrowed(block: Block, places: int) -> Radius | None:
 def spectral_radius(rows: Rows, domain: Domain, places: int) -> Radius | None:
     """Bounds that are less than 10^-places apart. None if they are too costly or left open."""
     found = []
-    for members in components({state: move.successors for state, move in rows.items()}):
+    for members in components(successors_of(rows)):
         inside = set(members)
         block = {s: {t: p for t, p in rows[s].successors.items() if t in inside} for s in members}
         if (radius := _narrowed(block, places)) is None:

@@ -151,7 +151,7 @@ def _always_optimal(mdp: MDP, base: Domain) -> Mapping[str, str] | None:
     policy = None
     for point in base.points(varying_parameters(mdp), _SAMPLES):
         with suppress(InputError):
-            found = decided_optimum(mdp.with_values({n: mdp.style(v) for n, v in point.items()}))
+            found = decided_optimum(mdp.at_point(point))
             policy = policy or found.policy
             if any(action not in found.optimal_actions[s] for s, action in policy.items()):
                 return None

@@ -106,7 +106,7 @@ class Point(Region):
             raise InputError(self.refusal)
         if (value := self.end.point.exact) is None:
             return optimum_of(self.mdp, self.domain, self.stages)
-        mdp = self.mdp.with_values({self.domain.name: self.mdp.style(value)})
+        mdp = self.mdp.at_point({self.domain.name: value})
         return optimum_of(mdp, mdp.domain, self.settled)
 
     @cached_property

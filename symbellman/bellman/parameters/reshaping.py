@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from symbellman.bellman.control import Optimum, decided_optimum
-from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.control import Optimum, solution_of
 from symbellman.bellman.results import Solution
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.extended import Divergent
@@ -147,7 +146,5 @@ def reshape(
     """A policy's values, or the optimum, before and after the rewards are changed."""
     changed = reshaped(mdp, scale=scale, shift=shift, potential=potential)
 
-    def solve(model: MDP) -> Solution:
-        return evaluate(model, policy) if followed_policy(mdp, policy) else decided_optimum(model)
-
-    return Reshaping(_change(mdp, scale, shift, potential), solve(mdp), solve(changed))
+    before, after = solution_of(mdp, policy), solution_of(changed, policy)
+    return Reshaping(_change(mdp, scale, shift, potential), before, after)

@@ -60,7 +60,7 @@ def sample_episodes(
             offered = mdp.transitions[state][action]
             outcome = _draw(((o, mdp.value_of(o.probability)) for o in offered), source)
             reward = with_values(mdp, outcome.reward)
-            if bonus := mdp.value_of(mdp.state_rewards.get(state, 0)):
+            if bonus := mdp.state_reward(state):
                 reward = mdp.style(bonus + mdp.value_of(reward))
             episode.append(Sample(state, action, reward, outcome.to))
             state = outcome.to

@@ -15,7 +15,7 @@ from symbellman.checker.reading.readings import Reading
 from symbellman.checker.references import DISCOUNT, OWN, Ref, own, refs_in
 from symbellman.checker.values.intervals import Interval, enclosed
 from symbellman.checker.values.meaning import Meaning
-from symbellman.checker.values.model import Range
+from symbellman.checker.values.model import Range, single_values
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.values.totals import UnknownError, finite
 from symbellman.checker.verdicts import CORRECT, GIVEN, WRONG, Finding
@@ -107,11 +107,7 @@ class Parameters:
         self.ranges = dict(ranges)
         if truths[0] is not marker.works[0].truth:
             marker.restart(Work(truths[0]))
-            given = {
-                name: truths[0].mdp.style(low)
-                for name, (low, high) in free.items()
-                if low is not None and low == high
-            }
+            given = {name: truths[0].mdp.style(x) for name, x in single_values(free).items()}
             marker.seen = model.mdp.with_values(given)
         marker.works[1:] = [Work(truths[1], tainted)] * (truths[1] is not truths[0])
 

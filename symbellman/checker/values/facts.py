@@ -21,7 +21,7 @@ def move_of(mdp: MDP, policy: CheckedPolicy | None, state: str, action: str | No
     """With no action, the policy's average, or else the state's only move."""
     offered = mdp.dynamics.moves.get(state, {})
     if action is None and policy and offered:
-        return mdp.dynamics._replace(moves={state: offered}).under(policy.chances)[state]
+        return mdp.dynamics.average(policy.chances, state)
     if action is None and len(offered) == 1:
         action = next(iter(offered))
     if action is None or action not in offered:
@@ -39,7 +39,7 @@ def fact(mdp: MDP, policy: CheckedPolicy | None, ref: Ref) -> Exact:
         move = move_of(mdp, policy, state, rest[0] if len(rest) == 2 else None)
         return move.successors.get(rest[-1], ZERO)
     if ref.letter == "R" and not rest and mdp.state_rewards and state in mdp.transitions:
-        return mdp.value_of(mdp.state_rewards.get(state, 0))
+        return mdp.state_reward(state)
     move = move_of(mdp, policy, state, rest[0] if rest else None)
     if len(rest) < 2:
         return move.reward
@@ -63,11 +63,7 @@ def numbers_of(mdp: MDP, start: Iterable[Exact]) -> tuple[set[str], set[str]]:
     for name in list(mdp.policies)[:10]:
         chances = mdp.policy(name).chances
         given += [chance for state in states for chance in chances[state].values()]
-        moves += (
-            mdp.dynamics._replace(moves={s: mdp.dynamics.moves[s] for s in states})
-            .under(chances)
-            .values()
-        )
+        moves += (mdp.dynamics.average(chances, state) for state in states)
     given += [ONE / len(mdp.dynamics.moves[state]) for state in states]
     shares = {chance for move in moves for chance in move.successors.values()} | {ONE}
     made = [move.reward for move in moves] + [discount * discount]

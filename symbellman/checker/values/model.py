@@ -36,6 +36,10 @@ _KEPT_SPACES = 150
 _ARBITRARY_STEP = "37/101"
 
 
+def single_values(ranges: Mapping[str, Range]) -> dict[str, Exact]:
+    return {name: low for name, (low, high) in ranges.items() if low is not None and low == high}
+
+
 @dataclass
 class Model:
     mdp: MDP
@@ -95,9 +99,7 @@ class Model:
         return mdp.domain.where(*(each for each in needed if each not in mdp.domain.conditions))
 
     def _space(self, ranges: Mapping[str, Range], start: Mapping[str, Exact]) -> Space:
-        given = {
-            name: low for name, (low, high) in ranges.items() if low is not None and low == high
-        }
+        given = single_values(ranges)
         conditions = [
             Condition((symbol(name) - end) * side, ">")
             for name, ends in ranges.items()

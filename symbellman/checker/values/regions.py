@@ -96,6 +96,6 @@ class Regions:
         found: dict[tuple[str, ...], Point] = {}
         for point in self.domain.points(self.free, _SCANNED):
             with suppress(InputError):
-                mdp = self.mdp.with_values({name: self.mdp.style(x) for name, x in point.items()})
+                mdp = self.mdp.at_point(point)
                 found.setdefault(tuple(decided_optimum(mdp).policy.values()), point)
         return list(found.values())[:_MOST_REGIONS]

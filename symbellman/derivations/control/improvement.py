@@ -20,7 +20,6 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
 from symbellman.derivations.working import Options, Working, labels
 from symbellman.exact.extended import Divergent
-from symbellman.model.policy import UNIFORM
 from symbellman.render.blocks import (
     Block,
     Display,
@@ -91,7 +90,7 @@ class Rounds:
             "improvement.first",
             symbol=policy_symbol(0),
             name=Label(policy.name) if policy.name else None,
-            uniform=policy.name == UNIFORM and UNIFORM not in self.mdp.policies,
+            uniform=self.mdp.is_uniform(policy),
             pairs=choices_of(policy),
             first=first,
             always=Label(*taken) if len(taken) == 1 else None,
@@ -120,7 +119,7 @@ class Rounds:
 
     def improvement(self, index: int) -> list[Block]:
         solved, step = self.solved[index], self.rounds[index]
-        deciding = [s for s, actions in self.mdp.transitions.items() if len(actions) > 1]
+        deciding = self.mdp.deciding
         choices = {state: self.choice(index, state) for state in deciding}
         expanded = [s for s in states_worth_expanding(solved) if s in deciding]
         blocks: list[Block] = [paragraph(say("improvement.compare", first=index == 0))]

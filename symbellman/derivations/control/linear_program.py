@@ -5,6 +5,7 @@ from __future__ import annotations
 from symbellman.bellman.backup import backup, expectation
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.occupancy import occupancies
+from symbellman.bellman.sweeps import start_values
 from symbellman.derivations.abridging import (
     fits,
 )
@@ -59,7 +60,7 @@ def _flow(work: Working, state: str) -> Step:
 
 def _dual(work: Working, states: list[str]) -> list[Block]:
     dynamics = work.mdp.dynamics
-    held = dict.fromkeys(dynamics.moves, ZERO) | dict(dynamics.terminal)
+    held = start_values(work.mdp)
     earned = add(
         work.style(reward) * OCCUPANCY(state, action)
         for state, offered in dynamics.moves.items()

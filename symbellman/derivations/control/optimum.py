@@ -14,7 +14,7 @@ from symbellman.derivations.loops import optimum_loop_sentences, ties_matter
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.value_tables import led_by, value_blocks
 from symbellman.errors import InputError
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import endless_states
 from symbellman.model.mdp import PolicyLike
 from symbellman.model.policy import UNIFORM
 from symbellman.render.blocks import Section, Sentence, Shown, paragraph, say
@@ -32,7 +32,7 @@ def _default_rounds(optimum: Optimum) -> Iterator[list[Improvement]]:
             rounds = policy_iteration(optimum.mdp, start)
         except InputError:
             continue
-        finite = not any(isinstance(v, Divergent) for v in rounds[0].evaluation.exact.values())
+        finite = not endless_states(rounds[0].evaluation.exact)
         if finite and rounds[-1].evaluation.exact == optimum.exact:
             yield rounds
 
@@ -63,7 +63,7 @@ def optimum_section(solved: Solved, optimum: Optimum, lead: Sentence) -> Section
     best = {state: solved.greedy(state, tied) for state, tied in optimum.optimal_actions.items()}
     blocks = led_by([lead, *optimum_loop_sentences(solved)], value_blocks(solved, best))
     if len(mdp.transitions) <= _TABLED[solved.work.options.detail] and not mdp.free_parameters:
-        deciding = [state for state, actions in mdp.transitions.items() if len(actions) > 1]
+        deciding = mdp.deciding
         chosen = {state: Shown(step) for state, step in best.items()}
         if grid := q_grid(solved, best):
             blocks += grid

@@ -46,10 +46,7 @@ def general_steps(swept: Swept) -> list[Step]:
 
 def _inputs(swept: Swept, k: int, state: str) -> tuple[dict[str, Expr], Known]:
     """The values that this state's backup reads in sweep k: their symbols, and what they are."""
-    mdp, order = swept.work.mdp, swept.scheme.order or ()
-    updated = set(order[: order.index(state)]) if order else set()
-    targets = {t for move in mdp.dynamics.moves[state].values() for t in move.successors}
-    sweep_of = {target: k if target in updated else k - 1 for target in targets}
+    mdp, sweep_of = swept.work.mdp, swept.scheme.sweeps_read(k, state)
     symbols: dict[str, Expr] = {t: at_sweep(V, j)(t) for t, j in sweep_of.items()}
     known = {
         at_sweep(V, j)(t): swept.fact(j, t) for t, j in sweep_of.items() if t not in mdp.terminal

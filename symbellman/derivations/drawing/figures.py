@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from symbellman.bellman.control import solution_of
 from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, length_of
 from symbellman.derivations.drawing.pictures import layout_holding, q_cells
 from symbellman.derivations.solved import Solved
@@ -127,12 +128,8 @@ def _short(cells: Mapping[str, Shown]) -> Mapping[str, Shown]:
 
 
 def _solved(work: Working, policy: PolicyLike | None) -> Solved:
-    from symbellman.bellman.control import decided_optimum
-    from symbellman.bellman.evaluation import evaluate, followed_policy
 
-    followed = followed_policy(work.mdp, policy)
-    solution = evaluate(work.mdp, followed) if followed else decided_optimum(work.mdp)
-    return Solved.of(solution, work.options)
+    return Solved.of(solution_of(work.mdp, policy), work.options)
 
 
 def _valued(solved: Solved, states: Iterable[str] | None = None) -> _Valued:

@@ -51,9 +51,8 @@ class Slot(NamedTuple):
 
 
 def slots_of(mdp: MDP, count: int | None) -> list[Slot]:
-    deciding = [state for state, actions in mdp.transitions.items() if len(actions) > 1]
     stages: Sequence[int | None] = [None] if count is None else range(1, count + 1)
-    return [Slot(state, left) for left in stages for state in deciding]
+    return [Slot(state, left) for left in stages for state in mdp.deciding]
 
 
 def best_in(case: Case, slot: Slot) -> list[str]:

@@ -15,7 +15,7 @@ from symbellman.derivations.abridging import (
 )
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import endless_states
 from symbellman.render.blocks import (
     Block,
     Display,
@@ -66,7 +66,7 @@ def _rule(found: Reshaping, shaped: bool) -> Sentence:
     return say(
         "reshaping.departs",
         rule=rule,
-        infinite=any(isinstance(value, Divergent) for value in found.before.exact.values()),
+        infinite=bool(endless_states(found.before.exact)),
         flipped=isinstance(found.after, Optimum)
         and -1 in mdp.domain.signs(mdp.value_of(change.scale)),
         cut_short=shifted and bool(mdp.terminal),

@@ -21,6 +21,7 @@ from symbellman.exams.tasks.blanks import Blank, Route
 from symbellman.exams.tasks.routes import lookahead, solved_for
 from symbellman.exams.tasks.setting import finite
 from symbellman.exams.tasks.task import Earlier, Task
+from symbellman.model.dynamics import successors_of
 from symbellman.model.mdp import PolicyLike
 from symbellman.render.blocks import Block, Inline, Section, paragraph, say
 from symbellman.syntax.tree import Expr
@@ -71,7 +72,7 @@ class Solving(Task):
         policy, states = self.setting.policy, list(self.mdp.transitions)
         if policy and self.mdp.horizon is None and self.setting not in earlier.values:
             rows = self.mdp.dynamics.under(policy.chances)
-            reached = reaching(sources_of({s: row.successors for s, row in rows.items()}), wanted)
+            reached = reaching(sources_of(successors_of(rows)), wanted)
             needed = [state for state in states if state in reached]
             few = len(needed) < min(len(states), _WORKED_STATES + 1)
             if few and not settled_states(self.solved):

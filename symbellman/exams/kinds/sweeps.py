@@ -75,9 +75,7 @@ class Sweeping(Task):
 
     def backup_route(self, k: int, state: str) -> tuple[Expr, dict[Expr, Exact]]:
         """V_k(state) in terms of the values that its backup reads, and what those are."""
-        order, moves = self.swept.scheme.order or (), self.setting.moves(state)
-        updated = order[: order.index(state)] if order else ()
-        sweep_of = {t: k if t in updated else k - 1 for move in moves for t in move.successors}
+        sweep_of, moves = self.swept.scheme.sweeps_read(k, state), self.setting.moves(state)
         symbols: dict[str, Expr] = {t: at_sweep(V, j)(t) for t, j in sweep_of.items()}
         truth = {symbols[t]: self.values_after(j)[t] for t, j in sweep_of.items()}
         return best_of(self.mdp, [lookahead(self.mdp, move, symbols) for move in moves]), truth

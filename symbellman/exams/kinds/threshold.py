@@ -13,7 +13,7 @@ from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.parameters.thresholds import switches, worked_threshold
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real, parts_of, roots_between
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import endless_states
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
@@ -138,7 +138,7 @@ class Threshold(Task):
                 {"root": self.found.name},
             )
             for region in self.found.regions[self.index : self.index + 2]
-            if not any(isinstance(v, Divergent) for v in region.optimum.exact.values())
+            if not endless_states(region.optimum.exact)
         ]
 
     def make_mistake(self, mistake: str) -> Mapping[Blank, Any]:

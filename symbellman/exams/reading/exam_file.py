@@ -90,7 +90,7 @@ def _question(
     space = read_space(given.get("draw"), (*path, "draw"))
     model = _model(given.get("model"), (*path, "model"), space, source, folder)
     numbers = [*space, *(model.values if model else ())]
-    labels = {*model.states, *(a for m in model.transitions.values() for a in m)} if model else ()
+    labels = {*model.states, *(model.actions)} if model else ()
     require = read.requirements(given.get("require"), (*path, "require"), require)
     places = read.count(given.get("places", places), (*path, "places"), 0, MOST_PLACES)
     listed = entries.sequence(given.get("parts"), (*path, "parts"), "- {ask: values, marks: 4}")

@@ -24,13 +24,8 @@ def map_suffices(model: MDP, space: Space) -> bool:
 
 def _check_percentages(question: Question) -> None:
     """`{p}%` would tell the student 0.6% where the key uses 60%."""
-    chances = {
-        outcome.probability.text
-        for actions in (question.model.transitions.values() if question.model else ())
-        for outcomes in actions.values()
-        for outcome in outcomes
-        if isinstance(outcome.probability, Name)
-    }
+    outcomes = question.model.outcomes() if question.model else ()
+    chances = {chance.text for _, chance, _ in outcomes if isinstance(chance, Name)}
     stories = {(*part.path, "text"): part.text for part in question.parts}
     for path, story in {(*question.path, "story"): question.story, **stories}.items():
         for name in story.before_percent_signs.intersection(chances):
@@ -58,8 +53,7 @@ def _check_visible(question: Question) -> None:
     if "diagram" in question.show and (not model.layout or map_suffices(model, question.space)):
         return
     told = question.story.names.union(*(part.text.names for part in question.parts))
-    moves = (each for actions in model.transitions.values() for each in actions.values())
-    used = {n for each in moves for _, *exprs in each for expr in exprs for n in names_in(expr)}
+    used = {name for _, *exprs in model.outcomes() for expr in exprs for name in names_in(expr)}
     used |= {name for reward in model.state_rewards.values() for name in names_in(reward)}
     for name in question.space:
         if name in used and name not in told:

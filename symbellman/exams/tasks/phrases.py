@@ -10,7 +10,7 @@ from symbellman.derivations.drawing.pictures import blank_grid
 from symbellman.derivations.working import Working, labels
 from symbellman.exams.tasks.task import Task
 from symbellman.model.mdp import MDP
-from symbellman.model.policy import UNIFORM, CheckedPolicy
+from symbellman.model.policy import CheckedPolicy
 from symbellman.render.blocks import Block, Figure, Inline, Sentence, Table, paragraph, say
 from symbellman.steps.records import Scope
 from symbellman.syntax.notation import DISCOUNT, POLICY, STATE, V
@@ -41,7 +41,7 @@ def policy_phrase(
 ) -> tuple[Sentence | None, list[Block]]:
     if policy is None or mdp.is_reward_process:
         return None, []
-    if policy.name == UNIFORM and UNIFORM not in mdp.policies:
+    if mdp.is_uniform(policy):
         return say("exam.uniform", symbol=symbol), []
     choices = {
         state: say(

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.control import decided_optimum
-from symbellman.bellman.evaluation import evaluate, followed_policy
+from symbellman.bellman.control import solution_of
+from symbellman.bellman.evaluation import followed_policy
 from symbellman.bellman.results import Solution
 from symbellman.checker.drafts import Draft, right_backup
 from symbellman.checker.mistakes import mistaken_values
-from symbellman.exact.extended import Divergent
+from symbellman.exact.extended import endless_states
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exams.spec.draws import Draw
 from symbellman.exams.spec.records import Part, Question
 from symbellman.exams.spec.story import as_written
 from symbellman.exams.tasks.blanks import UnfairError
-from symbellman.model.dynamics import Move, mixture
+from symbellman.model.dynamics import Move
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import CheckedPolicy
 from symbellman.syntax.tree import Expr, Name
@@ -36,7 +36,7 @@ class Setting:
 
     @cached_property
     def solution(self) -> Solution:
-        return decided_optimum(self.mdp) if self.policy is None else evaluate(self.mdp, self.policy)
+        return solution_of(self.mdp, self.policy)
 
     @cached_property
     def values(self) -> dict[str, Exact]:
@@ -54,10 +54,9 @@ class Setting:
 
     def moves(self, state: str) -> list[Move[Exact]]:
         """Those among which the state's backup takes the best. Under a policy there is one."""
-        offered = self.mdp.dynamics.moves[state]
         if self.policy is None:
-            return list(offered.values())
-        return [mixture((p, offered[a]) for a, p in self.policy.chances[state].items())]
+            return list(self.mdp.dynamics.moves[state].values())
+        return [self.mdp.dynamics.average(self.policy.chances, state)]
 
     def backup(self, state: str) -> Draft:
         return right_backup(self.mdp, state, None, self.policy and self.policy.chances)
@@ -69,7 +68,7 @@ class Setting:
 
 
 def finite(values: Mapping[str, Any]) -> dict[str, Exact]:
-    if any(isinstance(value, Divergent) for value in values.values()):
+    if endless_states(values):
         raise UnfairError("finite values")
     return dict(values)
 
