@@ -18,7 +18,7 @@ from symbellman.exact.field import Exact, Rational, parameters_of
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP
 from symbellman.syntax.grammar import parse
-from symbellman.syntax.tree import Expr, Negation, Number, ungrouped
+from symbellman.syntax.tree import Expr, Number, ungrouped, unsigned
 
 ANSWER_LENGTH = Limit("ANSWER_LENGTH", 2_000, "characters")
 
@@ -55,8 +55,7 @@ def read_answer(text: str, mdp: MDP | None = None) -> Answer:
     if not last:
         raise InputError("the answer is empty")
     written = ungrouped(parse(last))
-    size = written.operand if isinstance(written, Negation) else written
-    places = size.places if isinstance(size, Number) else None
+    places = size.places if isinstance(size := unsigned(written), Number) else None
     return Answer(written, value_of(written, mdp.values if mdp else None), places)
 
 

@@ -42,7 +42,7 @@ def estimate_of(key: Key) -> Quantity:
     return (V if len(key) == 1 else Q)(*key)
 
 
-def _return_at(time: int) -> Quantity:
+def return_at(time: int) -> Quantity:
     return Quantity("G", sub=integer(time))
 
 
@@ -90,13 +90,13 @@ class SampledSteps:
         """An episode's returns at these times, from the last back to the first."""
         episode, totals, steps = self.run.episodes[index], self.run.exact_returns[index], []
         for time in reversed(times):
-            sample, following = episode[time], _return_at(time + 1)
+            sample, following = episode[time], return_at(time + 1)
             inputs = {following: totals[time + 1]} if time + 1 < len(episode) else {}
             formula = self.reward(sample)
             if inputs or self.mdp.dynamics.terminal.get(sample.to):
                 formula = self._one_step(sample, following if inputs else self._later(sample, ()))
             rule = Sampled(replay=self.replay, place=(index, time))
-            steps.append(self._worked(_return_at(time), formula, inputs, totals[time], rule))
+            steps.append(self._worked(return_at(time), formula, inputs, totals[time], rule))
         return steps
 
     def update_step(self, update: Update) -> Step:
@@ -104,8 +104,8 @@ class SampledSteps:
         sample, own = self.run.episodes[update.episode][update.time], estimate_of(update.key)
         inputs = {estimate_of(key): value for key, value in update.looked_at.items()}
         if self.run.method in MONTE_CARLO:
-            target: Expr = _return_at(update.time)
-            inputs[_return_at(update.time)] = self.run.exact_returns[update.episode][update.time]
+            target: Expr = return_at(update.time)
+            inputs[return_at(update.time)] = self.run.exact_returns[update.episode][update.time]
         else:
             target = self._one_step(sample, self._later(sample, update.ahead))
         alpha = with_values(self.mdp, self.run.written_alpha or integer(1))

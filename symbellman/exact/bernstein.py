@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import comb
 from typing import NamedTuple
 
-from symbellman.exact.field import ONE, ZERO, Exact, coefficients, symbol
+from symbellman.exact.field import ONE, ZERO, Exact, coefficients, horner, symbol
 
 Signs = frozenset[int]
 ANY_SIGN: Signs = frozenset((-1, 0, 1))
@@ -24,10 +24,7 @@ def bernstein_signs(
     start, end = (low, high) if low else (high, None)
     assert start is not None
     step = end.value - start.value if end else ONE if low else -ONE
-    t, shifted = symbol("#"), ZERO
-    for part in reversed(parts):
-        shifted = shifted * (start.value + step * t) + part
-    weights = coefficients(shifted, "#")
+    weights = coefficients(horner(parts, start.value + step * symbol("#")), "#")
     if end:
         degree = len(weights) - 1
         weights = [

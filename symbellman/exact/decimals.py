@@ -39,12 +39,7 @@ def scientific(value: Exact, figures: int, *, upward: bool = False) -> Expr:
     if not value:
         return tree.ZERO
     power = numbers.magnitude(value)
-    scale = fmpq(10) ** (figures - 1 - power)
-    near = (
-        -numbers.floor(-value * scale) / scale
-        if upward
-        else numbers.rounded(value * scale, 0) / scale
-    )
+    near = (numbers.rounded_up if upward else numbers.rounded)(value, figures - 1 - power)
     power = numbers.magnitude(near)
     mantissa = fixed(abs(near) / fmpq(10) ** power, figures - 1)
     assert isinstance(mantissa, Number)

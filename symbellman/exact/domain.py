@@ -56,6 +56,10 @@ class Domain:
     def where(self, *conditions: Condition) -> Domain:
         return Domain((*self.conditions, *conditions), self)
 
+    def beyond(self, base: Domain) -> list[Condition]:
+        """The conditions that `base` does not state."""
+        return [condition for condition in self.conditions if condition not in base.conditions]
+
     @cached_property
     def names(self) -> list[str]:
         return names_of(self.conditions)

@@ -5,8 +5,8 @@ Constants such as sqrt(3) and exp(1) are generators like any parameter; see `con
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, reduce
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -255,15 +255,18 @@ def coefficients(value: Exact, name: str) -> list[Exact]:
     return [ring.fraction(ring.context.from_dict(part), value.bottom) for part in parts]
 
 
+def horner(parts: Sequence[Exact], x: Exact) -> Exact:
+    """The polynomial with these coefficients of 1, x, x², ..."""
+    return reduce(lambda total, part: total * x + part, reversed(parts), ZERO)
+
+
 def substituted(value: Exact, point: Mapping[str, Exact]) -> Exact:
     """Put values in for parameters, one after another. Raises ZeroDivisionError at a pole."""
 
-    def horner(polynomial: Exact) -> Exact:
+    def put_in(polynomial: Exact) -> Exact:
         for name in parameters_of(polynomial):
             if name in point:
-                parts, polynomial = coefficients(polynomial, name), ZERO
-                for part in reversed(parts):
-                    polynomial = polynomial * point[name] + part
+                polynomial = horner(coefficients(polynomial, name), point[name])
         return polynomial
 
     if not isinstance(value, RationalFunction):
@@ -273,7 +276,7 @@ def substituted(value: Exact, point: Mapping[str, Exact]) -> Exact:
         given: list[Any] = [x if isinstance(x := point.get(n), Rational) else 0 for n in ring.names]
         above, below = (ring.over_rationals(part)(*given) for part in (value.top, value.bottom))
         return above / below
-    return horner(numerator(value)) / horner(denominator(value))
+    return put_in(numerator(value)) / put_in(denominator(value))
 
 
 def derivative(value: Exact, name: str) -> Exact:

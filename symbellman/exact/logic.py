@@ -51,7 +51,7 @@ class PythonLogic:
         """Where `domain` is, given that the conditions of `known` hold."""
         if isinstance(domain, Span):
             return self.span(domain)
-        own = [c for c in domain.conditions if c not in known.conditions]
+        own = domain.beyond(known)
         return self.every([self.relation(self.value(v), _SPELT[r], 0) for v, r in own])
 
     def span(self, span: Span) -> Any:

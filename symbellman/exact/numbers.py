@@ -105,6 +105,12 @@ def rounded(value: Exact, places: int) -> Rational:
     return sign(value) * floor(absolute(value) * scale + fmpq(1, 2)) / scale
 
 
+def rounded_up(value: Exact, places: int) -> fmpq:
+    """So that a rounded bound stays a bound."""
+    scale = fmpq(10) ** places
+    return -floor(-value * scale) / scale
+
+
 def magnitude(value: Exact) -> int:
     """The n with 10^n ≤ |value| < 10^(n + 1), for a value that is not zero."""
     size = absolute(value)

@@ -14,11 +14,10 @@ from symbellman.exact.field import Exact, Rational, symbol
 from symbellman.exact.spans import End, Span
 from symbellman.exact.writing import Style
 from symbellman.syntax.text import PythonPrinter
-from symbellman.syntax.tree import Call, Chain, Expr, Name, add, integer
+from symbellman.syntax.tree import REVERSED, Call, Chain, Expr, Name, add, integer
 
 _READABLE = 10**10
 _FIGURES = 20
-_FLIPPED = {"<": ">", "≤": "≥"}
 
 
 def closed_form(point: Real, style: Style) -> Expr | None:
@@ -102,5 +101,5 @@ def written_span(span: Span, style: Style, by_name: bool = False) -> list[Chain]
         terms = (written(low), x, written(high))
         return [Chain(terms, (below, above)), *found]
     if low:
-        return [Chain((x, written(low)), (_FLIPPED[below],)), *found]
+        return [Chain((x, written(low)), (REVERSED[below],)), *found]
     return [Chain((x, written(high)), (above,)), *found] if high else found

@@ -9,7 +9,6 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 
 from symbellman.exact import numbers
 from symbellman.exact.field import (
-    ZERO,
     Exact,
     Polynomial,
     Rational,
@@ -17,6 +16,7 @@ from symbellman.exact.field import (
     coefficients,
     derivative,
     factored,
+    horner,
     parameters_of,
     substituted,
     symbol,
@@ -76,10 +76,7 @@ def coefficients_of(polynomial: Dense) -> list[Exact]:
 
 def applied(polynomial: Dense, argument: Exact) -> Exact:
     """The polynomial at any exact value, such as a parameter."""
-    total = ZERO
-    for coefficient in reversed(coefficients_of(polynomial)):
-        total = total * argument + coefficient
-    return total
+    return horner(coefficients_of(polynomial), argument)
 
 
 def common_factor(first: Dense, second: Dense) -> Dense:

@@ -57,7 +57,10 @@ class Span(Domain):
         low, high = self.low, self.high
         above = not low or (low.point <= point if low.closed else low.point < point)
         below = not high or (point <= high.point if high.closed else point < high.point)
-        return above and below and all(hole.point != point for hole in self.holes)
+        return above and below and not self.has_hole(point)
+
+    def has_hole(self, point: Real) -> bool:
+        return any(hole.point == point for hole in self.holes)
 
     @cached_property
     def inside(self) -> Exact:

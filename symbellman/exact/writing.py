@@ -27,7 +27,17 @@ from symbellman.exact.inequalities import Condition
 from symbellman.exact.to_text import expanded_text
 from symbellman.syntax import tree
 from symbellman.syntax.text import PythonPrinter
-from symbellman.syntax.tree import Call, Chain, Expr, Name, Negation, Number, add, multiply
+from symbellman.syntax.tree import (
+    REVERSED,
+    Call,
+    Chain,
+    Expr,
+    Name,
+    Negation,
+    Number,
+    add,
+    multiply,
+)
 
 _FACTORED_TERMS = 200
 
@@ -158,12 +168,12 @@ class Style:
             return Chain((self(value), tree.ZERO), (relation,))
         names = parameters_of(value)
         if len(names) == 1 and len(parts := coefficients(value, names[0])) == 2:
-            side = relation if numbers.sign(parts[1]) > 0 else _REVERSED[relation]
+            side = relation if numbers.sign(parts[1]) > 0 else REVERSED[relation]
             return Chain((Name(names[0]), self(-parts[0] / parts[1])), (side,))
         gains, losses = _split_by_sign(value)
         if parameters_of(gains):
             return Chain((self(gains), self(losses)), (relation,))
-        return Chain((self(losses), self(gains)), (_REVERSED[relation],))
+        return Chain((self(losses), self(gains)), (REVERSED[relation],))
 
     def conditions(self, conditions: Iterable[Condition]) -> list[Chain]:
         """Each condition, with the two ends of a range joined as in `0 ≤ γ < 1`."""
@@ -173,7 +183,7 @@ class Style:
                 low, high = sorted((old, new), key=lambda c: c.relations[0] in "<≤")
                 ends = low.relations[0] in ">≥" and high.relations[0] in "<≤"
                 if ends and len(old.terms) == 2 and old.terms[0] == new.terms[0]:
-                    relations = (_REVERSED[low.relations[0]], high.relations[0])
+                    relations = (REVERSED[low.relations[0]], high.relations[0])
                     chains[index] = Chain((low.terms[1], *high.terms), relations)
                     break
             else:
@@ -189,9 +199,6 @@ class Style:
         if len(value.top) + len(value.bottom) > _FACTORED_TERMS // 5:
             return expanded_text(value)
         return PythonPrinter()(Style(False, self.domain, self.order)(value))
-
-
-_REVERSED = {">": "<", "≥": "≤", "≠": "≠"}
 
 
 @lru_cache(maxsize=10_000)

@@ -26,7 +26,7 @@ from symbellman.model.places import ModelError, Path, at
 from symbellman.model.records import Outcome, WrittenPolicy
 from symbellman.model.written import WrittenModel
 from symbellman.syntax.text import TextPrinter
-from symbellman.syntax.tree import Chain, Expr, Name, Number, names_in
+from symbellman.syntax.tree import REVERSED, Chain, Expr, Name, Number, names_in
 
 _show = TextPrinter()
 
@@ -205,8 +205,9 @@ class Validator:
     def _assume(self, stated: Chain, path: Path, source: str) -> None:
         for left, relation, right in stated.links():
             gap = self.value(left, path) - self.value(right, path)
-            flipped = {"<": ">", "≤": "≥"}.get(relation)
-            if not self._admits(-gap if flipped else gap, flipped or relation, path):
+            if relation in ("<", "≤"):
+                gap, relation = -gap, REVERSED[relation]
+            if not self._admits(gap, relation, path):
                 problem = f"{source} {_show(stated)} fails{self._setting(stated)}."
                 raise ModelError(path, f"{problem} Change one of them.")
 

@@ -21,12 +21,12 @@ from symbellman.syntax.tree import (
     Chain,
     Expr,
     Matrix,
-    Negation,
     Number,
     Quantity,
     children,
     quantities_in,
     substitute,
+    unsigned,
 )
 
 SIGNS = {">": {1}, "≥": {0, 1}, "<": {-1}, "≤": {-1, 0}, "≠": {-1, 1}}
@@ -39,8 +39,7 @@ def exact_ends(claim: Chain) -> tuple[Expr, Expr]:
 
 
 def literal_of(expr: Expr) -> Number | None:
-    unsigned = expr.operand if isinstance(expr, Negation) else expr
-    return unsigned if isinstance(unsigned, Number) else None
+    return size if isinstance(size := unsigned(expr), Number) else None
 
 
 def assume_premises(meaning: Meaning, step: Step) -> None:

@@ -13,7 +13,7 @@ from symbellman.exact.numbers import sign
 from symbellman.exact.spans import Span
 from symbellman.steps.algebra import SIGNS, Algebra, literal_of
 from symbellman.steps.records import Rule, Step, UnprovedError, require
-from symbellman.syntax.tree import Chain, Expr, Negation, Power
+from symbellman.syntax.tree import REVERSED, Chain, Expr, Power, unsigned
 
 
 def _restated(claim: Chain, meaning: Evaluator, conditions: Sequence[Condition]) -> set[Condition]:
@@ -27,7 +27,7 @@ def _restated(claim: Chain, meaning: Evaluator, conditions: Sequence[Condition])
         require(relation in SIGNS, "it is no condition")
         gap = meaning(left) - meaning(right)
         if relation in ("<", "≤"):
-            gap, relation = -gap, {"<": ">", "≤": "≥"}[relation]
+            gap, relation = -gap, REVERSED[relation]
         same = {
             condition
             for condition in conditions
@@ -99,7 +99,7 @@ class OnSpan(Rule):
 
 def _nth_root(term: Expr, meaning: Evaluator) -> tuple[int, Exact, int] | None:
     """The sign, the base and the n of ±base^(1/n), which has no exact value."""
-    power = term.operand if isinstance(term, Negation) else term
+    power = unsigned(term)
     if not isinstance(power, Power):
         return None
     exponent = meaning(power.exponent)

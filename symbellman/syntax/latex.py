@@ -49,7 +49,7 @@ _DELIMITERS = {
 }
 _BUILT_IN = {name: "\\" + name for name in ("max", "min", "exp", "det", "sum", "lim")}
 _BUILT_IN["log"] = r"\ln"
-_INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
+INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 _SCRIPT = 0.75
 _SLASH = Piece("/", 0.5)
 
@@ -113,7 +113,7 @@ class LatexPrinter(Printer):
     def name(self, text: str) -> Piece:
         if text == "*":
             return Piece(self.star, 0.5)
-        match = _INDEXED.fullmatch(text)
+        match = INDEXED.fullmatch(text)
         if not match or text in self.notation.verbatim:
             return self._word(text, "mathit")
         stem, index, primes = match[1], match[2] or match[3], match[4]

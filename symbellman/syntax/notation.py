@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from symbellman.syntax.tree import Call, Expr, Label, Quantity
+from symbellman.syntax.tree import Call, Expr, Label, Quantity, integer
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,14 @@ STAR, POLICY = Quantity("*"), Quantity("pi")
 STATE, NEXT_STATE, ACTION, NEXT_ACTION = map(Quantity, ("s", "s'", "a", "a'"))
 REWARD, SWEEP, TIME = map(Quantity, ("r", "k", "t"))
 V, Q, ADVANTAGE = map(Quantity, ("V", "Q", "A"))
-V_STAR = Quantity("V", sup=STAR)
+V_STAR, POLICY_STAR = Quantity("V", sup=STAR), Quantity("pi", sup=STAR)
 IDENTITY, TRANSITIONS = Quantity("I"), Quantity("P")
 DISCOUNT = Quantity("gamma")
 
 
-def subscripted(quantity: Quantity, sub: Expr) -> Quantity:
-    return Quantity(quantity.letter, quantity.args, sub, quantity.sup, quantity.given)
+def at_sweep(quantity: Quantity, k: Expr | int) -> Quantity:
+    """V_k: after k sweeps, or with k steps left."""
+    return replace(quantity, sub=integer(k) if isinstance(k, int) else k)
 
 
 def chance_of(letter: str, outcome: tuple[Expr, ...], given: tuple[Expr, ...]) -> Quantity:

@@ -7,6 +7,7 @@ import re
 from symbellman.syntax import greek
 from symbellman.syntax.pieces import Piece, Pieces, joined
 from symbellman.syntax.printer import Printer
+from symbellman.syntax.tokens import RAISED
 from symbellman.syntax.tree import (
     BigOperator,
     Call,
@@ -28,7 +29,7 @@ _SIGNS = {"neg": "-", "*": " · ", ",": ", ", "given": " | ", "oo": "∞", "nan"
 _SIGNS |= {"...": "…", "E": "E", "aside": "  ", ";": "; "}
 _PYTHON_SIGNS = {"*": "*", "oo": "oo", "nan": "nan", "≤": " <= ", "≥": " >= ", "≠": " != "}
 _OPERATORS = {"sum": "Σ"}
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-0123456789", "⁻" + RAISED)
 _SIMPLE_SCRIPT = re.compile(r"[0-9]+|[^\W_]'?|\*")
 
 

@@ -65,16 +65,16 @@ OPERATORS = {
 SHORT_DECIMAL = re.compile(r"(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 """Digits that a `Number` holds just as they are written."""
 
-_GREEK = "".join(greek.NAMES)
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+GREEK = "".join(greek.NAMES)
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _VULGAR = "¼-¾⅐-⅞"
-_LETTER = rf"[^\W\d_{_GREEK}{_RAISED}{_VULGAR}]"
+_LETTER = rf"[^\W\d_{GREEK}{RAISED}{_VULGAR}]"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+|\\[,;:!\ ]|\\(?:left|right)(?![a-z]))
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)(?P<percent>\s*\\?%)?
-    |(?P<raised>⁻?[{_RAISED}]+)
+    |(?P<raised>⁻?[{RAISED}]+)
     |(?P<vulgar>[{_VULGAR}])
-    |(?P<word>(?:[{_GREEK}]|\\?{_LETTER}+)(?:[0-9₀-₉]{_LETTER}*|_\{{\w+\}}|_[^\W_{_RAISED}]+)*)
+    |(?P<word>(?:[{GREEK}]|\\?{_LETTER}+)(?:[0-9₀-₉]{_LETTER}*|_\{{\w+\}}|_[^\W_{RAISED}]+)*)
     |(?P<sign>\*\*|[<>=!]=|\\[{{}}]|.)""",
     re.VERBOSE,
 )

@@ -164,6 +164,9 @@ class Chain(Expr):
         return zip(self.terms, self.relations, self.terms[1:], strict=False)
 
 
+REVERSED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "≠": "≠"}
+"""Each inequality as it reads with its sides exchanged."""
+
 ZERO, ONE = Number("0"), Number("1")
 INFINITY, UNDEFINED = Special("oo"), Special("nan")
 
@@ -216,6 +219,14 @@ def ungrouped(expr: Expr) -> Expr:
     while isinstance(expr, Group):
         expr = expr.inner
     return expr
+
+
+def unsigned(expr: Expr) -> Expr:
+    return expr.operand if isinstance(expr, Negation) else expr
+
+
+def terms_of(expr: Expr) -> tuple[Expr, ...]:
+    return expr.terms if isinstance(expr, Sum) else (expr,)
 
 
 def _present(*parts: Expr | None) -> tuple[Expr, ...]:

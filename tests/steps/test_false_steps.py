@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import symbellman as sb
-from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
@@ -35,6 +35,7 @@ from symbellman.syntax.notation import (
     V_STAR,
     Q,
     V,
+    at_sweep,
     chance_of,
 )
 from symbellman.syntax.tree import (

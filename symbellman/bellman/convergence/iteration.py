@@ -18,8 +18,8 @@ from symbellman.bellman.results import Values, conditions_as_json, values_as_jso
 from symbellman.bellman.sweeps import Sweep
 from symbellman.exact.field import Exact
 from symbellman.exact.scaled import digits_kept
-from symbellman.syntax.notation import Q, V, subscripted
-from symbellman.syntax.tree import Expr, integer
+from symbellman.syntax.notation import Q, V, at_sweep
+from symbellman.syntax.tree import Expr
 
 
 class Row(NamedTuple):
@@ -103,7 +103,7 @@ class Iteration:
         k, mdp = range(len(self))[k], self.scheme.mdp
         change = self.exact_change(k)
         return Row(
-            Values(mdp, self.exact[k].values, subscripted(V, integer(k))),
+            Values(mdp, self.exact[k].values, at_sweep(V, k)),
             self.exact[k].greedy,
             size_as_sympy(change, mdp),
             size_as_sympy(self.exact_bound(k, change), mdp),
@@ -116,11 +116,11 @@ class Iteration:
     @property
     def values(self) -> Values:
         """The values after the last sweep."""
-        return Values(self.scheme.mdp, self.exact[-1].values, subscripted(V, integer(self.count)))
+        return Values(self.scheme.mdp, self.exact[-1].values, at_sweep(V, self.count))
 
     def q(self, k: int = -1) -> dict[str, Values]:
         k = range(len(self))[k]
-        letter, rows = subscripted(Q, integer(k)), self.exact_q(k).items()
+        letter, rows = at_sweep(Q, k), self.exact_q(k).items()
         return {state: Values(self.scheme.mdp, row, letter(state)) for state, row in rows}
 
     def error(self, k: int = -1) -> Any:

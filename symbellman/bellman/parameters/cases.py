@@ -117,8 +117,7 @@ class Point(Region):
         return tuple(s._replace(values=_substituted(s.values, at)) for s in self.stages)
 
     def touches(self, region: Region) -> bool:
-        span = region.domain
-        return self.end.point in [*span.ends, *(hole.point for hole in span.holes)]
+        return self.end.point in region.domain.ends or region.domain.has_hole(self.end.point)
 
     def jumps_from(self, region: Region) -> list[str]:
         """The states whose values here are not the limits of a neighbouring region's."""

@@ -60,7 +60,7 @@ def narrowed(domain: Domain, leads: Iterable[Exact]) -> Domain:
 
 def pruned(base: Domain, domain: Domain, leads: Sequence[Exact]) -> Domain:
     """The same part of `base`, less each condition without which the leads can still be proved."""
-    own = [condition for condition in domain.conditions if condition not in base.conditions]
+    own = domain.beyond(base)
     if len(own) > _MOST_PRUNED or any(digits_in(c.value) > _LONGEST_SIMPLIFIED for c in own):
         return domain
     for condition in sorted(own, key=lambda c: -digits_in(c.value)):
@@ -143,7 +143,7 @@ class PolicyConditions:
 
     @cached_property
     def needed(self) -> list[Condition]:
-        return [c for c in self.domain.conditions if c not in self.base.conditions]
+        return self.domain.beyond(self.base)
 
     @cached_property
     def spans(self) -> list[Span] | None:

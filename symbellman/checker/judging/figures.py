@@ -10,7 +10,7 @@ from functools import lru_cache
 from symbellman.checker.references import LOOSE, nodes_of
 from symbellman.checker.values.intervals import Interval
 from symbellman.exact.field import Rational
-from symbellman.syntax.tree import Call, Expr, Negation, Number, Product, Sum, ungrouped
+from symbellman.syntax.tree import Call, Expr, Number, Product, Sum, ungrouped, unsigned
 
 _GIVEN_FIGURES = 3
 _FEWEST_DROPPED = 2
@@ -56,8 +56,7 @@ def rounding(number: Number, loose: bool = False) -> Interval:
 
 def bare(expr: Expr) -> Number | None:
     """The number that an expression is, but for its sign."""
-    expr = ungrouped(expr)
-    expr = ungrouped(expr.operand) if isinstance(expr, Negation) else expr
+    expr = ungrouped(unsigned(ungrouped(expr)))
     expr = expr.args[0] if isinstance(expr, Call) and expr.function in LOOSE else expr
     return expr if isinstance(expr, Number) else None
 

@@ -21,6 +21,7 @@ from symbellman.checker.values.truth import Truth
 from symbellman.errors import InputError
 from symbellman.exact.field import Exact, Rational, substituted
 from symbellman.exact.sampling import Point, TooHardError, open_samples, sign_at
+from symbellman.steps.algebra import SIGNS
 from symbellman.syntax.tree import Quotient, names_in
 
 _MOST_PIECES = 40
@@ -29,7 +30,6 @@ _SCANNED_STATES = 500
 _TOWARDS_AN_END = [Rational(1, n) for n in (1, 2, 4, 16, 256)]
 _CARRIED = 4
 """How many times wider the slack may be, once the writer has rounded a formula."""
-_SIGNS = {"<": {-1}, "≤": {-1, 0}, ">": {1}, "≥": {0, 1}}
 
 
 def _between(point: Point, other: Point, share: Rational) -> Point:
@@ -79,11 +79,11 @@ class _Search:
         gap, turns = self._gap(match, here)
         for point in (here, *self.pieces(turns)) if turns else (here,):
             gap, leads = (gap, turns) if point is here else self._gap(match, point)
-            if relation in _SIGNS:
+            if relation in SIGNS:
                 # With several parameters, visiting every piece would take too long.
                 exhaustive = len(self.space.names) == 1
                 tried = self.pieces([gap, *leads]) if exhaustive else self.space.points
-                failing = (p for p in tried if sign_at(gap, p) not in _SIGNS[relation])
+                failing = (p for p in tried if sign_at(gap, p) not in SIGNS[relation])
                 yield from islice(filter(self.is_inside, failing), _FAILING_POINTS)
             elif gap:
                 yield from self.outwards(point)

@@ -9,7 +9,7 @@ from symbellman.checker.reading.arguments import arguments_at
 from symbellman.checker.reading.lexemes import Lexeme, Read
 from symbellman.checker.reading.markup import Row
 from symbellman.checker.reading.names import squeezed
-from symbellman.checker.reading.numerals import NUMERALS, RAISED, read_number, read_run
+from symbellman.checker.reading.numerals import NUMERALS, read_number, read_run
 from symbellman.checker.reading.quantities import QuantityReader
 from symbellman.checker.reading.spellings import EDGE, JOINING, WORD_SIGNS
 from symbellman.checker.reading.vocabulary import Vocabulary
@@ -17,11 +17,18 @@ from symbellman.checker.references import GENERAL, Ref, own
 from symbellman.errors import InputError
 from symbellman.syntax import greek
 from symbellman.syntax.grammar import OPERAND
-from symbellman.syntax.tokens import FUNCTIONS, OPERATORS, canonical_name, literal, tokens_at
+from symbellman.syntax.tokens import (
+    FUNCTIONS,
+    GREEK,
+    OPERATORS,
+    RAISED,
+    canonical_name,
+    literal,
+    tokens_at,
+)
 from symbellman.syntax.tree import INFINITY, BigOperator, Call, Expr, Label, Name
 
-_GREEK = "".join(greek.NAMES)
-_LETTER = rf"[^\W\d_{_GREEK}{RAISED}¼-¾⅐-⅞ᵀ]"
+_LETTER = rf"[^\W\d_{GREEK}{RAISED}¼-¾⅐-⅞ᵀ]"
 _BRACED = r"\{(?:[^{}]|\{[^{}]{0,30}\}){0,60}\}"
 _SCRIPTS = rf"(?:[_^](?:{_BRACED}|\([^()]{{0,20}}\)|[^\W_]+'?|∞)){{0,2}}"
 _LEXEME = re.compile(
@@ -33,7 +40,7 @@ _LEXEME = re.compile(
     |(?P<relation><--?(?=\s)|:=|~=|=~|[←≐≜≡≅~∈＝]|={{2,}})
     |(?P<big>(?:(?P<sum>[Σ∑]|[sS]um(?=_))|(?P<arg>[aA]rg\ *)?(?P<most>[mM]ax|[mM]in|MAX|MIN)
         (?![a-z]{{2}}))(?P<scripts>{_SCRIPTS}))
-    |(?P<word>(?:[{_GREEK}]|{_LETTER}+)(?:[0-9]+{_LETTER}*|_{_BRACED}|_[^\W_{RAISED}]+)*'*)
+    |(?P<word>(?:[{GREEK}]|{_LETTER}+)(?:[0-9]+{_LETTER}*|_{_BRACED}|_[^\W_{RAISED}]+)*'*)
     |(?P<dots>\.{{2,}}|[…⋯])
     |(?P<bar>(?:‖|\|\|)(?:(?:\ ?_)?\{{?(?:∞|inf(?:ty)?)\}}?)?|[|⌈⌉⌊⌋])
     |(?P<transposed>(?<=[)\]])(?:\^\{{?[Tᵀ⊤]\}}?|[ᵀ']))
@@ -44,7 +51,7 @@ _LEXEME = re.compile(
 )
 _LIMITS = re.compile(r"([a-z])=([0-9]{1,6})\^([0-9]{1,6}|∞|inf|infinity|oo)")
 _SPACES = re.compile(r"\s*")
-_STEM = re.compile(rf"[{_GREEK}]|{_LETTER}+")
+_STEM = re.compile(rf"[{GREEK}]|{_LETTER}+")
 _COMPOUND = re.compile(r"[A-Za-z]+(?:[-'][a-z]{3,}|'(?:s|t|d|m|ll|re|ve)\b)+")
 _DECLARED = re.compile(
     r"\b([^\W\d_]\w{1,20})\s*:?=\s*[VvUQq][\w*^]{0,4}[(\[]|[)\]]\s*=:?\s*([^\W\d_]\w{1,20})[,.]?$",

@@ -6,10 +6,9 @@ import re
 
 from symbellman.checker.reading.lexemes import Alternative, Lexeme, Read
 from symbellman.checker.reading.vocabulary import Vocabulary
-from symbellman.syntax.tokens import literal
+from symbellman.syntax.tokens import RAISED, literal
 from symbellman.syntax.tree import Call, Expr
 
-RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISED_PLAIN = str.maketrans(RAISED + "⁻−", "0123456789--")
 _TIMES_TEN = re.compile(
     rf"(?: ?[×x*·⋅] ?| +[×·] +)10(?:\^ ?[({{]?(?P<ten>[-−+]?[0-9]+)(?(ten)[)}}]?)"

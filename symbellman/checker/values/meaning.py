@@ -43,6 +43,7 @@ from symbellman.syntax.tree import (
     children,
     integer,
     rewrite,
+    terms_of,
     ungrouped,
     walk,
 )
@@ -240,7 +241,7 @@ class Meaning(Evaluator):
             case Quotient(top, bottom):
                 return self._ratio(top, counter) / self._ratio(bottom, counter)
             case Power(base, exponent) if counter not in walk(base):
-                parts = exponent.terms if isinstance(exponent, Sum) else (exponent,)
+                parts = terms_of(exponent)
                 if [part for part in parts if counter in walk(part)] == [counter]:
                     return finite(self(base))
         raise UnknownError

@@ -16,7 +16,7 @@ from symbellman.derivations.value_tables import led_by, value_blocks
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.steps.general_formulas import SweepRule
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import NEXT_STATE, POLICY, STATE, SWEEP, V, subscripted
+from symbellman.syntax.notation import NEXT_STATE, POLICY, STATE, SWEEP, V, at_sweep
 from symbellman.syntax.tree import ONE
 
 _WORKED_STATES = {"brief": 2, "normal": 4, "full": 12}
@@ -36,8 +36,8 @@ def best_actions(stage: Solved) -> dict[str, Step]:
 
 def _recursion(solved: Solved) -> list[Block]:
     work, mdp = solved.work, solved.work.mdp
-    now = subscripted(V, SWEEP)(STATE)
-    step = over_outcomes(mdp, subscripted(V, SWEEP - ONE)(NEXT_STATE))
+    now = at_sweep(V, SWEEP)(STATE)
+    step = over_outcomes(mdp, at_sweep(V, SWEEP - ONE)(NEXT_STATE))
     right = over_policy(mdp, step) if work.scope.policy else over_best(mdp, step)
     last = solved.stage(0)
     paid = [last.value(state) for state in mdp.transitions if last.values[state]]
@@ -70,13 +70,13 @@ def stage_tables(solved: Solved) -> list[Block]:
         [stage.steps_left, *(stage.cell(stage.work.letter(s), stage.values[s]) for s in states)]
         for stage in stages
     ]
-    header: list[Inline] = [SWEEP, *map(subscripted(V, SWEEP), states)]
+    header: list[Inline] = [SWEEP, *map(at_sweep(V, SWEEP), states)]
     blocks: list[Block] = []
     if all(fits(row, 60 * len(row)) for row in rows):
         lead = say("horizon.values", complete=complete)
         blocks += [paragraph(lead), Table(header, rows, "r" * len(header))]
     if work.scope.policy is None:
-        header = [SWEEP, *map(subscripted(POLICY, SWEEP), states)]
+        header = [SWEEP, *map(at_sweep(POLICY, SWEEP), states)]
         rows = [[stage.steps_left, *map(Shown, best_actions(stage).values())] for stage in stages]
         blocks += [paragraph(say("horizon.policies")), Table(header, rows, "r" + "l" * len(states))]
     return blocks

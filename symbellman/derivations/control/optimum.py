@@ -18,8 +18,7 @@ from symbellman.exact.extended import endless_states
 from symbellman.model.mdp import PolicyLike
 from symbellman.model.policy import UNIFORM
 from symbellman.render.blocks import Section, Sentence, Shown, paragraph, say
-from symbellman.syntax.notation import POLICY, STAR
-from symbellman.syntax.tree import Quantity
+from symbellman.syntax.notation import POLICY_STAR
 
 _ITERATED_BY_DEFAULT = 60
 _TABLED = {"brief": 8, "normal": 30, "full": 200}
@@ -67,7 +66,7 @@ def optimum_section(solved: Solved, optimum: Optimum, lead: Sentence) -> Section
         chosen = {state: Shown(step) for state, step in best.items()}
         if grid := q_grid(solved, best):
             blocks += grid
-        elif table := q_table(solved, deciding, Quantity(POLICY.letter, sup=STAR), chosen):
+        elif table := q_table(solved, deciding, POLICY_STAR, chosen):
             blocks += [paragraph(say("optimality.q_table")), *table]
         if ties_matter(optimum):
             blocks += policy_table(solved, optimum)

@@ -28,9 +28,9 @@ from symbellman.derivations.convergence.verdicts import diagnosis_sentences, ver
 from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.working import Options
 from symbellman.exact.decimals import fixed
-from symbellman.exact.field import Exact, Rational, parameters_of
+from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.inequalities import Condition
-from symbellman.exact.numbers import floor
+from symbellman.exact.numbers import rounded_up
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.certificates import Certificate
@@ -55,8 +55,7 @@ _SPANS_IN_A_TABLE = {"brief": 0, "normal": 8, "full": 120}
 def _outward(judged: Judged, value: Exact, side: int) -> Expr:
     """A lower (-1) or upper (1) bound, rounded away from what it bounds."""
     places = judged.options.digits
-    scale = Rational(10) ** places
-    return fixed(-side * floor(-side * value * scale) / scale, places)
+    return fixed(side * rounded_up(side * value, places), places)
 
 
 def _offset(judged: Judged, value: Exact, side: int) -> Expr:

@@ -24,7 +24,7 @@ from symbellman.derivations.convergence.sweep_working import (
     readable_sweeps,
     sweep_blocks,
 )
-from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.convergence.symbolic_measures import measure_blocks
 from symbellman.derivations.drawing.pictures import value_grid
 from symbellman.derivations.equations import aliases_sentence
@@ -33,7 +33,7 @@ from symbellman.exact.field import Exact
 from symbellman.exact.numbers import sign
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.render.document import Document
-from symbellman.syntax.notation import DISCOUNT, V
+from symbellman.syntax.notation import DISCOUNT, V, at_sweep
 from symbellman.syntax.tree import Name
 
 _STATES_IN_A_TABLE = {"brief": 30, "normal": 60, "full": 600}

@@ -10,7 +10,7 @@ from symbellman.derivations.abridging import (
     listed,
     milestones,
 )
-from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.convergence.swept import Swept
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import (
@@ -25,7 +25,7 @@ from symbellman.render.blocks import (
     say,
 )
 from symbellman.steps.lemmas import TIME_LEFT
-from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, SWEEP, Q, V
+from symbellman.syntax.notation import ACTION, DISCOUNT, STATE, SWEEP, Q, V, at_sweep
 from symbellman.syntax.tree import Expr, Label
 
 STATES_IN_COLUMNS = 4

@@ -12,7 +12,7 @@ from symbellman.derivations.abridging import (
     fits,
     is_printable,
 )
-from symbellman.derivations.convergence.swept import Swept, at_sweep
+from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_best, over_outcomes, over_policy
 from symbellman.derivations.working import Known
@@ -20,7 +20,7 @@ from symbellman.exact.field import digits_in
 from symbellman.render.blocks import Block, Display, paragraph, say
 from symbellman.steps.general_formulas import SweepRule
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import ACTION, NEXT_STATE, STATE, SWEEP, Q, V
+from symbellman.syntax.notation import ACTION, NEXT_STATE, STATE, SWEEP, Q, V, at_sweep
 from symbellman.syntax.tree import ONE, Expr, Label
 
 _ALL_STATES = {"brief": 4, "normal": 6, "full": 30}

@@ -16,8 +16,8 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Fact, Options, Working, action_set
 from symbellman.exact.decimals import fixed, scientific
 from symbellman.exact.evaluation import Evaluator
-from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
-from symbellman.exact.numbers import floor, magnitude
+from symbellman.exact.field import Exact, digits_in, parameters_of
+from symbellman.exact.numbers import magnitude, rounded_up
 from symbellman.render.blocks import Shown
 from symbellman.steps.certified import Greedy
 from symbellman.steps.distances import Distances, Guarantee
@@ -26,13 +26,8 @@ from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.measured import Measured
 from symbellman.steps.records import Scope, Step
 from symbellman.steps.traces import Trace
-from symbellman.syntax.notation import POLICY, STATE, V_STAR, Q, V, subscripted
-from symbellman.syntax.tree import ONE, ZERO, Expr, Quantity, integer
-
-
-def at_sweep(letter: Quantity, k: int | Expr) -> Quantity:
-    return subscripted(letter, integer(k) if isinstance(k, int) else k)
-
+from symbellman.syntax.notation import POLICY, STATE, V_STAR, Q, V, at_sweep
+from symbellman.syntax.tree import ONE, ZERO, Expr
 
 _SHORT_FRACTION = 14
 START = at_sweep(V, 0)
@@ -172,8 +167,7 @@ class Swept:
         elif not min(1 - places, 0) <= magnitude(size) < LONGEST_NUMBER // 2:
             shown = scientific(size, max(places, 2), upward=upward)
         else:
-            scale = Rational(10) ** places
-            shown = fixed(-floor(-size * scale) / scale if upward else size, places)
+            shown = fixed(rounded_up(size, places) if upward else size, places)
         if Evaluator()(shown) == size:
             return "=", shown
         return "≤" if upward else "≈", shown

@@ -26,15 +26,14 @@ from symbellman.render.figures.grids import QUARTERS, arrow_for
 from symbellman.render.figures.lettering import Content
 from symbellman.render.figures.policy_map import ActionMaps, PolicyMap
 from symbellman.steps.records import Step
-from symbellman.syntax.notation import POLICY, STAR, STATE
-from symbellman.syntax.tree import Label, Name, Quantity
+from symbellman.syntax.notation import POLICY_STAR, STATE
+from symbellman.syntax.tree import Label, Name
 
 FIGURE_STATES = Limit("FIGURE_STATES", 30, "states")
 FIGURE_POLICIES = Limit("FIGURE_POLICIES", 1_000, "policies")
 _SUBJECT = "a map of the best actions"
 _ADVICE = "Give one parameter a value with --set"
 _FINEST = 2**32
-_BEST = Quantity(POLICY.letter, sup=STAR)
 
 _Choice = tuple[str, ...]
 """Actions that are always worth the same."""
@@ -120,13 +119,13 @@ def action_maps(mdp: MDP, x: str, y: str, options: Options) -> Figure:
     if not varying:
         raise InputError("there is no map to draw: one policy is optimal at every point tried.")
     picture = ActionMaps(
-        [_BEST(state) for state in varying],
+        [POLICY_STAR(state) for state in varying],
         list(varying.values()),
         proofs=list(explorer.proofs.values()),
     )
     caption = say(
         "figures.action_maps",
-        quantity=_BEST(STATE),
+        quantity=POLICY_STAR(STATE),
         names=[Name(x), Name(y)],
         some=len(varying) < len(maps),
     )

@@ -159,7 +159,7 @@ def _swept(
 
 
 def _last_sweep(swept: Swept) -> _Valued:
-    from symbellman.derivations.convergence.swept import at_sweep
+    from symbellman.syntax.notation import at_sweep
 
     k = swept.run.count
     work, (values, greedy) = swept.work.about(at_sweep(V, k)), swept.run.exact[k]

@@ -23,7 +23,7 @@ from symbellman.render.figures.grids import QUARTERS, Grid, Square, ValueGrid, a
 from symbellman.render.figures.lettering import Coloured, Content
 from symbellman.render.figures.scene import ACCENT
 from symbellman.syntax.notation import ACTION, POLICY, STAR, STATE
-from symbellman.syntax.tree import ZERO, Expr, Label, Negation, Number, Quantity
+from symbellman.syntax.tree import ZERO, Expr, Label, Number, Quantity, unsigned
 
 _ROOM_TO_WRITE = 46
 _DEEPEST_SHADE = 0.9
@@ -184,7 +184,7 @@ def _shades(values: Mapping[str, Shown]) -> dict[str, float]:
     sizes = {
         state: approximate(value_of(term))
         for state, term in terms.items()
-        if isinstance(term.operand if isinstance(term, Negation) else term, Number)
+        if isinstance(unsigned(term), Number)
     }
     ranks = {size: rank for rank, size in enumerate(sorted(set(sizes.values())))}
     return {s: _DEEPEST_SHADE * ranks[size] / max(len(ranks) - 1, 1) for s, size in sizes.items()}

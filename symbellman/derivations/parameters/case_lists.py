@@ -24,7 +24,7 @@ _LONGEST_CONDITIONS = 3000
 
 
 def _conditions(case: CaseWork, base: Domain) -> list[Step]:
-    own = [c for c in case.case.domain.conditions if c not in base.conditions]
+    own = case.case.domain.beyond(base)
     return [
         case.work.step(written_condition(c, case.work.style), by=Assumed(essential=False))
         for c in own

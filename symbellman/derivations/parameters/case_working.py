@@ -30,8 +30,8 @@ from symbellman.steps.certified import Greedy
 from symbellman.steps.ranges import OnSpan
 from symbellman.steps.records import Scope, Step
 from symbellman.steps.traces import Trace
-from symbellman.syntax.notation import POLICY, STAR, V_STAR, subscripted
-from symbellman.syntax.tree import ZERO, Chain, Expr, Name, Quantity, integer
+from symbellman.syntax.notation import POLICY, POLICY_STAR, V_STAR, at_sweep
+from symbellman.syntax.tree import ZERO, Chain, Expr, Name, Quantity
 
 _SHORT_NUMBER, _SHORT_FORMULA = 7, 150
 
@@ -45,9 +45,7 @@ class Slot(NamedTuple):
     @property
     def choice(self) -> Quantity:
         """π*(s), or π_k(s)."""
-        if self.left is None:
-            return replace(POLICY, sup=STAR)(self.state)
-        return subscripted(POLICY, integer(self.left))(self.state)
+        return (POLICY_STAR if self.left is None else at_sweep(POLICY, self.left))(self.state)
 
 
 def slots_of(mdp: MDP, count: int | None) -> list[Slot]:

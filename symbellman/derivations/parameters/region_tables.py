@@ -92,7 +92,7 @@ def sides_of(all_work: RegionWork, point: Point) -> tuple[Region | None, Region 
 
     def reaching(side: int) -> Region | None:
         regions, x = all_work.found.regions, point.end.point
-        inside = (r for r in regions if any(hole.point == x for hole in r.domain.holes))
+        inside = (r for r in regions if r.domain.has_hole(x))
         return next((r for r in regions if r.domain.ends[side] == x), None) or next(inside, None)
 
     return reaching(1), reaching(0)

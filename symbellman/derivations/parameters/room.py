@@ -46,7 +46,7 @@ def _on_an_edge(solved: Solved, all_work: RegionWork, here: Real) -> list[Senten
         way: region
         for way, end in (("falls", 1), ("rises", 0))
         for region in all_work.found.regions
-        if region.domain.ends[end] == here or any(h.point == here for h in region.domain.holes)
+        if region.domain.ends[end] == here or region.domain.has_hole(here)
     }
     changed = {way: region for way, region in beside.items() if region.optimal_actions != best}
     sentences = [_holds(all_work, region) for way, region in beside.items() if way not in changed]

@@ -132,7 +132,7 @@ def _root(all_work: RegionWork, index: int, switch: Switch, slot: Slot) -> list[
 def worked_tie(all_work: RegionWork, point: Point) -> list[Block]:
     """For a point where another action only touches the best: the difference keeps its sign."""
     x = point.end.point
-    region = next(r for r in all_work.found.regions if any(h.point == x for h in r.domain.holes))
+    region = next(r for r in all_work.found.regions if r.domain.has_hole(x))
     for slot in all_work.slots if not point.afresh and not point.refusal else ():
         usual = best_in(region, slot)
         if touching := [action for action in best_in(point, slot) if action not in usual]:

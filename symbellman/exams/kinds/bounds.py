@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.checker.mistakes import mistaken_sweeps
-from symbellman.derivations.convergence.swept import START, at_sweep
+from symbellman.derivations.convergence.swept import START
 from symbellman.errors import InputError
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import ONE, ZERO, Exact, Rational, digits_in
@@ -24,7 +24,7 @@ from symbellman.steps.distances import Distances, Guarantee
 from symbellman.steps.estimates import norm, operator_of, size
 from symbellman.steps.records import Step
 from symbellman.syntax import tree
-from symbellman.syntax.notation import DISCOUNT, SWEEP, V
+from symbellman.syntax.notation import DISCOUNT, SWEEP, V, at_sweep
 from symbellman.syntax.tree import Call, Expr, bracketed, integer
 
 _LISTED_CHANGES = 8

@@ -22,8 +22,8 @@ from symbellman.render.blocks import Block, Display, Inline, Shown, Table, parag
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.planted import Planted
 from symbellman.steps.records import Scope, Step
-from symbellman.syntax.notation import Q, V, subscripted
-from symbellman.syntax.tree import ONE, ZERO, Expr, Product, Quantity, Sum, integer
+from symbellman.syntax.notation import Q, V, at_sweep
+from symbellman.syntax.tree import ONE, ZERO, Expr, Product, Quantity, integer, terms_of
 
 _MOST_LINES = 6
 _VALUES = range(2, 13)
@@ -72,7 +72,7 @@ class FindError(Task):
     def right(self) -> dict[Quantity, Draft]:
         chances = self.setting.policy and self.setting.policy.chances
         return {
-            subscripted(Q if action else V, ONE)(state, *action): right_backup(
+            at_sweep(Q if action else V, ONE)(state, *action): right_backup(
                 self.mdp, state, next(iter(action), None), chances
             )
             for state, *action in _lines(self.part, self.mdp)
@@ -115,8 +115,7 @@ class FindError(Task):
 
     def _shape(self, draft: Draft) -> tuple[int, bool]:
         """How many terms it has, and whether it opens with a product."""
-        formula = self._formula(draft)
-        terms = formula.terms if isinstance(formula, Sum) else (formula,)
+        terms = terms_of(self._formula(draft))
         return len(terms), isinstance(terms[0], Product)
 
     def _line(self, quantity: Quantity, draft: Draft) -> Step:
@@ -129,7 +128,7 @@ class FindError(Task):
         return [self._line(*line) for line in (self.right | {self.faulty: self.wrong}).items()]
 
     def prompt(self) -> list[Block]:
-        facts = {"letter": subscripted(V, ZERO), "start": start_phrase(self.mdp, self.start)}
+        facts = {"letter": at_sweep(V, ZERO), "start": start_phrase(self.mdp, self.start)}
         numbered = enumerate(self.lines, 1)
         if self.drawn.question.equations_asked.isdisjoint(d.state for d in self.right.values()):
             header = [say("exam.line_heading"), say("exam.working")]

@@ -18,11 +18,11 @@ from symbellman.bellman.sampling.learned import (
 )
 from symbellman.bellman.sampling.learning import learn
 from symbellman.derivations.learning import LearningWorking
-from symbellman.derivations.sampled_steps import estimate_of
+from symbellman.derivations.sampled_steps import estimate_of, return_at
 from symbellman.derivations.working import labels
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.field import Exact, Rational
-from symbellman.exams.kinds.learning_routes import estimate_routes, return_at, return_routes
+from symbellman.exams.kinds.learning_routes import estimate_routes, return_routes
 from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
 from symbellman.exams.tasks.phrases import changes, quantities, start_phrase

@@ -7,17 +7,13 @@ from operator import add
 
 from symbellman.bellman.sampling.learned import MONTE_CARLO, STEPWISE, Key, Learning
 from symbellman.bellman.written import best_of
-from symbellman.derivations.sampled_steps import estimate_of
+from symbellman.derivations.sampled_steps import estimate_of, return_at
 from symbellman.exact.field import ONE, Exact
 from symbellman.exams.tasks.blanks import Route
 from symbellman.exams.tasks.routes import lookahead, solved_for
 from symbellman.model.dynamics import Move
 from symbellman.model.records import Sample
-from symbellman.syntax.tree import Expr, Group, Quantity, integer
-
-
-def return_at(time: int) -> Quantity:
-    return Quantity("G", sub=integer(time))
+from symbellman.syntax.tree import Expr, Group, integer
 
 
 def _target(run: Learning, sample: Sample, ahead: Expr) -> Expr:

@@ -14,7 +14,7 @@ from symbellman.bellman.written import best_of
 from symbellman.checker.mistakes import mistaken_sweeps
 from symbellman.derivations.convergence.sweep_tables import table_by_state
 from symbellman.derivations.convergence.sweep_working import sweep_blocks
-from symbellman.derivations.convergence.swept import START, Swept, at_sweep
+from symbellman.derivations.convergence.swept import START, Swept
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact
 from symbellman.exams.tasks.blanks import Blank, Grid, Route, Wrong
@@ -22,7 +22,7 @@ from symbellman.exams.tasks.phrases import blank_grids, opening, start_phrase
 from symbellman.exams.tasks.routes import lookahead
 from symbellman.exams.tasks.task import Earlier, Task, blank_for, slips_in
 from symbellman.render.blocks import Block, Inline, Sentence, say
-from symbellman.syntax.notation import STATE, V
+from symbellman.syntax.notation import STATE, V, at_sweep
 from symbellman.syntax.tree import Expr, Label
 
 _WORKED_STATES = 6

@@ -19,7 +19,7 @@ def _written_factors(equations: list[Equation]) -> set[Exact]:
     """0.9 in `2 + 0.9(0.7x + 0.3y)`."""
     found: set[Expr] = set()
     for right in (equation.right for equation in equations):
-        for term in right.terms if isinstance(right, tree.Sum) else (right,):
+        for term in tree.terms_of(right):
             match term:
                 case Product((factor, Group(inner))) if factor not in found:
                     only_values = has_unknown(inner) and not has_unknown(factor)

@@ -14,7 +14,7 @@ from symbellman.render.figures.scene import BLACK, Colour, Run, Words
 from symbellman.render.prose import Prose
 from symbellman.steps.records import Step
 from symbellman.syntax import greek
-from symbellman.syntax.latex import is_symbolic_label
+from symbellman.syntax.latex import INDEXED, is_symbolic_label
 from symbellman.syntax.latex_labels import label_text
 from symbellman.syntax.latex_text import printable
 from symbellman.syntax.notation import Notation
@@ -47,7 +47,6 @@ class Span(NamedTuple):
 
 # Control characters mark the styles, because no printable text can hold them.
 _ITALIC, _BELOW, _ABOVE, _END = "\x01", "\x02", "\x03", "\x04"
-_INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 
 # Widths in ems of Computer Modern, which is wider than the Times that may stand in for it.
 _WIDTHS = {
@@ -91,7 +90,7 @@ class _SpanPrinter(TextPrinter):
         return Piece(f"{lead}10{_marked(_ABOVE, exponent.replace('-', '−'))}", 0)
 
     def name(self, text: str) -> Piece:
-        match = _INDEXED.fullmatch(text)
+        match = INDEXED.fullmatch(text)
         if not match or text in self.notation.verbatim:
             return Piece(_marked(_ITALIC, printable(text)) if text[0].isalnum() else text, 0)
         stem, index, primes = match[1], match[2] or match[3], match[4]
