@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -28,6 +28,11 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
         return "There are none to choose from."
     more = ", ..." if len(names) > 12 else ""
     return f"Choose from: {', '.join(names[:12])}{more}."
+
+
+def check_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InputError(f"there is no {kind} '{excerpt(name)}'. {suggestion(name, known)}")
 
 
 def excerpt(text: str, length: int = 60) -> str:

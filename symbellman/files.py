@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import os
+import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from symbellman import limits
 from symbellman.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?$)([\t\r]|\s*[-=+@])")
 
 
 def read_text(path: PathLike) -> str:
@@ -43,3 +48,18 @@ def write_file(path: PathLike, content: str | bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """With a byte-order mark, for Excel. No cell can be taken for a formula."""
+    stream = io.StringIO()
+    guarded = ([f"'{c}" if _FORMULA.match(c) else c for c in map(str, row)] for row in rows)
+    csv.writer(stream).writerows(guarded)
+    return "\ufeff" + stream.getvalue()

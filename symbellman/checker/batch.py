@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ from symbellman.checker.reporting.listing import Speaker, printable_text
 from symbellman.checker.reporting.report import Report
 from symbellman.checker.verdicts import UNCHECKED, VERDICTS, WRONG
 from symbellman.errors import InputError
-from symbellman.files import PathLike, read_text, write_file
+from symbellman.files import PathLike, csv_text, read_text, write_file
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.render.blocks import say
 from symbellman.syntax.notation import Notation
@@ -28,12 +26,6 @@ _COLUMNS = (*VERDICTS, UNCHECKED)
 def _likeliest(report: Report) -> list[str]:
     """The likeliest mistake of each wrong line."""
     return [(line.mistakes or [UNEXPLAINED])[0] for line in report.lines if line.verdict == WRONG]
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    cell = printable_text(cell)
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 @dataclass(frozen=True)
@@ -53,20 +45,18 @@ class Batch:
         return dict(Counter(mistake for each in made for mistake in each).most_common())
 
     def csv(self) -> str:
-        buffer = io.StringIO()
-        writer = csv.writer(buffer)
         titles = [column.replace(" ", "_") for column in _COLUMNS]
-        writer.writerow(["file", *titles, "first_fault", "mistakes", "problem"])
-        for name in sorted({*self.reports, *self.refused}):
-            if (report := self.reports.get(name)) is None:
-                blanks = [""] * (len(_COLUMNS) + 2)
-                writer.writerow([_as_text(name), *blanks, _as_text(self.refused[name])])
-                continue
-            counts, first = report.counts, report.faults[0].number if report.faults else ""
-            mistakes = " ".join(dict.fromkeys(_likeliest(report)))
-            problem = "" if report.lines else "nothing could be checked"
-            writer.writerow([_as_text(name), *map(counts.get, _COLUMNS), first, mistakes, problem])
-        return buffer.getvalue()
+        header = ["file", *titles, "first_fault", "mistakes", "problem"]
+        rows = map(self._row, sorted({*self.reports, *self.refused}))
+        return csv_text([header, *rows]).removeprefix("\ufeff")
+
+    def _row(self, name: str) -> list[object]:
+        if (report := self.reports.get(name)) is None:
+            return [name, *[""] * (len(_COLUMNS) + 2), printable_text(self.refused[name])]
+        first = report.faults[0].number if report.faults else ""
+        mistakes = " ".join(dict.fromkeys(_likeliest(report)))
+        problem = "" if report.lines else "nothing could be checked"
+        return [name, *map(report.counts.get, _COLUMNS), first, mistakes, problem]
 
     def save(self, path: PathLike) -> None:
         if Path(path).suffix.lower() != ".csv":

@@ -21,7 +21,7 @@ from symbellman.bellman.sweeps import start_values
 from symbellman.checker.caching import by_identity
 from symbellman.checker.drafts import Draft, Option, Slip, right_backup
 from symbellman.checker.variations import VARIATIONS
-from symbellman.errors import InputError, suggestion
+from symbellman.errors import check_known
 from symbellman.exact import numbers
 from symbellman.exact.field import ONE, ZERO, Exact, Rational
 from symbellman.exact.linear import solve
@@ -59,15 +59,10 @@ _SYSTEMATIC = 3
 _MOST_FORMS = 150
 
 
-def _known(mistake: str) -> str:
-    if mistake not in MISTAKES:
-        raise InputError(f"there is no mistake '{mistake}'. {suggestion(mistake, MISTAKES)}")
-    return mistake
-
-
 def feedback(mistake: str, **facts: Any) -> Sentence:
     """What to tell someone who made this mistake. Without facts it fits any model."""
-    return Slip(_known(mistake), facts).feedback
+    check_known("mistake", mistake, MISTAKES)
+    return Slip(mistake, facts).feedback
 
 
 def slips_for(mistake: str, **facts: Any) -> tuple[Slip, ...]:
@@ -116,8 +111,9 @@ def _variants(mdp: MDP, mistake: str, draft: Draft) -> Iterator[tuple[Draft, dic
 
 
 def _forms(mdp: MDP, mistake: str, draft: Draft) -> Iterator[Draft]:
+    check_known("mistake", mistake, MISTAKES)
     seen = [(draft.options, draft.sense)]
-    for changed, facts in _variants(mdp, _known(mistake), draft):
+    for changed, facts in _variants(mdp, mistake, draft):
         if (key := (changed.options, changed.sense)) not in seen:
             seen.append(key)
             yield changed._replace(slips=(*draft.slips, Slip(mistake, facts, mdp)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from symbellman.cli.output import echo, echo_json
+from symbellman.cli.output import echo, echo_json, json_option, templates_option
 from symbellman.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     help="tex (the default), pdf, docx, html, md, txt, moodle, canvas or practice. Repeatable.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an earlier exam in the folder.")
-@click.option("--templates", metavar="DIR", help="Templates here replace those of that name.")
+@templates_option
 @click.option("--new", metavar="FILE", help="Write a first exam file on the model SPEC.")
 @click.option("--search", is_flag=True, help="List the tidiest numbers. SPEC may be a model.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(
     spec: str,
     variants: int | None,

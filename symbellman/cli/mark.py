@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from symbellman.cli.output import echo, echo_json
+from symbellman.cli.output import echo, echo_json, json_option
 
 
 @click.command("mark")
@@ -13,7 +13,7 @@ from symbellman.cli.output import echo, echo_json
     "--tolerance", default="0", metavar="X", help="Also accept numbers within X of the key."
 )
 @click.option("--overwrite", is_flag=True, help="Replace an earlier file of marks.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(
     papers: str, responses: str, path: str | None, tolerance: str, overwrite: bool, as_json: bool
 ) -> None:

@@ -83,12 +83,13 @@ class Output:
         return document().render("terminal", **settings)
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 templates_option = click.option(
     "--templates", metavar="DIR", help="Templates here replace those of that name."
 )
 _OPTIONS = (
     click.option("-o", "--output", "path", metavar="FILE", help=f"Write {', '.join(SUFFIXES)}."),
-    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+    json_option,
     click.option(
         "--format",
         "output_format",

@@ -78,7 +78,7 @@ class LearningWorking(SampledSteps):
             from_step=shown[-1] if len(shown) < len(episode) else None,
         )
 
-    def episode_blocks(self, index: int) -> list[Block]:
+    def _episode_blocks(self, index: int) -> list[Block]:
         blocks: list[Block] = []
         if self.run.method in ("returns", *MONTE_CARLO):
             blocks += [paragraph(self._returns_sentence(index)), Display(self.return_steps(index))]
@@ -90,7 +90,12 @@ class LearningWorking(SampledSteps):
             blocks += [paragraph(lead), Display(steps)]
         return blocks
 
-    def method_paragraph(self) -> Block:
+    def worked_blocks(self) -> list[Block]:
+        """The method, and then each worked episode."""
+        blocks = (block for index in self.worked_episodes for block in self._episode_blocks(index))
+        return [self._method_paragraph(), *blocks]
+
+    def _method_paragraph(self) -> Block:
         run, work = self.run, self.work
         starts = {v for k, v in run.start.items() if len(k) == 1 + (run.method in ON_PAIRS)}
         return paragraph(
@@ -141,13 +146,12 @@ def derive_learning(run: Learning, **options: Any) -> Document:
         say("model.parameters", given=[], conditions=work.conditions()),
         aliases_sentence(work),
     )
-    blocks = [block for i in working.worked_episodes for block in working.episode_blocks(i)]
     sections = [
         Section("episodes", say("learning.data_heading"), [data, table]),
         Section(
             "updates",
             say("learning.heading", method=run.method),
-            [working.method_paragraph(), *blocks],
+            working.worked_blocks(),
         ),
         Section("estimates", say("learning.estimates_heading"), working.result_blocks()),
     ]

@@ -23,7 +23,7 @@ from symbellman.derivations.policy import sections as policy_values
 from symbellman.derivations.policy.checking import check_section
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
-from symbellman.errors import InputError, suggestion
+from symbellman.errors import InputError, check_known
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.model.policy import CheckedPolicy
 from symbellman.render.blocks import Section, say
@@ -44,8 +44,8 @@ def derive(
 ) -> Document:
     """A worked solution, for a policy or for the optimum. `options`: digits, detail, precision."""
     chosen = Options(**options)
-    if method is not None and method not in METHODS:
-        raise InputError(f"there is no method '{method}'. {suggestion(method, METHODS)}")
+    if method is not None:
+        check_known("method", method, METHODS)
     followed = followed_policy(mdp, policy)
     if followed is not None and (method in _FOR_THE_OPTIMUM or start_policy is not None):
         if mdp.is_reward_process:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from symbellman import progress
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import check_known
 from symbellman.exams.banks import canvas, moodle
 from symbellman.exams.banks.exporting import Entry, bytes_in
 from symbellman.exams.banks.practice import practice_page
@@ -66,8 +66,8 @@ def _formats(formats: Iterable[str] | str) -> set[str]:
     listed = ",".join([formats] if isinstance(formats, str) else formats).split(",")
     names = [name.strip().lower().lstrip(".") for name in listed]
     wanted = {"canvas" if name == "qti" else name for name in names}
-    for name in sorted(wanted - set(OUTPUTS)):
-        raise InputError(f"there is no format '{excerpt(name)}'. {suggestion(name, OUTPUTS)}")
+    for name in sorted(wanted):
+        check_known("format", name, OUTPUTS)
     return wanted
 
 

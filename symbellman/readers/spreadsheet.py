@@ -63,7 +63,7 @@ class Sheet:
         TABLE_LINES.check(lines, f"{name}: the file")
         limits.FILE_ITEMS.check(lines + text.count(self.delimiter), f"{name}: the file")
         self.rows = list(self._split(text, self.delimiter, strict=True))
-        self._numerals = Numerals((c for row in self.rows for c in row.cells), self.delimiter)
+        self.numerals = Numerals((c for row in self.rows for c in row.cells), self.delimiter)
 
     def _split(self, text: str, delimiter: str, strict: bool) -> Iterator[Row]:
         stream = io.StringIO(text, newline=None)
@@ -147,7 +147,7 @@ class Sheet:
         Without `grouping`, a lone comma or point is always a decimal mark.
         """
         try:
-            return self._numerals.plain(cell, grouping)
+            return self.numerals.plain(cell, grouping)
         except InputError as error:
             raise self.error(line, str(error)) from None
 

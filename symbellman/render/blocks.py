@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from symbellman.errors import ProofError
 from symbellman.steps.records import Step
@@ -17,6 +17,8 @@ from symbellman.syntax.tree import Chain, Expr
 
 if TYPE_CHECKING:
     from symbellman.render.prose import Prose
+
+T = TypeVar("T")
 
 DETAILS = ("brief", "normal", "full")
 
@@ -43,6 +45,11 @@ class Shown:
     @property
     def term(self) -> Expr:
         return self.step.claim.terms[self.index]
+
+
+def unwrapped(item: T | Shown) -> T | Expr:
+    """The term that a `Shown` shows, and anything else as it is."""
+    return item.term if isinstance(item, Shown) else item
 
 
 Inline: TypeAlias = Sentence | Step | Shown | Expr | str | int | None

@@ -19,8 +19,8 @@ from symbellman.render.blocks import (
     Inline,
     Paragraph,
     Section,
-    Shown,
     Table,
+    unwrapped,
     visible,
 )
 from symbellman.render.prose import Prose, Run
@@ -59,7 +59,7 @@ class Settings:
 
 def upright(cell: Inline, printer: LatexPrinter) -> Inline:
     """A name that stands alone in a table is set as plain text."""
-    term = cell.term if isinstance(cell, Shown) else cell
+    term = unwrapped(cell)
     return term.text if isinstance(term, Label) and printer.is_prose(term.text) else cell
 
 
@@ -74,6 +74,7 @@ def _column_groups(widths: Sequence[float], keys: int, room: float) -> list[list
 
 class Format(ABC):
     template: ClassVar[str]
+    fragment_template: ClassVar[str] = ""
     body_template: ClassVar[str]
     """Lays out `sections` alone, to stand inside someone else's document."""
     default_width: ClassVar[float]
@@ -89,7 +90,7 @@ class Format(ABC):
 
     def render(self, document: Document) -> str:
         return self.fill(
-            self.template_name(),
+            (self.settings.fragment and self.fragment_template) or self.template,
             title=self.heading(document.title),
             sections=self.sections(document.sections),
             **self.extras(document),
@@ -99,16 +100,15 @@ class Format(ABC):
         shared = {"prefix": self.settings.prefix, "fragment": self.settings.fragment}
         return self.prose.templates.get_template(template).render(shared | variables)
 
-    def template_name(self) -> str:
-        return self.template
-
     def extras(self, document: Document) -> View:
         """Further variables for the template."""
         return {}
 
     def label(self, *parts: str) -> str:
         """A name for cross-references, which no other part of the document has."""
-        name = "-".join(filter(None, (self.settings.prefix, *parts)))
+        return self.unique("-".join(filter(None, (self.settings.prefix, *parts))))
+
+    def unique(self, name: str) -> str:
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 

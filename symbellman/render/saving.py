@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from symbellman.errors import InputError
-from symbellman.files import PathLike, write_file
+from symbellman.files import PathLike, make_folder, write_file
 from symbellman.render.blocks import Figure
 from symbellman.render.prose import Prose
 from symbellman.render.suffixes import format_for
-from symbellman.render.templates import make_folder
 from symbellman.syntax.notation import Notation
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from jinja2.bccache import Bucket
 from jinja2.sandbox import SandboxedEnvironment
 
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.files import PathLike, read_text, write_file
+from symbellman.files import PathLike, make_folder, read_text, write_file
 from symbellman.resources import shipped
 
 _GUIDE = "README.md"
@@ -114,10 +114,3 @@ def copy_templates(folder: PathLike, names: Iterable[str] = ()) -> list[Path]:
             write_file(target, read_text(shipped("templates") / name))
             written.append(target)
     return written
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None

@@ -27,14 +27,14 @@ from symbellman.syntax.from_python import expression
 _SHARE_OF_LIMIT_BEFORE_FORECAST = 50
 
 
-def tolerance_of(mdp: MDP, given: Any, name: str) -> Exact:
+def tolerance_of(mdp: MDP, given: Any) -> Exact:
     try:
         value = mdp.value_of(given)
     except InputError as error:
-        raise InputError(f"{name} '{excerpt(str(given))}': {error}") from None
+        raise InputError(f"the tolerance '{excerpt(str(given))}': {error}") from None
     if parameters_of(value) or sign(value) <= 0:
         raise InputError(
-            f"{name} must be a positive number, such as 1e-6, not '{excerpt(str(given))}'."
+            f"the tolerance must be a positive number, such as 1e-6, not '{excerpt(str(given))}'."
         )
     return value
 

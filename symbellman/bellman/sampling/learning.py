@@ -26,7 +26,7 @@ from symbellman.bellman.sampling.learning_inputs import (
     starting_estimates,
     step_size,
 )
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import InputError, check_known
 from symbellman.exact.field import ZERO, Exact, Rational, digits_in
 from symbellman.model import sections
 from symbellman.model.entries import Entries
@@ -113,8 +113,7 @@ def learn(
     `initial` is one starting value, or a mapping from states and (state, action) pairs, in which
     the key None stands for all others. With `alpha`, Monte Carlo uses that constant step size.
     """
-    if method not in METHODS:
-        raise InputError(f"there is no method '{excerpt(method)}'. {suggestion(method, METHODS)}")
+    check_known("method", method, METHODS)
     given = mdp.episodes if episodes is None else sections.episodes(Entries(), episodes)
     with located(mdp.origin if episodes is None else None):
         check_episodes(mdp, given, method)

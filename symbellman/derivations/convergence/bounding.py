@@ -204,5 +204,5 @@ def bounds(
     scheme = scheme_of(mdp, policy, initial)
     if scheme.parameters and not scheme.contraction.discounted:
         scheme = _where_it_ends(scheme)
-    allowed = None if tolerance is None else tolerance_of(mdp, tolerance, "the tolerance")
+    allowed = None if tolerance is None else tolerance_of(mdp, tolerance)
     return Bounds(ErrorBounds(scheme, allowed, stated_terminals(mdp, initial)), mdp.horizon)

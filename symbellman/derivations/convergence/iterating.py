@@ -80,7 +80,7 @@ def iterate(
         raise InputError(f"{problem} Leave it out, or change its value in the model.")
     start = Sweep(dict(scheme.start), {})
     if sweeps is None:
-        tolerance = tolerance_of(mdp, until, "the tolerance")
+        tolerance = tolerance_of(mdp, until)
         return IterationTable(
             scheme, [start, *run_until(scheme, tolerance)], tolerance, mdp.horizon
         )

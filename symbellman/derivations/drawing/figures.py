@@ -10,7 +10,7 @@ from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, l
 from symbellman.derivations.drawing.pictures import layout_holding, q_cells
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working
-from symbellman.errors import InputError, LimitError, excerpt, suggestion
+from symbellman.errors import InputError, LimitError, check_known, excerpt
 from symbellman.files import PathLike
 from symbellman.limits import Limit
 from symbellman.model.mdp import MDP, PolicyLike
@@ -62,8 +62,7 @@ def figure(
     templates: PathLike | None = None,
 ) -> Illustration:
     """One figure of a model, to `save` as .svg, .tex, .png or .pdf, or to show in a notebook."""
-    if kind not in KINDS:
-        raise InputError(f"there is no figure '{excerpt(kind)}'. {suggestion(kind, KINDS)}")
+    check_known("figure", kind, KINDS)
     settings = {"policy": policy, "state": state, "sweeps": sweeps, "initial": initial}
     settings |= {"values": values or None, "over": over or None, "in_place": in_place or None}
     for name, setting in settings.items():

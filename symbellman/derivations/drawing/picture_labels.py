@@ -9,7 +9,7 @@ from symbellman.bellman.written import with_values
 from symbellman.derivations.working import Working
 from symbellman.model.mdp import MDP
 from symbellman.model.records import Outcome
-from symbellman.render.blocks import Shown
+from symbellman.render.blocks import Shown, unwrapped
 from symbellman.steps.certified import actions_in
 from symbellman.steps.records import Step
 from symbellman.syntax.text import TextPrinter
@@ -40,13 +40,13 @@ def number(work: Working, written: Expr) -> Expr | Shown:
 def payment(work: Working, written: Expr) -> Content:
     """A reward. A plain number gets its sign, which tells it from a probability."""
     shown = number(work, written)
-    term = shown.term if isinstance(shown, Shown) else shown
+    term = unwrapped(shown)
     top = term.numerator if isinstance(term, Quotient) else term
     return ("+", shown) if isinstance(top, Number) and work.mdp.value_of(written) else shown
 
 
 def length_of(shown: Expr | Shown) -> int:
-    return len(TextPrinter()(shown.term if isinstance(shown, Shown) else shown))
+    return len(TextPrinter()(unwrapped(shown)))
 
 
 def actions_taken(work: Working, chosen: Chosen | None) -> dict[str, list[str]]:

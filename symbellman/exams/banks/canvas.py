@@ -12,11 +12,11 @@ from xml.etree.ElementTree import Element
 from symbellman.errors import InputError
 from symbellman.exams.banks.exporting import Bank, Entry, Images, child, xml_text
 from symbellman.exams.banks.gaps import Gap, gaps_of, solution
+from symbellman.exams.formatting import marks_text
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
 from symbellman.exams.papers.pen import Pen
 from symbellman.exams.spec.records import Exam, place_of
-from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.tasks.task import Earlier
 from symbellman.exams.variants.variant import Posed, Variant

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 
 from symbellman.exams.banks.exporting import Bank, Entry, Images, child, xml_text
 from symbellman.exams.banks.gaps import Gap, Option, answer_area, gaps_of, solution
+from symbellman.exams.formatting import marks_text
 from symbellman.exams.papers import content
 from symbellman.exams.papers.introduction import introduction
 from symbellman.exams.papers.pen import Pen
-from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Form
 from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.exams.variants.variant import Posed, Variant

@@ -20,7 +20,7 @@ from symbellman.bellman.sampling.learning import learn
 from symbellman.derivations.learning import LearningWorking
 from symbellman.derivations.sampled_steps import estimate_of, return_at
 from symbellman.derivations.working import labels
-from symbellman.errors import InputError, excerpt, suggestion
+from symbellman.errors import InputError, check_known
 from symbellman.exact.field import Exact, Rational
 from symbellman.exams.kinds.learning_routes import estimate_routes, return_routes
 from symbellman.exams.spec.records import Part
@@ -56,10 +56,7 @@ class Learn(Task):
 
     @classmethod
     def check(cls, part: Part, model: MDP) -> None:
-        if (method := str(part.method)) not in METHODS:
-            raise InputError(
-                f"there is no method '{excerpt(method)}'. {suggestion(method, METHODS)}"
-            )
+        check_known("method", method := str(part.method), METHODS)
         if part.alpha is None and method in STEPWISE:
             raise InputError(f"{method} needs a step size. Add one, as in alpha: 0.5.")
         if part.alpha is not None and method not in (*STEPWISE, *MONTE_CARLO):
@@ -163,11 +160,10 @@ class Learn(Task):
 
     def working(self, earlier: Earlier) -> list[Block]:
         lesson = self.lesson
-        blocks = [block for i in lesson.worked_episodes for block in lesson.episode_blocks(i)]
         results = [] if self.run.method in STEPWISE else lesson.result_blocks()
         if self.run.method == "estimate-model":
             results = results[:2]  # The average rewards follow, which are not asked for.
-        return [lesson.method_paragraph(), *blocks, *results]
+        return [*lesson.worked_blocks(), *results]
 
     def statement(self, blank: Blank) -> Inline:
         lesson, index = self.lesson, self.blanks.index(blank)

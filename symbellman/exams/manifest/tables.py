@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from symbellman.exams.formatting import heading_of
 from symbellman.exams.manifest.stored import BY_HAND, Json
 from symbellman.exams.papers import content
-from symbellman.exams.spreadsheets import csv_text, heading_of
 from symbellman.exams.tasks.blanks import Blank, Form
 from symbellman.exams.tasks.task import Task
 from symbellman.exams.variants.variant import Posed, Variant
+from symbellman.files import csv_text
 from symbellman.syntax.text import TextPrinter
 
 _plain = TextPrinter()

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from symbellman import progress
 from symbellman.errors import InputError, excerpt
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational
+from symbellman.exams.formatting import marks_text
 from symbellman.exams.manifest.stored import BY_HAND, Json, read_manifest
 from symbellman.exams.marking.follow_through import followed_through
 from symbellman.exams.marking.judging import BLANK, CORRECT, FOLLOWS, WRONG, Judge, Verdict
 from symbellman.exams.marking.marks import Mark, Marking, Student
 from symbellman.exams.marking.responses import Response, read_responses
-from symbellman.exams.spreadsheets import marks_text
 from symbellman.files import PathLike
 from symbellman.readers.model_file import loads
 from symbellman.readers.spreadsheet import Sheet
@@ -51,7 +51,7 @@ def mark(papers: PathLike, responses: PathLike, *, tolerance: Any = 0) -> Markin
 
 class _Marker:
     def __init__(self, manifest: Json, sheet: Sheet, tolerance: Rational) -> None:
-        self.sheet, self.tolerance = sheet, tolerance
+        self.numeral, self.tolerance = partial(sheet.numerals.plain, grouping=False), tolerance
         self.columns = {column["id"]: column for column in manifest["columns"]}
         self.out_of = {name: Fraction(column["marks"]) for name, column in self.columns.items()}
         self.model = cache(lambda question: loads(manifest["models"][str(question)]))
@@ -82,16 +82,10 @@ class _Marker:
     def _judges_of(self, variant: Json) -> dict[str, Judge]:
         if variant["id"] not in self._judges:
             self._judges[variant["id"]] = {
-                column: Judge(self.columns[column], key, self.model, self._numeral, self.tolerance)
+                column: Judge(self.columns[column], key, self.model, self.numeral, self.tolerance)
                 for column, key in variant["answers"].items()
             }
         return self._judges[variant["id"]]
-
-    def _numeral(self, text: str) -> str:
-        try:
-            return self.sheet.number(text, 0, grouping=False)
-        except InputError as error:
-            raise InputError(str(error).removeprefix(f"{self.sheet.name}:0: ")) from None
 
     def _mark(
         self, column: str, given: str | None, awarded: Fraction | None, verdict: Verdict | None

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from symbellman.errors import InputError, excerpt
+from symbellman.exams.formatting import heading_of, marks_text
 from symbellman.exams.manifest.stored import BY_HAND, Json
 from symbellman.exams.marking import judging
-from symbellman.exams.spreadsheets import csv_text, heading_of, marks_text
-from symbellman.files import PathLike, write_file
+from symbellman.files import PathLike, csv_text, write_file
 
 
 class Mark(NamedTuple):

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from symbellman.exact.decimals import fixed
+from symbellman.exams.formatting import marks_text
 from symbellman.exams.spec.records import Question
-from symbellman.exams.spreadsheets import marks_text
 from symbellman.exams.tasks.blanks import Blank, Form
 from symbellman.exams.tasks.task import Task
 from symbellman.exams.variants.choices import LETTERS

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from symbellman.checker.mistakes import MISTAKES
-from symbellman.errors import excerpt, suggestion
+from symbellman.errors import check_known, excerpt, suggestion
 from symbellman.exact.evaluation import value_of
 from symbellman.exact.field import Rational
 from symbellman.exams.spec.records import Condition, Requirements
@@ -34,8 +34,8 @@ def count(data: Any, path: Path, least: int, most: int) -> int:
 
 def one_of(data: Any, path: Path, known: Collection[str], what: str) -> str:
     name = entries.name(data, path)
-    if name not in known:
-        raise ModelError(path, f"there is no {what} '{excerpt(name)}'. {suggestion(name, known)}")
+    with at(path):
+        check_known(what, name, known)
     return name
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symbellman.model.layout import STAY, Cell
 from symbellman.model.records import Layout
-from symbellman.render.blocks import Shown
+from symbellman.render.blocks import unwrapped
 from symbellman.render.figures.drawing import Drawing
 from symbellman.render.figures.lettering import NORMAL, SMALL, Content, Lettering
 from symbellman.render.figures.scene import (
@@ -153,7 +153,7 @@ class ValueGrid(Grid):
         squares = {cell: self.squares[cell] for cell in self.layout.cells.values()}
 
         def shown(content: Content) -> str:
-            content = content.term if isinstance(content, Shown) else content
+            content = unwrapped(content)
             return printer(content) if isinstance(content, Expr) else str(content or "")
 
         values = {cell: shown(square.lines[0]) for cell, square in squares.items()}

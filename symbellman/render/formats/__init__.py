@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from symbellman.errors import InputError, suggestion
+from symbellman.errors import check_known
 from symbellman.render.layout import Format, Settings
 from symbellman.syntax.notation import Notation
 
@@ -28,8 +28,7 @@ _ENDINGS = {"tex": "latex", "md": "markdown", "qmd": "quarto", "txt": "text"}
 
 def layout_for(format: str, notation: Notation, detail: str, settings: Settings) -> Format:
     format = _ENDINGS.get(format, format)
-    if format not in FORMATS:
-        raise InputError(f"there is no format '{format}'. {suggestion(format, FORMATS)}")
+    check_known("format", format, FORMATS)
     module, _, name = FORMATS[format].partition(".")
     kind: type[Format] = getattr(import_module(f"{__name__}.{module}"), name)
     return kind(notation, detail, settings)

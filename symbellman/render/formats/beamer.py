@@ -19,12 +19,10 @@ _FRAME, _FIGURE, _AROUND = 16.5, 11, 1.2
 
 class Beamer(Latex):
     template = "beamer/document.tex.j2"
+    fragment_template = "beamer/fragment.tex.j2"
     body_template = "beamer/frames.tex.j2"
     lines_on_a_page = LINES_ON_A_SLIDE
     narrow = None
-
-    def template_name(self) -> str:
-        return "beamer/fragment.tex.j2" if self.settings.fragment else self.template
 
     @cached_property
     def width(self) -> float:

@@ -50,9 +50,7 @@ class Html(MathJaxHtml):
     """MathML, which browsers set themselves."""
 
     template = "html/page.html.j2"
-
-    def template_name(self) -> str:
-        return "html/fragment.html.j2" if self.settings.fragment else self.template
+    fragment_template = "html/fragment.html.j2"
 
     @cached_property
     def printer(self) -> MathMLPrinter:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Shown, Table
+from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Table, unwrapped
 from symbellman.render.formats.equations import Row, lay_out, side_by_side
 from symbellman.render.layout import Format, View, upright
 from symbellman.render.prose import Run
@@ -33,12 +33,10 @@ _UNJOINTED = re.compile(r"([^\s\0]{12})(?=[^\s\0]{12})")
 
 class Latex(Format):
     template = "latex/document.tex.j2"
+    fragment_template = "latex/fragment.tex.j2"
     body_template = "latex/body.tex.j2"
     lines_on_a_page = 30
     _section_key = ""
-
-    def template_name(self) -> str:
-        return "latex/fragment.tex.j2" if self.settings.fragment else self.template
 
     @cached_property
     def width(self) -> float:
@@ -102,7 +100,7 @@ class Latex(Format):
         return whole._replace(text=f"${''.join(parts)}$")
 
     def cell(self, item: Inline) -> Piece:
-        item = item.term if isinstance(item, Shown) else item
+        item = unwrapped(item)
         room = 0.6 * self.width
         if isinstance(item, Expr) and not isinstance(item, Label):
             return _stacked(self.printer.term(item), room)

@@ -34,7 +34,7 @@ class Macros(Latex):
             raise InputError("this document has no results to export as macros.")
         results = [
             {
-                "key": self._key(name),
+                "key": self.unique(_key(name)),
                 "exact": None if exact is None else joined(self.printer.term(exact)).text,
                 "rounded": joined(self.printer.term(last)).text,
             }
@@ -42,11 +42,9 @@ class Macros(Latex):
         ]
         return self.fill(self.template, title=self.heading(document.title), results=results)
 
-    def _key(self, name: Expr) -> str:
-        text = re.sub("[ {}]", "", PythonPrinter()(name))
-        key = _UNSAFE_IN_A_KEY.sub("-", text)
-        self._uses[key] += 1
-        return key if self._uses[key] == 1 else f"{key}-{self._uses[key]}"
+
+def _key(name: Expr) -> str:
+    return _UNSAFE_IN_A_KEY.sub("-", re.sub("[ {}]", "", PythonPrinter()(name)))
 
 
 def _is_result(step: Step) -> bool:

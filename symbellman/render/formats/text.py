@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
-from symbellman.render.blocks import Display, Figure, Inline, Shown, Table
+from symbellman.render.blocks import Display, Figure, Inline, Table, unwrapped
 from symbellman.render.formats.equations import Row, lay_out
 from symbellman.render.layout import Format, View
 from symbellman.render.prose import Run
@@ -59,7 +59,7 @@ class Text(Format):
         return "\n".join(lines).replace(_UNBREAKABLE_SPACE, " ")
 
     def cell(self, item: Inline) -> Piece:
-        item = item.term if isinstance(item, Shown) else item
+        item = unwrapped(item)
         text = item.text if isinstance(item, Label) else self.heading(item)
         return Piece(text, columns(text))
 
