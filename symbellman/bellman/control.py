@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symbellman import progress
-from symbellman.bellman.evaluation import Evaluation, evaluate, followed_policy
+from symbellman.bellman.evaluation import evaluate, followed_policy
 from symbellman.bellman.greedy import ActionValues, SignOf
 from symbellman.bellman.growth import run_sweeps
 from symbellman.bellman.guess import guess_policy
 from symbellman.bellman.policy_iteration import last_round
 from symbellman.bellman.results import Solution, Values, values_as_json
-from symbellman.bellman.sweeps import Sweep, start_values
+from symbellman.bellman.sweeps import Sweep, final_values
 from symbellman.bellman.undiscounted import optimal_totals
 from symbellman.bellman.ways import first_actions
 from symbellman.errors import InputError
@@ -113,11 +113,6 @@ def stages_of(found: Iterable[Sweep]) -> tuple[Best, ...]:
     return tuple(Best(sweep.values, first_actions(sweep.greedy), sweep.greedy) for sweep in found)
 
 
-def final_values(mdp: MDP) -> dict[str, Exact]:
-    """The values when the horizon has run out."""
-    return start_values(mdp, mdp.end_payoffs)
-
-
 def optimum_of(mdp: MDP, domain: Domain, stages: Sequence[Best]) -> Optimum:
     """`stages` has the optimum with 1, 2, ... steps left, or just one for an endless run."""
     if mdp.horizon is None:
@@ -178,7 +173,7 @@ def solution_of(mdp: MDP, policy: PolicyLike | None) -> Solution:
 
 def chances_of(solution: Solution) -> Policy:
     """The policy that earns a solution's values."""
-    if isinstance(solution, Evaluation):
-        return solution.policy.chances
+    if solution.followed:
+        return solution.followed.chances
     assert isinstance(solution, Optimum)
     return {state: {action: ONE} for state, action in solution.policy.items()}

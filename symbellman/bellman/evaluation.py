@@ -10,7 +10,7 @@ from typing import Any
 from symbellman.bellman.chains import Loop, chain_values
 from symbellman.bellman.growth import run_sweeps
 from symbellman.bellman.results import Solution, Values, values_as_json
-from symbellman.bellman.sweeps import start_values
+from symbellman.bellman.sweeps import final_values
 from symbellman.bellman.system import BellmanSystem
 from symbellman.errors import InputError
 from symbellman.exact.extended import Total
@@ -70,7 +70,7 @@ def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
         raise InputError(f"name a policy: {', '.join([*mdp.policies, UNIFORM])}.")
     dynamics = mdp.dynamics
     if mdp.horizon is not None:
-        start = start_values(mdp, mdp.end_payoffs)
+        start = final_values(mdp)
         stages = (start, *(s.values for s in run_sweeps(mdp, checked, start, mdp.horizon)))
         ahead = stages[-2] if mdp.horizon else None
         return Evaluation(mdp, stages[-1], checked.domain, ahead, checked, exact_stages=stages)

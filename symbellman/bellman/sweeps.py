@@ -47,6 +47,11 @@ def start_values(mdp: MDP, initial: Any = None) -> dict[str, Exact]:
     return acting | dict(mdp.dynamics.terminal)
 
 
+def final_values(mdp: MDP) -> dict[str, Exact]:
+    """The values when the horizon has run out."""
+    return start_values(mdp, mdp.end_payoffs)
+
+
 def sweep(
     dynamics: Dynamics,
     rows: Rows | None,

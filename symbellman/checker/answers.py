@@ -43,11 +43,8 @@ class Answer(NamedTuple):
         return not parameters_of(gap) and numbers.sign(numbers.absolute(gap) - self.slack) <= 0
 
 
-def read_answer(text: str, mdp: MDP | None = None) -> Answer:
-    """Read `8.898`, `8,898`, `$\\frac{7}{2}$` or `V(s) = 35/(5 - γ)`, or raise InputError.
-
-    Parameters that have a value in `mdp` take it.
-    """
+def read_answer(text: str) -> Answer:
+    """Read `8.898`, `8,898`, `$\\frac{7}{2}$` or `V(s) = 35/(5 - γ)`, or raise InputError."""
     ANSWER_LENGTH.check(len(text), "the answer")
     last = _RELATION.split(text)[-1].replace("$", "").replace("{,}", ",").strip().rstrip(".…")
     if comma := _DECIMAL_COMMA.fullmatch(last):
@@ -56,7 +53,7 @@ def read_answer(text: str, mdp: MDP | None = None) -> Answer:
         raise InputError("the answer is empty")
     written = ungrouped(parse(last))
     places = size.places if isinstance(size := unsigned(written), Number) else None
-    return Answer(written, value_of(written, mdp.values if mdp else None), places)
+    return Answer(written, value_of(written), places)
 
 
 Sides = tuple[Expr | None, Expr]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symbellman.bellman.chains import Loop
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.ways import end_components
@@ -14,31 +15,28 @@ from symbellman.exact.extended import Divergent, endless_states
 from symbellman.render.blocks import Block, Display, Sentence, paragraph, say
 
 
+def _loops(solved: Solved) -> tuple[Loop, ...]:
+    return solved.solution.loops if isinstance(solved.solution, Evaluation) else ()
+
+
 def loop_sentences(solved: Solved) -> list[Sentence]:
     """A sentence that names each loop and says what it is worth."""
-    solution = solved.solution
-    loops = solution.loops if isinstance(solution, Evaluation) else ()
     return [
         say(
             "loops.loop",
             states=labels(loop.states[:LISTED]),
             more=max(len(loop.states) - LISTED, 0),
             worth=loop.worth.name if isinstance(loop.worth, Divergent) else "ZERO",
-            costs=solution.mdp.objective == "min",
+            costs=solved.work.mdp.objective == "min",
             proof=solved.value(loop.states[0]),
         )
-        for loop in loops[:LISTED]
+        for loop in _loops(solved)[:LISTED]
     ]
 
 
 def settled_states(solved: Solved) -> list[str]:
     """The states whose totals the loops decide, with no equation to solve."""
-    solution = solved.solution
-    looping = (
-        {s for loop in solution.loops for s in loop.states}
-        if isinstance(solution, Evaluation)
-        else set()
-    )
+    looping = {state for loop in _loops(solved) for state in loop.states}
     return [s for s, value in solved.values.items() if isinstance(value, Divergent) or s in looping]
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
-from symbellman.bellman.control import Optimum, best_values, final_values
+from symbellman.bellman.control import Optimum, best_values
 from symbellman.bellman.evaluation import Evaluation
 from symbellman.bellman.results import Solution
+from symbellman.bellman.sweeps import final_values
 from symbellman.derivations.working import Fact, Options, Working, action_set
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact

@@ -59,8 +59,8 @@ class Real:
     def middle(self) -> Rational:
         return (self.low + self.high) / 2
 
-    def narrow(self, halvings: int = 4) -> None:
-        for _ in range(halvings if self.low != self.high else 0):
+    def narrow(self) -> None:
+        for _ in range(4 if self.low != self.high else 0):
             middle = self.middle
             if roots.sign_at(self.polynomial, middle) == self._sign_above:
                 self.high = middle

@@ -24,7 +24,7 @@ from symbellman.syntax.tree import ONE, Expr
 _NOTABLE_SHARE = 10
 
 
-class Span(NamedTuple):
+class SpanBounds(NamedTuple):
     """V(s) - (TV_0)(s) lies between these two in every state."""
 
     low: Exact
@@ -141,7 +141,7 @@ class ErrorBounds:
         return self.tolerance / ahead
 
     @cached_property
-    def span(self) -> Span | None:
+    def span(self) -> SpanBounds | None:
         scheme, ahead = self.scheme, self._ahead
         changes = [change for change in self.residuals.values() if not isinstance(change, Expr)]
         if ahead is None or isinstance(ahead, Expr) or len(changes) < len(self.residuals):
@@ -150,7 +150,7 @@ class ErrorBounds:
         low, high = (extreme(changes, scheme.style, sense) for sense in (-1, 1))
         if isinstance(low, Expr) or isinstance(high, Expr):
             return None
-        return Span(ahead * low, ahead * high)
+        return SpanBounds(ahead * low, ahead * high)
 
     @cached_property
     def greedy_policy(self) -> CheckedPolicy | None:

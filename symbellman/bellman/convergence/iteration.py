@@ -45,8 +45,8 @@ class Iteration:
     """Two, since a sweep is measured against the one before it."""
 
     @classmethod
-    def of(cls, scheme: Scheme, found: Iterable[Sweep] = (), until: Exact | None = None) -> Self:
-        return cls(scheme, [Sweep(dict(scheme.start), {}), *found], until)
+    def of(cls, scheme: Scheme, found: Iterable[Sweep] = ()) -> Self:
+        return cls(scheme, [Sweep(dict(scheme.start), {}), *found])
 
     @property
     def count(self) -> int:

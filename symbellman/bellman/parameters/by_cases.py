@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.control import Optimum, decided_optimum, final_values, varying_parameters
+from symbellman.bellman.control import Optimum, decided_optimum, varying_parameters
 from symbellman.bellman.parameters.branching import optimal_policies, optimal_sweeps
 from symbellman.bellman.parameters.piecewise import ByCases, LazyMapping, cases_of
 from symbellman.bellman.parameters.regions import Regions, regions, regions_by, sweeping
@@ -17,6 +17,7 @@ from symbellman.bellman.results import (
     conditions_as_json,
     values_as_json,
 )
+from symbellman.bellman.sweeps import final_values
 from symbellman.exact.field import Exact, parameters_of
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.model.mdp import MDP

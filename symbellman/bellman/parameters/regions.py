@@ -7,16 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.control import (
-    final_values,
-    stages_of,
-    varying_parameters,
-)
+from symbellman.bellman.control import stages_of, varying_parameters
 from symbellman.bellman.growth import limited
 from symbellman.bellman.parameters.cases import Point, Region
 from symbellman.bellman.parameters.merging import merged
 from symbellman.bellman.parameters.partition import Cell, Endless, Solver, Staged, partition
-from symbellman.bellman.sweeps import sweeps
+from symbellman.bellman.sweeps import final_values, sweeps
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import distinct
 from symbellman.exact.field import Exact

@@ -71,8 +71,8 @@ class Givens:
 
         return value
 
-    def is_settled(self, ref: Ref, variant: int = 2) -> bool:
-        first, second = self.lookup()(ref), self.lookup(variant)(ref)
+    def is_settled(self, ref: Ref) -> bool:
+        first, second = self.lookup()(ref), self.lookup(variant=2)(ref)
         return first is second or (isinstance(first, Interval) and first.mid == second.mid)
 
     def knows(self, ref: Ref) -> bool:

@@ -79,8 +79,8 @@ class Work:
         steady = side.steady if trace is None else None
         return Meaning(self.truth, lookup, side.digit, recalled, trace, steady)(side.expr)
 
-    def side(self, expr: Expr, trust: Trust, nearby: Callable[[], list[Rational]] = list) -> Side:
-        return Side(expr, refs_in(expr), lambda n: self.figures.operand(n, trust, nearby))
+    def side(self, expr: Expr, trust: Trust) -> Side:
+        return Side(expr, refs_in(expr), lambda n: self.figures.operand(n, trust, nearby=list))
 
     def _nearby(self, left: Side, lookup: Lookup) -> list[Rational]:
         """The values that a number on the right could be the rounding of."""
@@ -168,7 +168,7 @@ class Work:
         if relation == "≈" and is_exact(usual.values[1]) and isinstance(usual.values[1], Interval):
             # A rough fraction shows no digits to go by.
             rough = usual.values[1].widened(abs(usual.values[1].mid) * _ROUGH)
-            whole = all(number.digits.isdecimal() for number in numbers_in(right.expr))
+            whole = all(is_integer(number) for number in numbers_in(right.expr))
             return usual._replace(holds=whole and relates(usual.values[0], "=", rough))
         return usual
 

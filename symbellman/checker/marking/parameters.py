@@ -178,7 +178,7 @@ class Parameters:
             solved = self._solves(
                 name,
                 root.widened(rounding(number).radius)
-                if number and not number.digits.isdecimal()
+                if number and not is_integer(number)
                 else root,
             )
         if solved is False and self.answered and marker.cues.supposes:

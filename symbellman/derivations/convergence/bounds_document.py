@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from symbellman.bellman.convergence.error_bounds import ErrorBounds, Span
+from symbellman.bellman.convergence.error_bounds import ErrorBounds, SpanBounds
 from symbellman.derivations.abridging import (
     fits,
 )
@@ -66,7 +66,7 @@ def _offset(judged: Judged, value: Exact, side: int) -> Expr:
     return swept.work.style(value) if relation == "=" else shown if side > 0 else -shown
 
 
-def _span_is_provable(judged: Judged, span: Span) -> bool:
+def _span_is_provable(judged: Judged, span: SpanBounds) -> bool:
     """The bounds are checked against the solution, which with symbols the domain may not settle."""
     solved, bounds = judged.swept.solved, judged.bounds
     if solved is None or not bounds.scheme.parameters:
@@ -102,7 +102,7 @@ def span_blocks(judged: Judged) -> list[Block]:
     return [*blocks, *_span_table(judged, span)] if fits(blocks, 2000) else []
 
 
-def _span_table(judged: Judged, span: Span) -> list[Block]:
+def _span_table(judged: Judged, span: SpanBounds) -> list[Block]:
     swept, bounds, solved = judged.swept, judged.bounds, judged.swept.solved
     many = len(bounds.backed_up) > _SPANS_IN_A_TABLE[judged.options.detail]
     if solved is None or many or bounds.scheme.parameters:
@@ -139,7 +139,7 @@ def loss_blocks(judged: Judged) -> list[Block]:
     theorem = work.step(loss, "≤", twice * swept.residual, by=rule)
     step = theorem
     if not isinstance(bound, Expr):
-        terms = ("≤", twice * swept.residual, *swept.upper(bound))
+        terms = ("≤", twice * swept.residual, *swept.sized(bound, upward=True))
         step = work.step(loss, *terms, by=swept.rule, given=[theorem])
     truth = None
     if bounds.greedy_values is not None and bounds.true_loss is not None:

@@ -108,7 +108,7 @@ class Judged:
         swept, bounds = self.swept, self.bounds
         if isinstance(bounds.scheme.contraction.reach, Expr) and isinstance(bounds.residual, Expr):
             return theorem
-        ending = [] if isinstance(bound, Expr) and filled else swept.upper(bound)
+        ending = [] if isinstance(bound, Expr) and filled else swept.sized(bound, upward=True)
         first, last = theorem.claim.terms[0], theorem.claim.terms[-1]
         step = swept.step(first, "≤", last, *filled, *ending, given=theorem)
         return step if fits(step, 1500) else theorem

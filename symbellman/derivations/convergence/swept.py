@@ -128,9 +128,9 @@ class Swept:
             return each_step / (ONE - self.factor)
         return time * each_step
 
-    def ahead(self, time: Expr = TIME_LEFT) -> Expr:
+    def ahead(self) -> Expr:
         """H - 1."""
-        return self.added_up(self.factor) if self.scheme.contraction.discounted else time - ONE
+        return self.added_up(self.factor) if self.scheme.contraction.discounted else TIME_LEFT - ONE
 
     def result(self, size: Size) -> list[Expr | str]:
         """The end of a chain: the exact size, then the rounded one."""
@@ -154,10 +154,6 @@ class Swept:
         if exact is not None and (relation == "=" or len(self.work.result(size)) == 1):
             return self.work.result(size)
         return [*([exact] if exact and digits_in(size) <= _SHORT_FRACTION else []), relation, near]
-
-    def upper(self, size: Size) -> list[Expr | str]:
-        """The same for a bound, which is rounded upwards so that it stays one."""
-        return self.sized(size, upward=True)
 
     def measure(self, size: Exact, upward: bool = False) -> tuple[str, Expr]:
         """A relation and a rounded size. A small one keeps its figures, as in 2.17e-6."""

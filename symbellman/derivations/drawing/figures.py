@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symbellman.bellman.control import solution_of
-from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, length_of
+from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, label_length
 from symbellman.derivations.drawing.pictures import layout_holding, q_cells
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working
@@ -121,7 +121,7 @@ def _grid(work: Working) -> GridPictures:
 
 
 def _short(cells: Mapping[str, Shown]) -> Mapping[str, Shown]:
-    longest = max(map(length_of, cells.values()), default=0)
+    longest = max(map(label_length, cells.values()), default=0)
     FIGURE_LABEL.check(longest, "a formula in the figure", "Give the parameters values with --set")
     return cells
 

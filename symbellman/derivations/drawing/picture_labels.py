@@ -45,7 +45,7 @@ def payment(work: Working, written: Expr) -> Content:
     return ("+", shown) if isinstance(top, Number) and work.mdp.value_of(written) else shown
 
 
-def length_of(shown: Expr | Shown) -> int:
+def label_length(shown: Expr | Shown) -> int:
     return len(TextPrinter()(unwrapped(shown)))
 
 

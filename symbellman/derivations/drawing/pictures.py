@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, length_of
+from symbellman.derivations.drawing.picture_labels import Chosen, arrow_count, label_length
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Working
 from symbellman.model.mdp import MDP
@@ -45,18 +45,16 @@ def page_grid(work: Working) -> GridPictures | None:
     return GridPictures(work, layout)
 
 
-def model_diagram(
-    work: Working, values: Mapping[str, Shown] | None = None, actions: Chosen | None = None
-) -> list[Block]:
+def model_diagram(work: Working) -> list[Block]:
     """The state-transition diagram or the map, if the model is small enough to draw."""
     mdp = work.mdp
     if grid := page_grid(work):
-        return _if_it_fits(work, grid.values(values, actions) if values else grid.map())
+        return _if_it_fits(work, grid.map())
     if not mdp.transitions or len(mdp.states) > _MOST_STATES or arrow_count(mdp) > _MOST_ARROWS:
         return []
     from symbellman.derivations.drawing.diagrams import state_diagram
 
-    return _if_it_fits(work, state_diagram(work, values, actions))
+    return _if_it_fits(work, state_diagram(work))
 
 
 def backup_diagram(work: Working, state: str) -> list[Block]:
@@ -72,7 +70,9 @@ def value_grid(
     work: Working, values: Mapping[str, Shown], actions: Chosen | None = None
 ) -> list[Block]:
     """The values on the model's grid, if it has one. `actions` holds steps `π(s) ∈ {...}`."""
-    if (grid := page_grid(work)) is None or max(map(length_of, values.values())) > _LONGEST_VALUE:
+    if (grid := page_grid(work)) is None or max(
+        map(label_length, values.values())
+    ) > _LONGEST_VALUE:
         return []
     return _if_it_fits(work, grid.values(values, actions))
 

@@ -14,11 +14,10 @@ from symbellman.syntax.tree import (
     Expr,
     Group,
     Label,
-    Negation,
     Quantity,
     Quotient,
-    Sum,
     add,
+    bracketed,
     substitute,
     walk,
 )
@@ -222,8 +221,7 @@ class ByHand:
         factor = self.work.style(multiple)
         left = old.claim.terms[0] + factor * Group(source.claim.terms[0])
         proof = self.work.step(left, new.claim.terms[0])
-        shown = Group(factor) if isinstance(factor, Sum | Negation) else factor
-        return {"state": Label(state), "multiple": shown, "proof": proof}
+        return {"state": Label(state), "multiple": bracketed(factor), "proof": proof}
 
 
 def _has_fraction(expr: Expr) -> bool:

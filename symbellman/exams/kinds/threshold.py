@@ -19,7 +19,7 @@ from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
 from symbellman.exams.tasks.phrases import changes
 from symbellman.exams.tasks.routes import lookahead
-from symbellman.exams.tasks.setting import finite, freed
+from symbellman.exams.tasks.setting import finite, with_symbol
 from symbellman.exams.tasks.task import Earlier, Task, blank_for, require_choice
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
@@ -60,7 +60,7 @@ class Threshold(Task):
 
     @cached_property
     def found(self) -> Regions:
-        return regions(*freed(self.mdp, self.part.over))
+        return regions(*with_symbol(self.mdp, self.part.over))
 
     @property
     def state(self) -> str | None:

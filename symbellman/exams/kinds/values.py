@@ -17,7 +17,7 @@ from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError, Wrong
 from symbellman.exams.tasks.phrases import blank_grids, opening, quantities
 from symbellman.exams.tasks.routes import lookahead
-from symbellman.exams.tasks.setting import Setting, finite, freed
+from symbellman.exams.tasks.setting import Setting, finite, with_symbol
 from symbellman.exams.tasks.task import Earlier, blank_for, require_endless, slips_in
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, paragraph, say
@@ -75,7 +75,7 @@ class ClosedForm(StateValues):
     def setting(self) -> Setting:
         numeric = self.drawn.setting(self.part, self.part.policy)
         assert numeric.policy is not None
-        mdp = freed(numeric.mdp, self.part.over)[0]
+        mdp = with_symbol(numeric.mdp, self.part.over)[0]
         return Setting(mdp, mdp.policy(numeric.policy.name or numeric.policy.written))
 
     @property

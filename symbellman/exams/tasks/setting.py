@@ -79,7 +79,7 @@ def discounted(mdp: MDP, discount: Expr) -> MDP:
     return mdp.with_discount(discount)
 
 
-def freed(mdp: MDP, name: str | None) -> tuple[MDP, str]:
+def with_symbol(mdp: MDP, name: str | None) -> tuple[MDP, str]:
     """The model with one parameter, by default the discount, as a symbol; and that symbol."""
     if name is None and not isinstance(mdp.discount, Name):
         return mdp.with_discount(Name(mdp.notation.discount)), mdp.notation.discount
