@@ -61,3 +61,9 @@ def test_a_table_about_other_states_gets_no_verdict():
 def test_a_maximum_over_actions_is_quoted_with_its_own_index():
     [line] = sb.check(CHAIN, "max_a Q*(s2, a) = 3").as_json()["lines"]
     assert line["reading"] == "max_a Q*(s2, a) = 3"
+
+
+def test_an_empty_episode_has_no_returns_to_compare():
+    mdp = sb.MDP(discount=0.5, terminal=["e"], episodes=[[], [("a", "go", 3, "e")]])
+    for text, verdict in (("G_0 = 3", "correct"), ("G_0 = 4", "wrong")):
+        assert [line.verdict for line in sb.check(mdp, text).lines] == [verdict]

@@ -38,7 +38,8 @@ class SampledTruth(Truth):
         run, held = self.run, self.dynamics.terminal
         if ref.letter == "G" and ref.names and ref.sweep is not None and not ref.relative:
             episode = run.episodes[int(ref.names[0])]
-            totals = [*run.exact_returns[int(ref.names[0])], held.get(episode[-1].to, ZERO)]
+            ending = [held.get(last.to, ZERO) for last in episode[-1:]]
+            totals = [*run.exact_returns[int(ref.names[0])], *ending]
             if 0 <= ref.sweep < len(totals):
                 return totals[ref.sweep]
         if ref.whose != LEARNED:
