@@ -101,3 +101,20 @@ def test_a_drawn_number_that_the_paper_would_not_show_is_refused():
 def test_the_paper_says_what_each_name_stands_for(model, part, shown):
     exam = loads_exam(f"questions: [{{model: {model}, draw: {{r: 3}}, parts: [{part}]}}]")
     assert shown in " ".join(paper_document(make_variants(exam, 1)[0]).render().split())
+
+
+def with_no_steps(part):
+    text = GOOD.replace("discount: 0.5", "discount: 0.5\n      horizon: 0")
+    return loads_exam(text.replace("- ask: values\n        marks: 2", f"- {{marks: 2, {part}}}"))
+
+
+@pytest.mark.parametrize("part", ["ask: optimal", "ask: learn, method: td0, alpha: 1, episodes: 1"])
+def test_a_part_that_needs_an_action_refuses_a_horizon_of_0(part):
+    with pytest.raises(InputError, match=r"question 1\(a\).*horizon of 0"):
+        with_no_steps(part)
+
+
+def test_a_value_with_no_steps_left_can_be_multiple_choice():
+    (variant,) = make_variants(with_no_steps("ask: values, state: A, choices: 3"), 1)
+    (posed,) = variant.questions
+    assert [choice.value for choice in posed.choices(posed.tasks[0]) if not choice.wrong] == [0]

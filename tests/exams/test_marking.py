@@ -264,3 +264,14 @@ def test_settling_an_answer_by_hand_takes_nothing_from_those_that_follow(papers,
 
 def test_an_essay_cannot_award_itself_marks(papers, tmp_path):
     assert marked(papers, tmp_path, {"1h": "Why? (2 marks)"})["1h"].marks is None
+
+
+def test_answers_that_hold_a_logarithm_are_marked(tmp_path):
+    parts = "[{ask: equations, marks: 1}, {ask: closed-form, marks: 1}]"
+    model = "{discount: 0.5, transitions: {a: {to: a, reward: log(2)}}}"
+    write_exam(loads_exam(f"questions: [{{model: {model}, parts: {parts}}}]"), tmp_path / "out")
+    right = {"1a": "V(a) = log(2) + 0.5V(a)", "1b": "log(2)/(1 - γ)"}
+    wrong = {"1a": "V(a) = log(3) + 0.5V(a)", "1b": "log(2)/(1 + γ)"}
+    for cells, verdict in ((right, "correct"), (wrong, "wrong")):
+        marks = marked(tmp_path / "out", tmp_path, cells)
+        assert [each.verdict for each in marks.values()] == [verdict] * 2

@@ -20,7 +20,13 @@ from symbellman.exams.tasks.blanks import Blank, Form, Route, UnfairError
 from symbellman.exams.tasks.phrases import blank_grids, changes, opening, policy_phrase, quantities
 from symbellman.exams.tasks.routes import lookahead
 from symbellman.exams.tasks.setting import Setting, finite
-from symbellman.exams.tasks.task import Earlier, blank_for, require_choice, require_endless
+from symbellman.exams.tasks.task import (
+    Earlier,
+    blank_for,
+    require_a_step,
+    require_choice,
+    require_endless,
+)
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Display, Inline, paragraph, say
 from symbellman.syntax.notation import POLICY, STATE
@@ -112,6 +118,7 @@ class Optimal(_Choosing):
     @classmethod
     def check(cls, part: Part, model: MDP) -> None:
         super().check(part, model)
+        require_a_step(model, part)
         if part.policy is not None and (part.horizon or model.horizon) is not None:
             raise InputError("backward induction has no first policy. Remove 'policy'.")
 

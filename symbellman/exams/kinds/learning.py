@@ -27,7 +27,7 @@ from symbellman.exams.spec.records import Part
 from symbellman.exams.tasks.blanks import Blank, Route, UnfairError
 from symbellman.exams.tasks.phrases import changes, quantities, start_phrase
 from symbellman.exams.tasks.setting import Setting, discounted
-from symbellman.exams.tasks.task import Earlier, Task, blank_for
+from symbellman.exams.tasks.task import Earlier, Task, blank_for, require_a_step
 from symbellman.model.mdp import MDP
 from symbellman.render.blocks import Block, Inline, paragraph, say
 from symbellman.syntax.notation import ACTION, STATE, Q, V
@@ -69,6 +69,8 @@ class Learn(Task):
             raise InputError("sampling needs the model's 'transitions'. Remove 'episodes'.")
         if part.episodes is not None and method == "returns":
             raise InputError("'returns' is for the model's own episodes. Remove 'episodes'.")
+        if part.episodes is not None:
+            require_a_step(model, part)
         steps = (part.episodes or 0) * part.steps or sum(map(len, model.episodes))
         if steps > _MOST_STEPS:
             raise InputError(f"the episodes may have {_MOST_STEPS} steps in all, not {steps}.")

@@ -53,7 +53,8 @@ class StateValues(Solving):
 
     def slips(self, blank: Blank) -> Iterator[Wrong]:
         right = self.setting.backup(self._state_of(blank))
-        return slips_in(self.mdp, right, finite(self.setting.solution.ahead or {}))
+        ahead = self.setting.solution.ahead
+        return slips_in(self.mdp, right, finite(ahead)) if ahead else iter(())
 
     def routes(self, blank: Blank) -> list[Route]:
         return self.value_routes(self._state_of(blank))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from symbellman.checker.answers import sides_of
 from symbellman.checker.references import OWN, Ref, printable
@@ -16,6 +17,8 @@ from symbellman.exact.numbers import absolute, largest, sign
 from symbellman.exams.tasks.unknowns import branches_of, unknown_names, unknowns_of
 from symbellman.model.mdp import MDP
 from symbellman.syntax.tree import Expr
+
+T = TypeVar("T")
 
 _MOST_BRANCHES = 256
 
@@ -139,20 +142,32 @@ def _ratio(first: Exact, second: Exact) -> int:
     return 0 if parameters_of(ratio := first / second) else sign(ratio)
 
 
+def _readings(text: str, mdp: MDP, read: Callable[[Expr | None, Expr], T]) -> list[T]:
+    """A less likely reading that has no exact value, such as log to base 10, is passed over."""
+    likeliest, *others = sides_of(text, mdp)
+    found = [read(*likeliest)]
+    for sides in others:
+        with suppress(InputError):
+            found.append(read(*sides))
+    return found
+
+
 def formulas(text: str, mdp: MDP, numbers: Mapping[str, Exact]) -> list[Exact]:
     """The value of each reading of a formula that mentions no state."""
-    return [_plain(_Reader({}, numbers)(right)) for _, right in sides_of(text, mdp)]
+    return _readings(text, mdp, lambda _, right: _plain(_Reader({}, numbers)(right)))
 
 
 def equations(text: str, state: str, mdp: MDP, numbers: Mapping[str, Exact]) -> list[Typed]:
     """Each reading. A right side alone stands for V(state) = that side."""
     held = {terminal: value_of(value, numbers) for terminal, value in mdp.terminal.items()}
-    reader, found = _Reader({**unknowns_of(mdp), **held}, numbers), []
-    for left, right in sides_of(text, mdp):
+    reader = _Reader({**unknowns_of(mdp), **held}, numbers)
+
+    def read(left: Expr | None, right: Expr) -> Typed:
         gap = reader.add(reader(right), -(reader.states[state] if left is None else reader(left)))
         sense = _sense([gap])
-        found.append(Typed(mdp, state, branches_of(_options(gap), sense), sense))
-    return found
+        return Typed(mdp, state, branches_of(_options(gap), sense), sense)
+
+    return _readings(text, mdp, read)
 
 
 def solution(typed: Sequence[Typed]) -> dict[str, Exact] | None:

@@ -177,3 +177,8 @@ def require_endless(model: MDP, part: Part) -> None:
             f"'ask: {part.ask}' is for a model with no horizon. "
             "Take the horizon out of the model, and give it to the parts that need it."
         )
+
+
+def require_a_step(model: MDP, part: Part) -> None:
+    if model.horizon == 0 and part.horizon is None:
+        raise InputError("with the model's horizon of 0 no action is taken. Allow at least one.")
