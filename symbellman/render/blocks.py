@@ -86,9 +86,9 @@ class Picture(ABC):
     """One description of a figure, which each format draws in its own way."""
 
     @property
+    @abstractmethod
     def steps(self) -> Sequence[Step]:
         """The proofs of the numbers that it shows."""
-        return ()
 
     @abstractmethod
     def tikz(self, notation: Notation, prose: Prose | None = None) -> str:

@@ -184,8 +184,8 @@ class Format(ABC):
             for group in groups
         ]
 
-    def cell(self, item: Inline) -> Piece:
-        return self.inline(item)
+    @abstractmethod
+    def cell(self, item: Inline) -> Piece: ...
 
     @abstractmethod
     def run(self, run: Run) -> Piece:

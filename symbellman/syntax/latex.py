@@ -47,7 +47,7 @@ _DELIMITERS = {
     "⌈⌉": (r"\lceil ", r"\rceil "),
     "⌊⌋": (r"\lfloor ", r"\rfloor "),
 }
-_BUILT_IN = {name: "\\" + name for name in ("max", "min", "exp", "det", "sum", "lim")}
+_BUILT_IN = {name: "\\" + name for name in ("max", "min", "exp", "det", "sum")}
 _BUILT_IN["log"] = r"\ln"
 INDEXED = re.compile(r"([^\W\d_]+?)(?:_(\w+)|([0-9]+))?('*)")
 _SCRIPT = 0.75
@@ -166,14 +166,10 @@ class LatexPrinter(Printer):
     def function(self, name: str) -> Piece:
         if name in greek.LETTERS:
             return self.name(name)
-        if name in ("argmax", "argmin"):
-            command = self.operator(["arg", name[3:]], limits=True)
-        else:
-            command = _BUILT_IN.get(name) or self.operator([name])
-        return Piece(command, text_width(name) + 0.2)
+        return Piece(_BUILT_IN.get(name) or self.operator(name), text_width(name) + 0.2)
 
-    def operator(self, words: list[str], limits: bool = False) -> str:
-        return rf"\operatorname{'*' * limits}{{{self.thin_space.join(words)}}}"
+    def operator(self, name: str) -> str:
+        return rf"\operatorname{{{name}}}"
 
     def gap(self, left: Expr, right: Expr) -> Piece:
         applied = isinstance(left, Quantity) and bool(left.args) and isinstance(right, Quantity)

@@ -53,10 +53,9 @@ class WebPrinter(LatexPrinter):
         piece = super().sign(text)
         return piece._replace(text=_SIGNS.get(text, piece.text))
 
-    def operator(self, words: list[str], limits: bool = False) -> str:
+    def operator(self, name: str) -> str:
         # GitHub refuses \operatorname.
-        name = self.thin_space.join(rf"\mathrm{{{word}}}" for word in words)
-        return rf"\mathop{{{name}}}" + r"\limits" * limits
+        return rf"\mathop{{\mathrm{{{name}}}}}"
 
 
 class PandocPrinter(WebPrinter):

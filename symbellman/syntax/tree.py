@@ -137,7 +137,7 @@ class Matrix(Expr):
 
 @dataclass(frozen=True, slots=True)
 class BigOperator(Expr):
-    """A sum, max, min, argmax or argmin over indices, from `start` to `stop` if those are given."""
+    """A sum, max or min over indices, from `start` to `stop` if those are given."""
 
     operator: str
     indices: tuple[Expr, ...]

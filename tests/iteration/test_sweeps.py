@@ -141,7 +141,7 @@ def test_a_maximum_that_the_domain_decides_is_decided():
     assert "(sure)" in str(run.document())
 
 
-def test_a_maximum_that_it_does_not_goes_by_cases_or_is_reported():
+def test_a_maximum_that_the_domain_leaves_open_goes_by_cases_or_is_reported():
     free = CHAIN.with_values(gamma=None)
     value = sb.iterate(free, sweeps=2).values["s2"]
     (gamma,) = value.free_symbols

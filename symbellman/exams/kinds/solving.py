@@ -96,7 +96,7 @@ class Solving(Task):
     @cached_property
     def _ahead(self) -> tuple[dict[str, Expr], dict[Expr, Exact]]:
         ahead = self.solved.ahead
-        letters: dict[str, Expr] = {s: ahead.work.letter(s) for s in self.mdp.states}
+        letters = ahead.work.unknowns
         return letters, {letters[s]: v for s, v in finite(ahead.values).items()}
 
     def value_routes(self, state: str) -> list[Route]:
@@ -113,7 +113,7 @@ class Solving(Task):
 
     @cached_property
     def unknowns(self) -> dict[str, Expr]:
-        return {state: self.solved.work.letter(state) for state in self.mdp.states}
+        return self.solved.work.unknowns
 
 
 def blocks_of(sections: Iterable[Section]) -> list[Block]:
