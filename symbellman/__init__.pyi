@@ -41,10 +41,10 @@ from .exams.writing import write_exam as write_exam
 from .model.mdp import MDP as MDP
 from .readers.arrays import to_arrays as to_arrays
 from .readers.candidates import load_values as load_values
-from .readers.equations import from_equations as from_equations
+from .readers.equations.form import from_equations as from_equations
 from .readers.floats import RoundingWarning as RoundingWarning
 from .readers.functions import from_functions as from_functions
-from .readers.grid import from_grid as from_grid
+from .readers.grid.form import from_grid as from_grid
 from .readers.libraries import from_gymnasium as from_gymnasium
 from .readers.libraries import from_mdptoolbox as from_mdptoolbox
 from .readers.libraries import from_quantecon as from_quantecon
@@ -53,7 +53,7 @@ from .readers.model_file import load as load
 from .readers.model_file import loads as loads
 from .readers.saving import save as save
 from .readers.saving import to_yaml as to_yaml
-from .readers.table import from_table as from_table
+from .readers.table.form import from_table as from_table
 from .render.document import Document as Document
 from .render.templates import copy_templates as copy_templates
 from .render.templates import list_templates as list_templates

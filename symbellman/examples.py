@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.files import PathLike, read_text, write_file
-from symbellman.resources import shipped
+from symbellman.files import PathLike, read_text, shipped, write_file
 
 _NOT_INPUTS = {".tex", ".txt", ".md", ".json"}
 

@@ -1,4 +1,4 @@
-"""Reading and writing whole files."""
+"""Reading and writing whole files, and finding those that ship with the package."""
 
 from __future__ import annotations
 
@@ -55,6 +55,12 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
+
+
+def shipped(name: str) -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

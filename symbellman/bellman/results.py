@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -54,24 +54,38 @@ def aligned(rows: Iterable[str], most: int = _DISPLAYED_ROWS) -> str:
     return r"$\begin{aligned}" + r" \\ ".join(shown) + r"\end{aligned}$"
 
 
-class Values(Mapping[str, Any]):
+class LazyMapping(Mapping[str, Any]):
+    """Each entry is made when it is first read."""
+
+    def __init__(self, keys: Collection[str], make: Callable[[str], Any]) -> None:
+        self._keys, self._make = keys, make
+        self._made: dict[str, Any] = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        if (name := name_of(key)) not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def _converted(mdp: MDP, exact: Mapping[str, Total], name: str) -> Any:
+    return as_sympy(mdp, as_held(exact)[name])
+
+
+class Values(LazyMapping):
     """States, or one state's actions, to SymPy expressions. `exact` holds the same values."""
 
     def __init__(self, mdp: MDP, exact: Mapping[str, Total], quantity: Quantity = V) -> None:
         self.mdp, self.exact, self.quantity = mdp, exact, quantity
-        self._converted: dict[str, Any] = {}
-
-    def __getitem__(self, key: Any) -> Any:
-        name = name_of(key)
-        if name not in self._converted:
-            self._converted[name] = as_sympy(self.mdp, as_held(self.exact)[name])
-        return self._converted[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.exact)
-
-    def __len__(self) -> int:
-        return len(self.exact)
+        super().__init__(exact, partial(_converted, mdp, exact))
 
     def __repr__(self) -> str:
         entries = values_as_json(self.mdp.style, self.exact).items()

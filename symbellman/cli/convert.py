@@ -5,8 +5,8 @@ import click
 from symbellman.cli.models import free_option, read_model, set_option
 from symbellman.cli.output import check_not_input
 from symbellman.files import write_file
+from symbellman.readers.model_file import schema_text
 from symbellman.readers.saving import save, to_yaml
-from symbellman.readers.schema import schema_text
 
 
 @click.command("convert")

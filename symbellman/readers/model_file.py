@@ -88,7 +88,7 @@ def from_data(
 
 def _form(kind: str, data: Any, rest: Mapping[str, Any], folder: PathLike | None) -> Form:
     if kind == "grid":
-        from symbellman.readers.grid import grid_form
+        from symbellman.readers.grid.form import grid_form
 
         return grid_form(data, rest)
     if kind == "matrices":
@@ -96,11 +96,11 @@ def _form(kind: str, data: Any, rest: Mapping[str, Any], folder: PathLike | None
 
         return matrices_form(data, rest)
     if kind == "equations":
-        from symbellman.readers.equations import equations_form
+        from symbellman.readers.equations.form import equations_form
 
         return equations_form(data, rest)
     if kind == "table":
-        from symbellman.readers.table import table_form
+        from symbellman.readers.table.form import table_form
 
         return table_form(_table_path(data, folder), rest)
     return Form({"transitions": data})
@@ -113,3 +113,8 @@ def _table_path(name: Any, folder: PathLike | None) -> pathlib.Path:
     if folder is None:
         raise ModelError(("table",), "only a model in a file of its own can name a table.")
     return pathlib.Path(folder, name)
+
+
+def schema_text() -> str:
+    """The JSON Schema of the model file, for completion in editors."""
+    return read_text(pathlib.Path(__file__).with_name("model.schema.json"))

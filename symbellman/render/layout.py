@@ -78,6 +78,7 @@ class Format(ABC):
     body_template: ClassVar[str]
     """Lays out `sections` alone, to stand inside someone else's document."""
     default_width: ClassVar[float]
+    fragment_width: ClassVar[float] = 0
 
     def __init__(self, notation: Notation, detail: str, settings: Settings) -> None:
         self.notation, self.detail, self.settings = notation, detail, settings
@@ -86,7 +87,8 @@ class Format(ABC):
 
     @cached_property
     def width(self) -> float:
-        return self.settings.width or self.default_width
+        usual = (self.settings.fragment and self.fragment_width) or self.default_width
+        return self.settings.width or usual
 
     def render(self, document: Document) -> str:
         return self.fill(

@@ -14,8 +14,7 @@ from jinja2.bccache import Bucket
 from jinja2.sandbox import SandboxedEnvironment
 
 from symbellman.errors import InputError, excerpt, suggestion
-from symbellman.files import PathLike, make_folder, read_text, write_file
-from symbellman.resources import shipped
+from symbellman.files import PathLike, make_folder, read_text, shipped, write_file
 
 _GUIDE = "README.md"
 _DICT_ATTRIBUTES = frozenset(dir(dict))

@@ -264,6 +264,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
             pending += parts(node)[::-1]
 
 
+def contains(expr: Expr, kind: type[Expr]) -> bool:
+    return any(isinstance(node, kind) for node in walk(expr))
+
+
 def names_in(expr: Expr) -> list[str]:
     return list(dict.fromkeys(node.text for node in walk(expr) if isinstance(node, Name)))
 

@@ -22,8 +22,8 @@ from symbellman.readers.forms import OUTCOMES
 from symbellman.readers.functions import FUNCTION_STATES
 from symbellman.readers.grid import cells
 from symbellman.readers.grid import form as grid
+from symbellman.readers.model_file import schema_text
 from symbellman.readers.saving import to_data
-from symbellman.readers.schema import schema_text
 from symbellman.readers.spreadsheet import TABLE_LINES
 from symbellman.syntax import presets
 

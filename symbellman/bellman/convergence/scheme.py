@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.bellman.backup import action_values
+from symbellman.bellman.chains import where_finite
 from symbellman.bellman.control import solution_of
 from symbellman.bellman.convergence.contraction import Contraction
 from symbellman.bellman.convergence.norms import (
@@ -108,6 +109,12 @@ class Scheme:
     @cached_property
     def contraction(self) -> Contraction:
         return Contraction(self.mdp, self.policy, self.style, self.start)
+
+    def sure_to_end(self, times: Mapping[str, Exact] | None) -> Scheme:
+        """The same sweeps, for the parameters at which these expected times are finite."""
+        needed = where_finite(times.values(), self.domain) if times else []
+        needed = [condition for condition in needed if not self.domain.implies(condition)]
+        return replace(self, within=self.domain.where(*needed)) if needed else self
 
     def sweeps(self) -> Iterator[Sweep]:
         sign_of = weak_sign(self.domain)

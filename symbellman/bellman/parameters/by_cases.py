@@ -9,9 +9,10 @@ from typing import Any
 
 from symbellman.bellman.control import Optimum, decided_optimum, varying_parameters
 from symbellman.bellman.parameters.branching import optimal_policies, optimal_sweeps
-from symbellman.bellman.parameters.piecewise import ByCases, LazyMapping, cases_of
+from symbellman.bellman.parameters.piecewise import ByCases, cases_of
 from symbellman.bellman.parameters.regions import Regions, regions, regions_by, sweeping
 from symbellman.bellman.results import (
+    LazyMapping,
     Values,
     aligned,
     conditions_as_json,

@@ -9,36 +9,15 @@ from typing import Any
 from symbellman.bellman.parameters.cases import Case, Point
 from symbellman.bellman.parameters.merging import agree_at
 from symbellman.bellman.parameters.regions import Regions
-from symbellman.bellman.results import conditions_as_sympy
+from symbellman.bellman.results import LazyMapping, conditions_as_sympy
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact
 from symbellman.exact.logic import PythonLogic
 from symbellman.exact.spans import Span, united
-from symbellman.model.entries import name_of
 from symbellman.model.mdp import MDP
 
 Pick = Callable[[Case], Any]
-
-
-class LazyMapping(Mapping[str, Any]):
-    def __init__(self, keys: Sequence[str], make: Callable[[str], Any]) -> None:
-        self._keys, self._make = keys, make
-        self._made: dict[str, Any] = {}
-
-    def __getitem__(self, key: Any) -> Any:
-        if (name := name_of(key)) not in self._made:
-            self._made[name] = self._make(name)
-        return self._made[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
 
 
 def cases_of(found: Regions) -> list[Case]:

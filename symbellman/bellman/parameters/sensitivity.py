@@ -8,9 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from symbellman.bellman.evaluation import evaluate, followed_policy
-from symbellman.bellman.parameters.piecewise import LazyMapping
 from symbellman.bellman.parameters.regions import Regions, regions, varied
-from symbellman.bellman.results import Solution, Values, conditions_as_json, values_as_json
+from symbellman.bellman.results import (
+    LazyMapping,
+    Solution,
+    Values,
+    conditions_as_json,
+    values_as_json,
+)
 from symbellman.errors import InputError
 from symbellman.exact.algebraic import Real
 from symbellman.exact.domain import Domain

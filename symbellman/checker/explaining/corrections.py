@@ -33,6 +33,7 @@ from symbellman.syntax.tree import (
     Sum,
     add,
     chain,
+    contains,
     ungrouped,
     walk,
 )
@@ -112,7 +113,7 @@ def _candidates(work: Work, mdp: MDP | None, link: Link) -> Iterator[Chain]:
             yield chain(head, solved.style(solved.exact[head.names[0]]))
         if (alone and (symbolic or not bare(right.expr))) or right.refs:
             yield from _backups(work, mdp, link, head, places)
-    if symbolic and (left.refs or any(isinstance(node, Name) for node in walk(left.expr))):
+    if symbolic and (left.refs or contains(left.expr, Name)):
         return
     yield from _expanded(work, link, places)
     if bare(left.expr) and not bare(right.expr):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from symbellman.checker.drafts import Slip
-from symbellman.checker.explaining.misprints import has_power, is_jumbled, slips_within
+from symbellman.checker.explaining.misprints import is_jumbled, slips_within
 from symbellman.checker.explaining.suspects import Backups, Suspect
 from symbellman.checker.judging.beliefs import View
 from symbellman.checker.judging.chains import Link
@@ -17,7 +17,7 @@ from symbellman.checker.values.intervals import Interval
 from symbellman.checker.values.relations import EQUALITIES
 from symbellman.checker.values.totals import UnknownError
 from symbellman.errors import InputError
-from symbellman.syntax.tree import ungrouped
+from symbellman.syntax.tree import Power, contains, ungrouped
 
 
 def subject(work: Work, link: Link) -> Ref | None:
@@ -69,7 +69,7 @@ def diagnose(work: Work, link: Link) -> tuple[tuple[Slip, ...], bool]:
         return _distinct([*first, *slips_for("arithmetic"), *local, *backed]), False
     assert head is not None
     found = [slip for slip in local if slip.mistake == "truncated"] + backed + local
-    if has_power(link.match.right.expr):
+    if contains(link.match.right.expr, Power):
         found.sort(key=lambda slip: slip.mistake != "off-by-one")
     if not found:
         pairs = sorted((s for reader in readers for s in reader.pairs()), key=lambda s: s.rank)

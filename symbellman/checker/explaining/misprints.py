@@ -23,6 +23,7 @@ from symbellman.syntax.tree import (
     Power,
     Sum,
     add,
+    contains,
     integer,
     rewrite,
     walk,
@@ -56,10 +57,6 @@ def _varied(expr: Expr) -> Iterator[tuple[str, Expr]]:
             yield mistake, rewrite(expr, lambda n, old=node, new=change: new if n is old else None)  # type: ignore[misc]
 
 
-def has_power(expr: Expr) -> bool:
-    return any(isinstance(node, Power) for node in walk(expr))
-
-
 def slips_within(work: Work, link: Link) -> Iterator[str]:
     """Mistakes in getting from the left side to the right."""
     left, right = link.match.left, link.match.right
@@ -77,7 +74,7 @@ def slips_within(work: Work, link: Link) -> Iterator[str]:
                     after
                 ):
                     yield mistake
-    for mistake, changed in _varied(right.expr) if has_power(right.expr) else ():
+    for mistake, changed in _varied(right.expr) if contains(right.expr, Power) else ():
         with suppress(UnknownError, InputError):
             value = finite(Meaning(work.truth, work.beliefs.actual, right.digit)(changed))
             if mistake == "off-by-one" and value.meets(before):

@@ -11,7 +11,6 @@ from symbellman.bellman.convergence.norms import Size, size_as_json, size_as_sym
 from symbellman.bellman.convergence.runs import scheme_of, stated_terminals, tolerance_of
 from symbellman.bellman.convergence.scheme import Scheme
 from symbellman.bellman.results import conditions_as_json, conditions_as_sympy
-from symbellman.derivations.convergence.ending import sure_to_end
 from symbellman.derivations.documented import Documented
 from symbellman.exact.extended import Divergent
 from symbellman.exact.numbers import rounded
@@ -191,7 +190,7 @@ def _where_it_ends(scheme: Scheme) -> Scheme:
     if solution := scheme.solution:
         scheme = replace(scheme, solved=solution, within=solution.domain)
     own = ErrorBounds(scheme).through_policy
-    return sure_to_end(scheme, (own.scheme if own else scheme).contraction.times)
+    return scheme.sure_to_end((own.scheme if own else scheme).contraction.times)
 
 
 def bounds(

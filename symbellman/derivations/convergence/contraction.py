@@ -8,7 +8,6 @@ from symbellman.derivations.abridging import (
     fits,
     listed,
 )
-from symbellman.derivations.convergence.ending import sure_to_end
 from symbellman.derivations.convergence.model_rows import (
     estimate_steps,
     general_estimate,
@@ -34,7 +33,7 @@ from symbellman.syntax.tree import ONE, Expr, bracketed
 
 def contraction_section(solved: Solved) -> Section:
     whole = Scheme.towards(solved.solution)
-    scheme = whole if whole.endless else sure_to_end(whole, whole.contraction.times)
+    scheme = whole if whole.endless else whole.sure_to_end(whole.contraction.times)
     swept = Swept(Iteration.of(scheme), solved.work.options, solved)
     blocks = [] if scheme.endless else [*convergence_blocks(swept), *_from_zero(swept)]
     if scheme is not whole:

@@ -18,8 +18,8 @@ from symbellman.syntax.tree import (
     Quotient,
     add,
     bracketed,
+    contains,
     substitute,
-    walk,
 )
 
 
@@ -166,7 +166,8 @@ class ByHand:
         work, unknown = self.work, self.work.letter(state)
         constant = self.equations[state].constant
         plain = all(
-            isinstance(v, Rational) and not _has_fraction(work.style(v)) for v in (constant, own)
+            isinstance(v, Rational) and not contains(work.style(v), Quotient)
+            for v in (constant, own)
         )
         stage = [work.style(constant) / work.style(own)] if plain and constant else []
         value = constant / own
@@ -222,7 +223,3 @@ class ByHand:
         left = old.claim.terms[0] + factor * Group(source.claim.terms[0])
         proof = self.work.step(left, new.claim.terms[0])
         return {"state": Label(state), "multiple": bracketed(factor), "proof": proof}
-
-
-def _has_fraction(expr: Expr) -> bool:
-    return any(isinstance(node, Quotient) for node in walk(expr))

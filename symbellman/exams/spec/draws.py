@@ -15,7 +15,7 @@ from symbellman.exact.writing import Style
 from symbellman.limits import Limit
 from symbellman.model import entries
 from symbellman.model.places import ModelError, Path, at
-from symbellman.syntax.tree import Expr, Quotient, names_in, walk
+from symbellman.syntax.tree import Expr, Quotient, contains, names_in
 
 CHOICES = Limit("EXAM_CHOICES", 100_000, "values for one name")
 USUAL: dict[str, Any] = {
@@ -119,5 +119,5 @@ def _range(data: Mapping[str, Any], path: Path) -> Choices:
         raise ModelError(path, "give this range a step, as in {from: 0.1, to: 0.9, step: 0.1}.")
     count = int(((high - low) / step).floor()) + 1
     CHOICES.check(count, "the range", "Take a larger step")
-    style = Style(not any(isinstance(node, Quotient) for end in written for node in walk(end)))
+    style = Style(not any(contains(end, Quotient) for end in written))
     return _Range(low, step, count, style)

@@ -14,7 +14,7 @@ from symbellman.model.entries import is_blank
 from symbellman.model.places import ModelError, Path, at
 from symbellman.render.blocks import Block, Paragraph, say
 from symbellman.syntax.grammar import parse
-from symbellman.syntax.tree import Chain, Expr, Label, Name, Quotient, integer, names_in, walk
+from symbellman.syntax.tree import Chain, Expr, Label, Name, Quotient, contains, integer, names_in
 
 _BRACES = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
 _LATEX = re.compile(r"\\[a-zA-Z(\[]+")
@@ -99,7 +99,7 @@ def as_written(formula: Expr, numbers: Mapping[str, Expr]) -> Expr:
     used = {name: numbers[name] for name in names_in(formula)}
     if not used:
         return formula
-    fractions = any(isinstance(node, Quotient) for e in used.values() for node in walk(e))
+    fractions = any(contains(e, Quotient) for e in used.values())
     return Style(not fractions)(value_of(formula, {n: value_of(e) for n, e in used.items()}))
 
 

@@ -18,6 +18,7 @@ from symbellman.syntax.tree import (
     Quantity,
     Quotient,
     Sum,
+    contains,
     rewrite,
     walk,
 )
@@ -40,7 +41,7 @@ class Row(NamedTuple):
 
 
 def has_unknown(expr: Expr) -> bool:
-    return any(isinstance(node, Quantity) for node in walk(expr))
+    return contains(expr, Quantity)
 
 
 def row_of(expr: Expr) -> Row:

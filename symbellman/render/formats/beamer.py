@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import groupby
 
 from symbellman.render.blocks import Block, Paragraph, Section
@@ -21,12 +20,10 @@ class Beamer(Latex):
     template = "beamer/document.tex.j2"
     fragment_template = "beamer/fragment.tex.j2"
     body_template = "beamer/frames.tex.j2"
+    default_width = _WIDE
+    fragment_width = _STANDARD
     lines_on_a_page = LINES_ON_A_SLIDE
     narrow = None
-
-    @cached_property
-    def width(self) -> float:
-        return self.settings.width or (_STANDARD if self.settings.fragment else _WIDE)
 
     def block(self, block: Block) -> View | None:
         view = super().block(block)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import ClassVar
 
 from symbellman.render.blocks import Block, Display, Figure, Inline, Section, Table, unwrapped
 from symbellman.render.formats.equations import Row, lay_out, side_by_side
@@ -35,12 +36,10 @@ class Latex(Format):
     template = "latex/document.tex.j2"
     fragment_template = "latex/fragment.tex.j2"
     body_template = "latex/body.tex.j2"
+    default_width = _PAGE_WIDTH
+    fragment_width: ClassVar[float] = _BOOK_WIDTH
     lines_on_a_page = 30
     _section_key = ""
-
-    @cached_property
-    def width(self) -> float:
-        return self.settings.width or (_BOOK_WIDTH if self.settings.fragment else _PAGE_WIDTH)
 
     @cached_property
     def printer(self) -> LatexPrinter:

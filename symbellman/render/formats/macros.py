@@ -11,7 +11,7 @@ from symbellman.steps.records import Step
 from symbellman.steps.verifier import verify
 from symbellman.syntax.pieces import joined
 from symbellman.syntax.text import PythonPrinter
-from symbellman.syntax.tree import Expr, Label, Name, Quantity, walk
+from symbellman.syntax.tree import Expr, Label, Name, Quantity, contains
 
 if TYPE_CHECKING:
     from symbellman.render.document import Document
@@ -52,11 +52,7 @@ def _is_result(step: Step) -> bool:
     named = isinstance(first, Name) or (
         isinstance(first, Quantity) and all(isinstance(arg, Label) for arg in first.args)
     )
-    return named and set(step.claim.relations) <= set("=≈∈") and _is_closed(last)
-
-
-def _is_closed(expr: Expr) -> bool:
-    return not any(isinstance(node, Quantity) for node in walk(expr))
+    return named and set(step.claim.relations) <= set("=≈∈") and not contains(last, Quantity)
 
 
 def _exact(step: Step) -> Expr | None:
@@ -64,5 +60,5 @@ def _exact(step: Step) -> Expr | None:
     for _, relation, term in step.claim.links():
         if relation == "≈":
             return exact if term == step.claim.terms[-1] else None
-        exact = term if _is_closed(term) else None
+        exact = None if contains(term, Quantity) else term
     return exact
