@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from symbellman import progress
-from symbellman.bellman.chains import name_loop
+from symbellman.bellman.chains import closed_classes, name_loop
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.greedy import greedy
 from symbellman.bellman.policy_iteration import improved
-from symbellman.bellman.ways import first_actions
+from symbellman.bellman.undiscounted import optimal_totals
+from symbellman.bellman.ways import first_actions, following
 from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent
 from symbellman.model.mdp import MDP, PolicyLike
@@ -51,7 +52,19 @@ def improve(mdp: MDP, policy: PolicyLike) -> Improvement:
         for state, row in evaluation.exact_q.items()
     }
     old = first_actions(evaluation.policy.chances)
-    return Improvement(evaluation, best, improved(old, best))
+    return Improvement(evaluation, best, _without_idling(evaluation, best, improved(old, best)))
+
+
+def _without_idling(
+    evaluation: Evaluation, best: Mapping[str, list[str]], chosen: Mapping[str, str]
+) -> Mapping[str, str]:
+    """At discount 1, one of the tied actions that a policy mixed may circle and earn less."""
+    dynamics, chances = evaluation.mdp.dynamics, evaluation.policy.chances
+    tied = {s: best[s] for s in chosen if len(chances[s]) > 1 and len(best[s]) > 1}
+    if dynamics.discount != 1 or not tied or not closed_classes(following(dynamics.moves, chosen)):
+        return chosen
+    moves = {s: {a: dynamics.moves[s][a] for a in tied.get(s, [chosen[s]])} for s in chosen}
+    return optimal_totals(dynamics._replace(moves=moves), evaluation.domain.sign).policy
 
 
 def improvements(mdp: MDP, policy: PolicyLike) -> Iterator[Improvement]:

@@ -89,3 +89,21 @@ def test_a_fair_walk_with_waiting_rests_in_each_state_alone():
     mdp = model({i: {"wait": go(i), "step": step} for i, step in steps.items()}, {0: 0, size: size})
     assert [len(loop) for loop in end_components(mdp.dynamics.moves)] == [1] * (size - 1)
     assert sb.optimize(mdp).exact == {str(i): i for i in range(size + 1)}
+
+
+def test_improving_a_mixed_policy_does_not_settle_on_a_tied_loop():
+    transitions = {
+        "A": {"wait": {"to": "A"}, "play": {"to": {"A": 0.5, "B": 0.5}, "reward": 2}},
+        "B": {
+            "wait": {"to": "B", "reward": -1},
+            "play": {"to": {"end": "2/3", "A": "1/3"}, "reward": 1},
+        },
+    }
+    mdp = sb.MDP(transitions, discount=1, terminal=["end"])
+    assert sb.improve(mdp, "uniform").policy == {"A": "play", "B": "play"}
+    assert "7.500" in sb.derive(mdp, "uniform", method="improve").render()  # A = 4 + 1 + A/3
+
+
+def test_improving_a_policy_that_gains_without_limit_keeps_the_gain():
+    mdp = sb.MDP({"s": {"idle": {"to": "s"}, "earn": {"to": "s", "reward": 1}}}, discount=1)
+    assert sb.improve(mdp, "uniform").policy == {"s": "earn"}
