@@ -7,13 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
+from symbellman.bellman.chains import name_loop
 from symbellman.bellman.control import Optimum, best_values
 from symbellman.bellman.evaluation import Evaluation
 from symbellman.bellman.results import Solution
 from symbellman.bellman.sweeps import final_values
+from symbellman.bellman.ways import end_components
 from symbellman.derivations.working import Fact, Options, Working, action_set
+from symbellman.errors import InputError
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import ONE, ZERO, Exact
+from symbellman.exact.field import ONE, ZERO, Exact, parameters_of
+from symbellman.exact.numbers import UndecidedError, ask_for_values
 from symbellman.model.dynamics import Dynamics, Move
 from symbellman.render.blocks import Shown
 from symbellman.steps.certificates import Certificate
@@ -125,11 +129,16 @@ def _potential(optimum: Optimum) -> dict[str, Exact]:
     lost = {state for state, value in optimum.exact.items() if value is worst}
     if not lost:
         return {}
-    moves = {
-        state: {"": Move(ZERO, {"": ONE})}
-        | {a: m for a, m in dynamics.moves[state].items() if m.successors.keys() <= lost}
-        for state in dynamics.moves
-        if state in lost
-    }
-    free = best_values(Dynamics(ONE, {"": ZERO}, moves, dynamics.sense), optimum.domain.sign).values
+    # Only a move that can be made again and again has a bearing on what a loop loses.
+    loops = end_components({s: offered for s, offered in dynamics.moves.items() if s in lost})
+    stop = {"": Move(ZERO, {"": ONE})}
+    moves = {state: {**stop, **offered} for loop in loops for state, offered in loop.items()}
+    try:
+        stopping = Dynamics(ONE, {"": ZERO}, moves, dynamics.sense)
+        free = best_values(stopping, optimum.domain.sign).values
+    except UndecidedError as error:
+        raise InputError(
+            f"the loop through {name_loop(moves)} loses without limit, which --json reports, but "
+            f"the proof of it depends on {ask_for_values(parameters_of(error.value))}"
+        ) from None
     return {state: value for state, value in free.items() if not isinstance(value, Divergent)}

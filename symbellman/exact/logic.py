@@ -16,6 +16,10 @@ from symbellman.exact.writing import Style
 _SPELT = {">": ">", "≥": ">=", "≠": "!="}
 
 
+def _joined(parts: list[str], operator: str) -> str:
+    return parts[0] if len(parts) == 1 else f" {operator} ".join(f"({part})" for part in parts)
+
+
 class PythonLogic:
     """Conditions as text that SymPy reads."""
 
@@ -33,13 +37,11 @@ class PythonLogic:
             return f"{'Eq' if relation == '==' else 'Ne'}({left}, {right})"
         return f"{left} {relation} {right}"
 
-    def every(self, parts: list[Any], operator: str = "&") -> Any:
-        if len(parts) < 2:
-            return parts[0] if parts else "True"
-        return f" {operator} ".join(f"({part})" for part in parts)
+    def every(self, parts: list[Any]) -> Any:
+        return _joined(parts, "&") or "True"
 
     def either(self, parts: list[Any]) -> Any:
-        return self.every(parts, "|")
+        return _joined(parts, "|") or "False"
 
     def label(self, actions: str | list[str]) -> Any:
         return repr(actions)
@@ -95,8 +97,11 @@ class SympyLogic(PythonLogic):
     def relation(self, left: Any, relation: str, right: Any) -> Any:
         return self.sympy.Rel(left, right, relation, evaluate=False)
 
-    def every(self, parts: list[Any], operator: str = "&") -> Any:
-        return (self.sympy.And if operator == "&" else self.sympy.Or)(*parts)
+    def every(self, parts: list[Any]) -> Any:
+        return self.sympy.And(*parts)
+
+    def either(self, parts: list[Any]) -> Any:
+        return self.sympy.Or(*parts)
 
     def label(self, actions: str | list[str]) -> Any:
         if isinstance(actions, str):

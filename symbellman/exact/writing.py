@@ -147,7 +147,9 @@ class Style:
         for factor, power in found:
             constant = _constant_term(factor)
             direction = self.domain.usual_sign(factor) or 1
-            if not oriented and not (self._is_positive(factor) or self._is_positive(-factor)):
+            if _term_count(factor) == 1:
+                direction = 1
+            elif not oriented and not (self._is_positive(factor) or self._is_positive(-factor)):
                 direction = numbers.sign(constant) or 1
             unit = fmpq(direction)
             if self.decimals and constant and _is_decimal(factor / constant):

@@ -205,3 +205,22 @@ def test_a_policy_that_stops_ending_at_a_chance_of_zero_is_not_carried_there():
         action = str(best.policy["s"].subs(p, chance))
         earned = sb.evaluate(mdp.with_values(p=chance), {"s": action}).values["s"]
         assert earned == best.values["s"] == 7
+
+
+def test_one_policy_serves_a_range_and_its_end_if_any_does():
+    actions = {"drift": {"to": {"end": "p", "s": "1-p"}}, "go": {"to": "end"}}
+    best = sb.optimize(sb.MDP({"s": actions}, discount=1, terminal={"end": 7}))
+    assert (best.policy, best.values["s"]) == ({"s": "go"}, 7)
+
+
+def test_a_policy_that_is_never_optimal_is_optimal_nowhere():
+    mdp = one_state(stay={"to": "s", "reward": "r"}, go={"to": "end", "reward": 1})
+    found = sb.when_optimal(mdp, "uniform")
+    assert (found.as_json()["where"], found.where) == ("False", sympy.false)
+    assert "-(-r)" not in sb.derive_conditions(found).render()
+
+
+def test_a_state_on_the_way_to_a_losing_loop_needs_no_potential():
+    ways = [{"to": "B", "p": 0.3, "reward": "-r"}, {"to": "A", "p": 0.7, "reward": -2}]
+    mdp = sb.MDP({"A": {"to": "A", "reward": "2r"}, "B": {"go": ways}}, discount=1)
+    assert "-∞" in sb.derive_regions(sb.regions(mdp, "r")).render()

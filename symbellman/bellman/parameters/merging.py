@@ -24,6 +24,7 @@ def agree_at(point: Real, first: Total, second: Total) -> bool:
 def merged(dynamics: Dynamics, name: str, cells: list[Cell]) -> list[tuple[Span, Cell]]:
     """Each region's span, with its first cell. A point is a region only if none is beside it."""
     found: list[tuple[Span, Cell]] = []
+    cells = [_lasting(dynamics, name, c, cells[max(i - 1, 0) : i + 2]) for i, c in enumerate(cells)]
     for before, cell, after in zip([None, *cells], cells, [*cells[1:], None], strict=False):
         own = span_of(name, cell[:2])
         joins_before = before is not None and before.high is cell.low
@@ -47,6 +48,17 @@ def merged(dynamics: Dynamics, name: str, cells: list[Cell]) -> list[tuple[Span,
     return found
 
 
+def _lasting(dynamics: Dynamics, name: str, cell: Cell, beside: list[Cell]) -> Cell:
+    """An interval with the policy of one of its ends, if that holds at more of them."""
+    ends = [x for x in beside if x.afresh and x.stages and x is not cell and x.low in cell[:2]]
+    if is_point(cell[:2]) or not ends:
+        return cell
+    [own] = cell.stages
+    others = (cell._replace(stages=(own._replace(policy=x.stages[0].policy),)) for x in ends)
+    options = [cell, *(x for x in others if _earns(dynamics, name, x.stages[0].policy, cell))]
+    return max(options, key=lambda option: sum(_same(dynamics, name, option, x) for x in ends))
+
+
 def _same(dynamics: Dynamics, name: str, first: Cell, other: Cell) -> bool:
     """Whether the answer of an interval holds in another cell too."""
     if other.refusal or any(
@@ -56,21 +68,25 @@ def _same(dynamics: Dynamics, name: str, first: Cell, other: Cell) -> bool:
     if dynamics.discount != 1 or not first.stages:
         return True
     ours, theirs = first.stages[-1], other.stages[-1]
-    point = other.low if is_point(other[:2]) else None
-
-    def agree(values: Mapping[str, Total]) -> bool:
-        pairs = ((values[state], value) for state, value in theirs.values.items())
-        return all(agree_at(point, a, b) if point else a == b for a, b in pairs)
-
-    if not agree(ours.values):
+    if not _agree(ours.values, other):
         return False
     if ours.policy == theirs.policy or not (endless_states(ours.values) or other.afresh):
         return True
     # Equal values are not enough. A greedy action may stop leading anywhere when a chance is 0,
     # and two loops can both be worth an infinite amount, and yet gain in different places.
-    there = fixed_at(dynamics, name, point) if point else dynamics
-    rows, span = following(there.moves, ours.policy), span_of(name, other[:2])
+    return _earns(dynamics, name, ours.policy, other)
+
+
+def _agree(values: Mapping[str, Total], cell: Cell) -> bool:
+    point = cell.low if is_point(cell[:2]) else None
+    pairs = ((values[state], value) for state, value in cell.stages[-1].values.items())
+    return all(agree_at(point, a, b) if point else a == b for a, b in pairs)
+
+
+def _earns(dynamics: Dynamics, name: str, policy: Mapping[str, str], cell: Cell) -> bool:
+    there = fixed_at(dynamics, name, cell.low) if cell.low and is_point(cell[:2]) else dynamics
+    rows, span = following(there.moves, policy), span_of(name, cell[:2])
     try:
-        return agree(chain_values(rows, there.discount, there.terminal, span).values)
+        return _agree(chain_values(rows, there.discount, there.terminal, span).values, cell)
     except InputError:
         return False
