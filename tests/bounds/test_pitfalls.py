@@ -134,3 +134,9 @@ def test_a_residual_of_zero_proves_nothing_where_one_can_wait_for_ever(leaving, 
     found = sb.bounds(mdp, initial=3 if leaving > 0 else -1, tolerance="0.1")
     assert found.residual == 0 < found.true_error <= found.error_bound == bound
     assert found.within_tolerance is False and "circle for ever through s" in text_of(found)
+
+
+def test_the_longest_expected_times_are_given_by_state():
+    chain = sb.load(sb.example_path("three-state-chain"), {"gamma": 1})
+    times = sb.bounds(chain).as_json()["expected_steps"]
+    assert times == {"s1": "5/2", "s2": "5/4", "goal": "0"}  # 1/0.8 steps for each state

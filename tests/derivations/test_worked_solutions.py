@@ -196,3 +196,13 @@ def test_a_loop_with_no_total_leaves_the_other_states_their_optimum():
     assert sb.optimize(mdp).as_json()["values"] == {"A": "nan", "B": "nan", "C": "2", "end": "0"}
     for document in (sb.derive(mdp), sb.answers(sb.optimize(mdp), q=True)):
         assert "V*(A) = undefined" in text_of(document) and "V*(C) = 2" in text_of(document)
+
+
+def test_the_matrix_method_takes_a_policy_with_a_symbol_of_its_own():
+    mdp = sb.MDP(
+        {"A": {"stay": {"to": "A", "reward": 1}, "go": {"to": "B"}}, "B": {"to": "A", "reward": 3}},
+        discount="gamma",
+        parameters={"gamma": 0.9, "q": {"range": [0, 1]}},
+    )
+    policy = {"A": {"stay": "q", "go": "1-q"}, "B": next(iter(mdp.transitions["B"]))}
+    assert "det(" in sb.derive(mdp, policy, method="matrix").render()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -140,7 +141,7 @@ class Bounds(Documented):
         rate, is_exact = self._rate()
 
         def text(size: Any) -> Any:
-            if isinstance(size, dict):
+            if isinstance(size, Mapping):
                 return {state: text(each) for state, each in size.items()}
             return size_as_json(size, scheme.style)
 

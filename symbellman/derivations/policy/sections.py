@@ -102,6 +102,7 @@ def _numbers_from(
     if (
         not formulas
         or mdp.free_parameters
+        or not set(general.work.scope.domain.names) <= mdp.values.keys()
         or not all(c.holds_at(dict(mdp.values)) for c in conditions)
     ):
         return []
