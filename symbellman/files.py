@@ -69,3 +69,8 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     guarded = ([f"'{c}" if _FORMULA.match(c) else c for c in map(str, row)] for row in rows)
     csv.writer(stream).writerows(guarded)
     return "\ufeff" + stream.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """A cell that `csv_text` wrote, without the mark that keeps it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell

@@ -103,3 +103,11 @@ def test_working_that_sets_a_horizon_aside_is_not_faulted(tmp_path):
         for options in ([], ["--horizon", "none"], ["--horizon", "soon"])
     ]
     assert statuses == [1, 0, 2]
+
+
+def test_occupancies_and_times_are_not_read_as_a_policy_or_a_product():
+    chain = sb.load(sb.example_path("three-state-chain"))
+    assert sb.check(chain, sb.derive(chain, method="linear-program").render()).ok
+    rows = {i: {"to": {1 - i: 0.5, "end": 0.5}, "reward": 1 + i} for i in (0, 1)}
+    numbered = sb.MDP(rows, discount=1, terminal=["end"])
+    assert sb.check(numbered, sb.derive(numbered).render()).ok

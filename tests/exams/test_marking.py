@@ -275,3 +275,8 @@ def test_answers_that_hold_a_logarithm_are_marked(tmp_path):
     for cells, verdict in ((right, "correct"), (wrong, "wrong")):
         marks = marked(tmp_path / "out", tmp_path, cells)
         assert [each.verdict for each in marks.values()] == [verdict] * 2
+
+
+def test_an_answer_copied_with_its_guard_against_formulas_is_read(papers, tmp_path):
+    marks = marked(papers, tmp_path, {"1b1": "'+1130/127"})
+    assert marks["1b1"].verdict == "correct"

@@ -216,7 +216,7 @@ class Lexer:
         symbolic = len(stem) == 1 or stem in greek.LETTERS or name in self.declared or "_" in typed
         if text[end : end + 1] in ("(", "[") and (arguments := arguments_at(text, end)):
             simple = not re.search(r"[-−+*/·×^=|]|\.[0-9]", arguments[0])
-            if symbolic and simple and (stem in "fghμ" or not arguments[0].isdecimal()):
+            if symbolic and simple and (stem in "fghμτ" or not arguments[0].isdecimal()):
                 return "ATOM", own(f"{name}({squeezed(arguments[0])})"), arguments[1]
             if stem in "fgh" or stem.isupper() or not (symbolic or name in JOINING):
                 return "ATOM", GENERAL, arguments[1]

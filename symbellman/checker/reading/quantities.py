@@ -103,6 +103,8 @@ class QuantityReader:
                 origin, _, target = scripts[0][0].strip("_{}").partition(",")
                 ref, inside = Ref("p"), f"{origin},{inside},{target}"
             names = self.arguments.names(letter, inside) if self.words.mdp else None
+            if head[0] == "μ" and names and len(names) == 2 and "|" not in inside:
+                return own(squeezed(text[start:after])), after  # An occupancy, and no policy.
             if names is None and ref and ref.sweep is None and letter in ("V", "Q"):
                 ref, names = self.arguments.with_sweep(ref, inside)
             if names is None and ref and (every := self.arguments.of_every(ref, inside)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symbellman.errors import excerpt
 from symbellman.exams.manifest.stored import Json
-from symbellman.files import PathLike
+from symbellman.files import PathLike, unguarded
 from symbellman.readers.spreadsheet import Record, Sheet, heading, read_sheet
 
 _WHO = {
@@ -54,7 +54,7 @@ def read_responses(path: PathLike, manifest: Json) -> tuple[Sheet, list[Response
     variants = {int(variant["id"].split("-")[0]): variant for variant in manifest["variants"]}
     found: dict[str, Response] = {}
     for record in sheet.records(optional=answers):
-        cells = {column: text for column, text in record.cells.items() if column not in _WHO}
+        cells = {key: unguarded(text) for key, text in record.cells.items() if key not in _WHO}
         if not (student := record.cells["student"]):
             if any(cells.values()):
                 raise sheet.error(record.line, "these answers have no student. Add the name.")
