@@ -224,3 +224,11 @@ def test_a_state_on_the_way_to_a_losing_loop_needs_no_potential():
     ways = [{"to": "B", "p": 0.3, "reward": "-r"}, {"to": "A", "p": 0.7, "reward": -2}]
     mdp = sb.MDP({"A": {"to": "A", "reward": "2r"}, "B": {"go": ways}}, discount=1)
     assert "-∞" in sb.derive_regions(sb.regions(mdp, "r")).render()
+
+
+def test_action_values_go_by_cases_too():
+    stay, leave = {"to": "s", "reward": 1}, {"to": "end", "reward": 2}
+    best = sb.optimize(one_state("gamma", stay=stay, leave=leave))
+    staying = best.q["s"]["stay"]  # 1 + γ max(2, 1/(1 - γ))
+    assert [staying.subs(gamma, Rational(n, 4)) for n in (1, 3)] == [Rational(3, 2), 4]
+    assert best.as_json(q=True)["q"]["s"]["leave"] == "2"
