@@ -74,13 +74,14 @@ class Real:
         return roots.sign_at(shared, self.low) != roots.sign_at(shared, self.high)
 
     def sign_of(self, polynomial: Dense) -> int:
-        if self.low != self.high and roots.sign_changes(polynomial, self.low, self.high):
-            if self.is_root_of(polynomial):
-                return 0
-            self.narrow()
-            while roots.sign_changes(polynomial, self.low, self.high):
+        if self.low == self.high:
+            return roots.sign_at(polynomial, self.low)
+        found = roots.sign_between(polynomial, self.low, self.high)
+        if not found and not self.is_root_of(polynomial):
+            while not found:
                 self.narrow()
-        return roots.sign_at(polynomial, self.middle)
+                found = roots.sign_between(polynomial, self.low, self.high)
+        return found
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Real):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpq_poly, fmpz_poly
+from flint import arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from symbellman.exact import numbers
 from symbellman.exact.field import (
@@ -131,6 +131,15 @@ def sign_changes(polynomial: Dense, low: Rational, high: Rational) -> int:
 def sign_at(polynomial: Dense, point: Rational) -> int:
     value: Any = polynomial(point)
     return numbers.sign(value)
+
+
+def sign_between(polynomial: Dense, low: Rational, high: Rational) -> int:
+    """Its one sign from low to high, or 0 if that is not yet clear. Narrowing makes it clear."""
+    if not isinstance(polynomial, fmpz_poly):
+        return 0 if sign_changes(polynomial, low, high) else sign_at(polynomial, (low + high) / 2)
+    with ctx.workprec(64 + ((abs(low) + abs(high)) / (high - low)).ceil().bit_length()):
+        ball = polynomial(arb(low).union(arb(high)))
+    return 1 if ball > 0 else -1 if ball < 0 else 0  # Each is true only of the whole ball.
 
 
 def isolate(irreducible: Dense, low: Rational, high: Rational) -> list[tuple[Rational, Rational]]:

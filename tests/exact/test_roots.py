@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from math import isqrt
 
 import pytest
 import sympy
@@ -37,3 +38,15 @@ def test_the_least_power_below_a_tiny_target():
     assert 9**count * 10**5000 <= 10**count
     assert 9 ** (count - 1) * 10**5000 > 10 ** (count - 1)
     assert least_power(Rational(0), Rational(1, 2)) == 1
+
+
+@pytest.mark.parametrize("digits", [1, 30, 400])
+@pytest.mark.parametrize("root", [0, 1])
+def test_a_sign_at_an_irrational_point_is_exact_however_near_a_root(digits, root):
+    point = roots_between(fmpz_poly([-2, 0, 1]), None, None)[root]
+    scale, side = 10**digits, 2 * root - 1
+    below = isqrt(2 * scale**2)
+    cancelling = fmpz_poly([-1, 1]) ** 40
+    assert point.sign_of(fmpz_poly([-below, side * scale]) * cancelling) == 1
+    assert point.sign_of(fmpz_poly([-below - 1, side * scale]) * cancelling) == -1
+    assert point.sign_of(fmpz_poly([-2, 0, 1]) * cancelling) == 0
