@@ -16,6 +16,7 @@ from symbellman.exact.coprime import Reduced
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import ONE, ZERO, Exact, denominator, factored, parameters_of
+from symbellman.exact.forecast import Veto
 from symbellman.exact.graphs import components, reaching
 from symbellman.exact.inequalities import Condition
 from symbellman.model.dynamics import Move, successors_of
@@ -44,10 +45,12 @@ def name_loop(states: Iterable[str]) -> str:
     return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")
 
 
-def solve_rows(rows: Rows, discount: Exact, known: Mapping[str, Exact]) -> Mapping[str, Exact]:
+def solve_rows(
+    rows: Rows, discount: Exact, known: Mapping[str, Exact], veto: Veto | None = None
+) -> Mapping[str, Exact]:
     """The values of the states in `rows`, given those of every other state they lead to."""
-    chances = successors_of(rows)
-    return linear.solve(chances, {s: move.reward for s, move in rows.items()}, discount, known)
+    rewards = {state: move.reward for state, move in rows.items()}
+    return linear.solve(successors_of(rows), rewards, discount, known, veto)
 
 
 def expected_steps(rows: Rows) -> Mapping[str, Exact]:

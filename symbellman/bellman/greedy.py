@@ -69,6 +69,18 @@ def best_actions(q: Mapping[str, Exact], sense: int, sign_of: SignOf) -> list[st
     raise undecided
 
 
+def _megabytes_of_backups(dynamics: Dynamics, value_bytes: float) -> float:
+    """Each backup is about as large as its state's value."""
+    return value_bytes * sum(map(len, dynamics.moves.values())) / max(len(dynamics.moves), 1) / 1e6
+
+
+def check_comparable(dynamics: Dynamics, value_bytes: float) -> None:
+    """Refuse to compare the backups of formulas that take so many bytes in all."""
+    advice = "Name a policy with --policy, give the parameter a value with --set"
+    size = _megabytes_of_backups(dynamics, value_bytes)
+    COMPARED.check(size, "Comparing all the actions as formulas", advice)
+
+
 class ActionValues(Mapping[str, dict[str, Any]]):
     """Each state's backups of some values, worked out when they are first read."""
 
@@ -84,7 +96,8 @@ class ActionValues(Mapping[str, dict[str, Any]]):
 
     def __getitem__(self, state: str) -> dict[str, Any]:
         if not self._rows:
-            sizes.ANSWER.check(self.megabytes, "Keeping every exact action value", sizes.ADVICE)
+            size = _megabytes_of_backups(self._dynamics, bytes_in(self._held))
+            sizes.ANSWER.check(size, "Keeping every exact action value", sizes.ADVICE)
         if state not in self._rows:
             q, scale = self._scaled(self._dynamics.moves[state])
             self._rows[state] = q if scale == 1 else {a: x * (1 / scale) for a, x in q.items()}
@@ -95,12 +108,6 @@ class ActionValues(Mapping[str, dict[str, Any]]):
 
     def __len__(self) -> int:
         return len(self._dynamics.moves)
-
-    @property
-    def megabytes(self) -> float:
-        """Of all the backups, each of which is about as large as its state's value."""
-        moves = self._dynamics.moves
-        return bytes_in(self._held) * sum(map(len, moves.values())) / max(len(moves), 1) / 1e6
 
     def _scaled(self, moves: Mapping[str, Move[Exact]]) -> tuple[dict[str, Any], Exact]:
         """The backups times a positive scale, which spares long fractions a gcd for each sum."""
@@ -142,8 +149,7 @@ class ActionValues(Mapping[str, dict[str, Any]]):
 
     def all_best(self, sign_of: SignOf) -> dict[str, list[str]]:
         if any(map(parameters_of, self._held.values())):
-            advice = "Name a policy with --policy, give the parameter a value with --set"
-            COMPARED.check(self.megabytes, "Comparing all the actions as formulas", advice)
+            check_comparable(self._dynamics, bytes_in(self._held))
         found: dict[str, list[str]] = {}
         for state in self:
             progress.report("Comparing actions", len(found), len(self))

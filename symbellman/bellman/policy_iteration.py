@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from symbellman import progress
 from symbellman.bellman.chains import closed_classes, solve_rows
-from symbellman.bellman.greedy import ActionValues, SignOf
+from symbellman.bellman.greedy import ActionValues, SignOf, check_comparable
 from symbellman.bellman.ways import following
 from symbellman.exact.coprime import Reduced
 from symbellman.exact.field import ZERO, Exact
@@ -41,14 +42,14 @@ def rounds(dynamics: Dynamics, policy: Choice, sign_of: SignOf) -> Iterator[Roun
     """Each policy in turn, the last being optimal. At discount 1 the first must be sure to end."""
     discount, count = dynamics.discount, 0
     values = Reduced[str, Exact](dict.fromkeys(policy, ZERO), dynamics.terminal)
-    switched = list(policy)
+    switched, veto = list(policy), partial(check_comparable, dynamics)
     while True:
         rows = following(dynamics.moves, policy)
         if discount == 1 and (loops := closed_classes(rows)):
             raise GainingLoopError(policy, loops[0])
         # A state keeps its value unless it leads to one that has switched.
         stale = reaching(successors_of(rows), switched) if count else rows
-        solved = solve_rows({s: rows[s] for s in rows if s in stale}, discount, values)
+        solved = solve_rows({s: rows[s] for s in rows if s in stale}, discount, values, veto)
         values = Reduced(values, solved)
         q = ActionValues(dynamics, values)
         best = q.all_best(sign_of)

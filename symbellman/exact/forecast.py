@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 
 from flint import fmpz
@@ -19,13 +19,18 @@ DETERMINANT = Limit("DETERMINANT_KILOBYTES", 350, "kilobytes")
 # How many times its present degree a value is trusted to go on growing as it has so far.
 _FURTHEST_FORESEEN = 4
 
+Veto = Callable[[float], None]
+"""A caller's stricter limit. It is told the bytes foreseen for all the values, and may refuse."""
+
 
 class Forecast:
     """Watches one solve. A value's degree grows with the loops on its way to the end."""
 
-    def __init__(self, edges: Mapping[int, list[int]], groups: list[list[int]]) -> None:
+    def __init__(
+        self, edges: Mapping[int, list[int]], groups: list[list[int]], veto: Veto | None
+    ) -> None:
         """`groups` are the components, each after those that it leads to."""
-        self._edges, self.groups = edges, groups
+        self._edges, self.groups, self._veto = edges, groups, veto
         self._held = 0.0
         self._worth_a_look = float(sizes.SMALL)
 
@@ -75,6 +80,8 @@ class Forecast:
             size_at = partial(sizes.size_at_degree, like)
             grown = sum(count * size_at(degree * depth // own) for depth, count in depths.items())
             total = self._held + size * grown / size_at(degree)
+            if self._veto:
+                self._veto(total)
             sizes.check_answer(max(top, bottom), total)
 
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from symbellman import progress
 from symbellman.exact import dense, sizes
+from symbellman.exact.constants import is_constant
 from symbellman.exact.coprime import Coprime, Reduced, as_held
 from symbellman.exact.elements import (
     CONSTANT,
@@ -29,7 +30,7 @@ from symbellman.exact.elements import (
 )
 from symbellman.exact.elimination import eliminate, substitute_back
 from symbellman.exact.field import ONE, Exact, Rational, RationalFunction, common_ring
-from symbellman.exact.forecast import Forecast
+from symbellman.exact.forecast import Forecast, Veto
 from symbellman.exact.graphs import components
 
 Key = TypeVar("Key", bound=Hashable)
@@ -46,10 +47,11 @@ def solve(
     constants: Mapping[Key, Exact],
     factor: Exact = ONE,
     known: Mapping[Any, Exact] = MappingProxyType({}),
+    veto: Veto | None = None,
 ) -> Reduced[Key, Exact]:
     """The x with x[i] = constants[i] + factor Σ_j weights[i][j] x[j], in lowest terms.
 
-    `known` gives each x[j] that has no equation.
+    `known` gives each x[j] that has no equation. `veto` is consulted if the x are formulas.
     """
     known = as_held(known)
     given = {j: known[j] for row in weights.values() for j in row if j not in weights}
@@ -74,7 +76,8 @@ def solve(
         new[i] = new[i] + own if i in new else own
         rows[i] = new | rest
 
-    values = _solve_in_order(rows, found, Forecast(edges, groups), kind)
+    forecast = Forecast(edges, groups, None if all(map(is_constant, ring.names)) else veto)
+    values = _solve_in_order(rows, found, forecast, kind)
     return Reduced({key: values[i] for i, key in enumerate(weights)})
 
 

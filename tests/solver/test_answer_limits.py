@@ -88,6 +88,17 @@ def test_the_optimum_of_a_large_model_in_gamma_is_refused_with_advice(monkeypatc
         sb.optimize(sb.MDP(**workload("grid-gamma", 10, 1)))
 
 
+def test_formulas_too_long_to_compare_are_refused_before_they_are_all_found():
+    model, reports = sb.MDP(**workload("grid-gamma", 24, 1)), []
+    with (
+        progress.listening(lambda *report: reports.append(report)),
+        pytest.raises(sb.LimitError, match="SYMBELLMAN_MAX_COMPARED_MEGABYTES"),
+    ):
+        sb.optimize(model)
+    *_, (done, total) = (counts for task, *counts in reports if task == "Solving")
+    assert done < total / 2
+
+
 def test_growth_is_foreseen_before_the_first_large_component_is_solved():
     model, reports = sb.MDP(**workload("grid-three", 30, 2)), []
     with progress.listening(lambda *report: reports.append(report)), pytest.raises(sb.LimitError):
