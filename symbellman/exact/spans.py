@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -86,19 +86,20 @@ class Span(Domain):
     def signs(self, value: Exact) -> Signs:
         if parameters_of(value) != [self.name]:
             return super().signs(value)
-        if value not in self._signs:
-            found = set() if self.is_point else self._open_signs(value)
-            closed = [end.point for end in (self.low, self.high) if end and end.closed]
-            found |= {algebraic.sign_near(value, point, 0) for point in closed}
-            self._signs[value] = frozenset(found)
-        return self._signs[value]
+        return _signs_along(self, value)
 
-    def _open_signs(self, value: Exact) -> set[int]:
-        cuts = algebraic.zeros_and_poles(value, *self.ends)
-        if not cuts:
-            return {algebraic.sign_near(value, Real.of(self.inside), 0)}
-        found = {algebraic.sign_near(value, point, side) for point in cuts for side in (-1, 1)}
-        return found | {0 for point in cuts if point in self}
+
+# One short memory for all spans. With one each, the regions' formulas would fill the machine's.
+@lru_cache(maxsize=256)
+def _signs_along(span: Span, value: Exact) -> Signs:
+    closed = [end.point for end in (span.low, span.high) if end and end.closed]
+    found = {algebraic.sign_near(value, point, 0) for point in closed}
+    if span.is_point:
+        return frozenset(found)
+    if not (cuts := algebraic.zeros_and_poles(value, *span.ends)):
+        return frozenset({*found, algebraic.sign_near(value, Real.of(span.inside), 0)})
+    found |= {algebraic.sign_near(value, point, side) for point in cuts for side in (-1, 1)}
+    return frozenset(found | {0 for point in cuts if point in span})
 
 
 Piece = tuple[Real | None, Real | None]

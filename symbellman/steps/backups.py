@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import Any
 
+from symbellman.exact.extended import Divergent
 from symbellman.exact.field import ZERO, Exact, Rational, denominator, factored
 from symbellman.model.dynamics import Move, Policy
 from symbellman.steps.forms import Array, Extreme, Facts, Linear, Scalar, total, unknown
@@ -97,6 +98,17 @@ class Backups:
             return bool(left >= right)  # Subtracting long fractions would cost a gcd.
         gap = left - right
         return isinstance(gap, Exact) and -1 not in self.domain.signs(gap)
+
+    def signs_of_lead(self, first: Any, second: Any) -> Set[int]:
+        """Every sign that may be had by how much better the first total is than the second."""
+        first, second = (first, second)[:: self.dynamics.sense]
+        if isinstance(first, Rational) and isinstance(second, Rational):
+            return {(first > second) - (first < second)}
+        if isinstance(lead := first - second, Divergent):
+            ranks = {Divergent.PLUS: {1}, Divergent.MINUS: {-1}, Divergent.NO_LIMIT: {-1, 1}}
+            return {0} if first is second else ranks[lead]
+        require(isinstance(lead, Exact), "the action values are not known")
+        return self.scope.domain.signs(lead)
 
     def is_finite(self, values: Iterable[Exact]) -> bool:
         """Whether no denominator is 0 anywhere in the domain."""

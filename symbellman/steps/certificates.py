@@ -6,7 +6,7 @@ solution. At discount 1 the loops are examined as well.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -38,14 +38,15 @@ class Certificate:
         return Backups(self.scope)
 
     @cached_property
-    def _q(self) -> dict[tuple[str, str], Total]:
+    def shortfalls(self) -> dict[str, dict[str, Set[int]]]:
+        """The signs of how far each action falls short of the optimum, as the proof found them.
+
+        The action values themselves are not kept, being several times the size of the answer.
+        """
         return {}
 
     def q(self, state: str, action: str) -> Any:
-        if (state, action) not in self._q:
-            move = self._backups.move(state, action)
-            self._q[state, action] = self._backups.lookahead(move, self.values.__getitem__)
-        return self._q[state, action]
+        return self._backups.lookahead(self._backups.move(state, action), self.values.__getitem__)
 
     @cached_property
     def proved(self) -> bool:
@@ -76,10 +77,12 @@ class Certificate:
     def _prove_best(self) -> None:
         dynamics = self.scope.mdp.dynamics
         for state in self._states():
-            value, row = self.values[state], [self.q(state, a) for a in dynamics.moves[state]]
-            require(value in row, f"no action earns the value of {state}")
-            best = all(self._backups.at_least(*(value, q)[:: dynamics.sense]) for q in row)
+            value, row = self.values[state], {a: self.q(state, a) for a in dynamics.moves[state]}
+            require(value in row.values(), f"no action earns the value of {state}")
+            signs = {a: self._backups.signs_of_lead(value, q) for a, q in row.items()}
+            best = not any(-1 in found for found in signs.values())
             require(best, f"an action does better than the value of {state}")
+            self.shortfalls[state] = signs
 
     def _prove_loops(self, rows: Rows, optimal: bool) -> None:
         offered = self.scope.mdp.dynamics.moves.values() if optimal else [rows]

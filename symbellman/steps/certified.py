@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
 from symbellman.exact.extended import Divergent
-from symbellman.exact.field import Exact, Rational
 from symbellman.steps.algebra import Algebra
 from symbellman.steps.backups import Backups
 from symbellman.steps.certificates import Certificate
@@ -114,26 +113,23 @@ class Greedy(Rule):
         return replace(self.q, letter=POLICY.letter)
 
     def _rank(self, scope: Scope, state: str, chosen: list[str]) -> None:
-        meaning, sweep = self.values.meaning(scope), sweep_named(self.q.sub)
-        worth = {
-            action: meaning.action_value(self.q.sup, sweep, state, action)
-            for action in meaning.dynamics.moves[state]
-        }
-        require(chosen and set(chosen) <= set(worth), "it names an action that is not there")
-        for action, value in worth.items():
+        offered = scope.mdp.dynamics.moves[state]
+        require(chosen and set(chosen) <= set(offered), "it names an action that is not there")
+        for action, signs in self._leads(scope, state, chosen[0]).items():
             allowed = {0} if action in chosen else {0, 1} if self.among_others else {1}
-            ahead, behind = (worth[chosen[0]], value)[:: meaning.dynamics.sense]
-            require(_signs_of_lead(ahead, behind, scope) <= allowed, f"{action} is ranked wrongly")
+            require(signs <= allowed, f"{action} is ranked wrongly")
 
-
-def _signs_of_lead(first: Any, second: Any, scope: Scope) -> Set[int]:
-    if isinstance(first, Rational) and isinstance(second, Rational):
-        return {(first > second) - (first < second)}
-    if isinstance(lead := first - second, Divergent):
-        ranks = {Divergent.PLUS: {1}, Divergent.MINUS: {-1}, Divergent.NO_LIMIT: {-1, 1}}
-        return {0} if first is second else ranks[lead]
-    require(isinstance(lead, Exact), "the action values are not known")
-    return scope.domain.signs(lead)
+    def _leads(self, scope: Scope, state: str, first: str) -> Mapping[str, Set[int]]:
+        """The signs of how much better one action is than each of the state's actions."""
+        meaning, sweep = self.values.meaning(scope), sweep_named(self.q.sub)
+        if sweep is None and isinstance(meaning, CertifiedMeaning):
+            proof = meaning.certificate(self.q.sup)
+            known = proof.shortfalls if proof and proof.scope.domain is scope.domain else {}
+            if state in known and known[state][first] == {0}:
+                return known[state]
+        offered = meaning.dynamics.moves[state]
+        worth = {a: meaning.action_value(self.q.sup, sweep, state, a) for a in offered}
+        return {a: meaning.signs_of_lead(worth[first], value) for a, value in worth.items()}
 
 
 @dataclass(frozen=True)
