@@ -20,6 +20,13 @@ TARGETS = [
     (Job("sparse-number", 1000), "FLINT dense", 2),
     (Job("grid-number", 30, None), "Storm", 10),
 ]
+# The same for small models, against the general goal: 25 times with symbols, twice with numbers.
+SMALL = [
+    (Job("grid-gamma", 5), "PARI/GP", 25),
+    (Job("sparse-gamma", 25), "PARI/GP", 25),
+    (Job("grid-number", 10), "FLINT dense", 2),
+    (Job("sparse-number", 100), "FLINT dense", 2),
+]
 
 
 def agree(parameters, ours, theirs):
@@ -46,13 +53,18 @@ def _solved(module, *arguments):
 
 
 def compare(folder, seed, repeats):
-    """Print the table. True if every answer agrees."""
+    """Print the tables. True if every answer agrees."""
+    agreed = [_table(targets, folder, seed, repeats) for targets in (TARGETS, SMALL)]
+    return all(agreed)
+
+
+def _table(targets, folder, seed, repeats):
     print_head(
         *("Workload", "Peer", "Peer's solve", "Our solve", "Faster by", "Target", "Answers"),
         *("Peer's command", "Our command"),
     )
     agreed = []
-    for job, peer, target in TARGETS:
+    for job, peer, target in targets:
         arguments = job.arguments(folder, seed)
         system = system_of(workload(job.family, job.size, seed), job.policy)
         (path := Path(folder, "system.json")).write_text(json.dumps(system))

@@ -98,7 +98,7 @@ def _at_two_sizes(folder, seed):
 def features(folder, seed):
     _at_two_sizes(folder, seed)
     chain, out = sb.example_path("three-state-chain"), Path(folder, "out.tex")
-    grids = {n: _written(folder, n, workload("grid-gamma", n, seed)) for n in (5, 8, 11)}
+    grids = {n: _written(folder, n, workload("grid-gamma", n, seed)) for n in (5, 11, 16)}
     slow = _written(folder, "slow", workload("sparse-number", 25, seed) | {"discount": "0.99"})
     print_head("Whole command", "Time")
     print_row(
