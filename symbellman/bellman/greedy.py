@@ -74,6 +74,12 @@ def _megabytes_of_backups(dynamics: Dynamics, value_bytes: float) -> float:
     return value_bytes * sum(map(len, dynamics.moves.values())) / max(len(dynamics.moves), 1) / 1e6
 
 
+def check_keepable(dynamics: Dynamics, value_bytes: float) -> None:
+    """Refuse to keep the backups of values that take so many bytes in all."""
+    size = _megabytes_of_backups(dynamics, value_bytes)
+    sizes.ANSWER.check(size, "Keeping every exact action value", sizes.ADVICE)
+
+
 def check_comparable(dynamics: Dynamics, value_bytes: float) -> None:
     """Refuse to compare the backups of formulas that take so many bytes in all."""
     advice = "Name a policy with --policy, give the parameter a value with --set"
@@ -96,8 +102,7 @@ class ActionValues(Mapping[str, dict[str, Any]]):
 
     def __getitem__(self, state: str) -> dict[str, Any]:
         if not self._rows:
-            size = _megabytes_of_backups(self._dynamics, bytes_in(self._held))
-            sizes.ANSWER.check(size, "Keeping every exact action value", sizes.ADVICE)
+            check_keepable(self._dynamics, bytes_in(self._held))
         if state not in self._rows:
             q, scale = self._scaled(self._dynamics.moves[state])
             self._rows[state] = q if scale == 1 else {a: x * (1 / scale) for a, x in q.items()}

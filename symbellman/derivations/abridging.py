@@ -6,19 +6,22 @@ import re
 from collections.abc import Sequence
 from itertools import count, takewhile
 from math import inf
-from typing import Any
+from typing import Any, TypeVar
 
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Rational, digits_in
+from symbellman.exact.field import Exact, Rational, digits_in, parameters_of
 from symbellman.render.blocks import Inline, Table, steps_in
 from symbellman.steps.records import Step
 from symbellman.syntax.text import TextPrinter
 from symbellman.syntax.tree import Label, Number, walk
 
+Key = TypeVar("Key")
+
 LISTED = 8
 """The most states that a sentence names."""
 LONGEST_NUMBER = 24
 """An exact number with more digits than this above or below the line is only shown rounded."""
+_FORMULA_DIGITS, _CASES_IN_FULL = 1_500_000, 10
 _MANY_DIGITS = re.compile(rf"[0-9.e-]{{{LONGEST_NUMBER + 1}}}")
 _text = TextPrinter()
 
@@ -28,6 +31,17 @@ def is_printable(value: Total) -> bool:
     if isinstance(value, Rational):
         return int(value.height_bits()) * 0.302 <= LONGEST_NUMBER
     return isinstance(value, Divergent) or digits_in(value) <= 4 * LONGEST_NUMBER
+
+
+def readable(values: Sequence[tuple[Key, Total]], cases: int = 1) -> list[tuple[Key, Total]]:
+    """All of them, unless their formulas would fill hundreds of pages. Many cases share those."""
+    room, kept = _FORMULA_DIGITS // max(cases / _CASES_IN_FULL, 1), []
+    for key, value in values:
+        size = digits_in(value) if isinstance(value, Exact) and parameters_of(value) else 0
+        if size <= room:
+            room -= size
+            kept.append((key, value))
+    return kept
 
 
 def length_of(step: Step) -> float:

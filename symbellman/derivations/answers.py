@@ -8,41 +8,27 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import best_of
-from symbellman.derivations.abridging import (
-    is_printable,
-)
+from symbellman.derivations.abridging import is_printable, readable
 from symbellman.derivations.exports import with_exports
 from symbellman.derivations.loops import loop_sentences, optimum_loop_sentences, ties_matter
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
-from symbellman.exact.extended import Total, endless_states
-from symbellman.exact.field import Exact, digits_in, parameters_of
+from symbellman.exact.extended import endless_states
+from symbellman.exact.field import parameters_of
 from symbellman.render.blocks import Block, Display, Inline, Section, Shown, Table, paragraph, say
 from symbellman.render.document import Document
 from symbellman.steps.records import Step
-from symbellman.syntax.tree import Label, Quantity
+from symbellman.syntax.tree import Label
 
 if TYPE_CHECKING:
     from symbellman.bellman.parameters.by_cases import OptimumByCases
 
 _STEPS_IN_A_DISPLAY = 50
-_FORMULA_DIGITS = 1_500_000
 
 
 def _displays(steps: list[Step]) -> list[Block]:
     starts = range(0, len(steps), _STEPS_IN_A_DISPLAY)
     return [Display(steps[start : start + _STEPS_IN_A_DISPLAY]) for start in starts]
-
-
-def _readable(values: list[tuple[Quantity, Total]]) -> list[tuple[Quantity, Total]]:
-    """All of them, unless their formulas would fill hundreds of pages."""
-    room, kept = _FORMULA_DIGITS, []
-    for quantity, value in values:
-        size = digits_in(value) if isinstance(value, Exact) and parameters_of(value) else 0
-        if size <= room:
-            room -= size
-            kept.append((quantity, value))
-    return kept
 
 
 def _gap(solved: Solved, optimum: Optimum, state: str) -> Inline:
@@ -89,7 +75,7 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
     wanted_q = [(work.q(s, a), value) for s, row in rows for a, value in row.items()]
     blocks, left_out = [], 0
     for part in (wanted, wanted_q):
-        shown = _readable(part)
+        shown = readable(part)
         blocks += _displays([solved.statement(*each) for each in shown])
         left_out += len(part) - len(shown)
     rounded = not all(parameters_of(v) or is_printable(v) for v in solution.exact.values())

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from symbellman.bellman.written import with_values
-from symbellman.derivations.abridging import (
-    LISTED,
-)
+from symbellman.derivations.abridging import LISTED
 from symbellman.derivations.drawing.picture_labels import arrow_count
 from symbellman.derivations.drawing.pictures import model_diagram
 from symbellman.derivations.equations import given_section

@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from symbellman.bellman.backup import expectation
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.drawing.pictures import backup_diagram
 from symbellman.derivations.formulas import over_outcomes, over_policy
 from symbellman.derivations.working import Working

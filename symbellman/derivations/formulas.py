@@ -3,14 +3,7 @@
 from __future__ import annotations
 
 from symbellman.model.mdp import MDP
-from symbellman.syntax.notation import (
-    ACTION,
-    DISCOUNT,
-    NEXT_STATE,
-    REWARD,
-    STATE,
-    chance_of,
-)
+from symbellman.syntax.notation import ACTION, DISCOUNT, NEXT_STATE, REWARD, STATE, chance_of
 from symbellman.syntax.tree import BigOperator, Expr
 
 

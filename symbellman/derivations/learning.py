@@ -7,9 +7,7 @@ from typing import Any
 
 from symbellman.bellman.sampling.learned import MONTE_CARLO, ON_PAIRS, Learning
 from symbellman.bellman.written import with_values
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.conventions import discount_sentence, terminal_sentence
 from symbellman.derivations.equations import aliases_sentence
 from symbellman.derivations.sampled_steps import SampledSteps
@@ -26,10 +24,7 @@ from symbellman.render.blocks import (
 )
 from symbellman.render.document import Document
 from symbellman.steps.records import Step
-from symbellman.syntax.tree import (
-    Label,
-    Quantity,
-)
+from symbellman.syntax.tree import Label, Quantity
 
 _WORKED_STEPS = {"brief": 12, "normal": 40, "full": 400}
 

@@ -6,9 +6,7 @@ from symbellman.bellman.chains import Loop
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.evaluation import Evaluation, evaluate
 from symbellman.bellman.ways import end_components
-from symbellman.derivations.abridging import (
-    LISTED,
-)
+from symbellman.derivations.abridging import LISTED
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
 from symbellman.exact.extended import Divergent, endless_states

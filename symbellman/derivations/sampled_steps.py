@@ -9,9 +9,7 @@ from functools import cached_property
 
 from symbellman.bellman.sampling.learned import MONTE_CARLO, Key, Learning, Update
 from symbellman.bellman.written import best_of, with_values
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.working import Options, Working
 from symbellman.exact.field import Exact, Rational
 from symbellman.model.entries import has_decimals

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from symbellman.derivations.abridging import (
-    LISTED,
-    folded,
-    is_printable,
-    length_of,
-)
+from symbellman.derivations.abridging import LISTED, folded, is_printable, length_of
 from symbellman.derivations.drawing.pictures import value_grid
 from symbellman.derivations.solved import Solved
 from symbellman.exact.field import RationalFunction, digits_in, parameters_of

@@ -9,14 +9,7 @@ from functools import cached_property, total_ordering
 from itertools import groupby
 
 from symbellman.exact import numbers, roots
-from symbellman.exact.field import (
-    Exact,
-    Rational,
-    RationalFunction,
-    denominator,
-    numerator,
-    symbol,
-)
+from symbellman.exact.field import Exact, Rational, RationalFunction, denominator, numerator, symbol
 from symbellman.exact.roots import Dense, dense
 
 

@@ -5,10 +5,7 @@ from __future__ import annotations
 from flint import fmpq
 
 from symbellman.exact import numbers
-from symbellman.exact.field import (
-    Exact,
-    Rational,
-)
+from symbellman.exact.field import Exact, Rational
 from symbellman.syntax import tree
 from symbellman.syntax.tree import Expr, Negation, Number
 

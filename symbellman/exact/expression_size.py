@@ -6,12 +6,7 @@ from math import comb
 from typing import Any
 
 from symbellman import limits
-from symbellman.exact.field import (
-    Exact,
-    Rational,
-    RationalFunction,
-    digits_in,
-)
+from symbellman.exact.field import Exact, Rational, RationalFunction, digits_in
 
 _SHORT_BITS = 64
 

@@ -8,13 +8,7 @@ from typing import NamedTuple
 
 from symbellman.exact import algebraic, numbers, roots, sampling
 from symbellman.exact.bernstein import ANY_SIGN, Bound, Signs
-from symbellman.exact.field import (
-    Exact,
-    Rational,
-    RationalFunction,
-    parameters_of,
-    substituted,
-)
+from symbellman.exact.field import Exact, Rational, RationalFunction, parameters_of, substituted
 
 ALLOWED = {">": frozenset((1,)), "≥": frozenset((0, 1)), "≠": frozenset((-1, 1))}
 

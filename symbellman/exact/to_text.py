@@ -19,6 +19,8 @@ from symbellman.limits import Limit
 
 PRINTED = Limit("PRINTED_MEGABYTES", 1_000, "megabytes")
 
+Writer = Callable[[Callable[[], Any]], Any]
+
 _DIGITS_IN_A_BYTE = 2.4
 _WORTH_DEFERRING = 10**7
 
@@ -28,7 +30,7 @@ _recent: deque[tuple[RationalFunction, str]] = deque(maxlen=6)
 
 @contextmanager
 def deferring() -> Iterator[None]:
-    """For a writer that streams: `texts_of` gives a large answer as functions that write it."""
+    """For a writer that streams: a large answer comes as functions that write its pieces."""
     token = _deferring.set(True)
     try:
         yield
@@ -36,20 +38,28 @@ def deferring() -> Iterator[None]:
         _deferring.reset(token)
 
 
+def writer_for(value_bytes: float) -> Writer:
+    """What makes each piece of the values' text at once, or leaves it to a writer that streams.
+
+    Text takes more room than the values do, and cannot share their denominators.
+    """
+    length = value_bytes * _DIGITS_IN_A_BYTE
+    if length > _WORTH_DEFERRING:
+        if _deferring.get():
+            return lambda piece: piece
+        PRINTED.check(length / 1e6, "The text of the exact answer", sizes.ADVICE)
+    return lambda piece: piece()
+
+
 def texts_of(values: Mapping[str, Any], write: Callable[[Any], str]) -> dict[str, Any]:
-    """Text takes more room than the values do, and cannot share their denominators."""
     held = as_held(values)
+    writer = writer_for(bytes_in(held))
 
     def text(done: int, value: Any) -> str:
         progress.report("Writing the values", done, len(held))
         return write(value)
 
-    length = bytes_in(held) * _DIGITS_IN_A_BYTE
-    if length > _WORTH_DEFERRING:
-        if _deferring.get():
-            return {key: partial(text, n, value) for n, (key, value) in enumerate(held.items())}
-        PRINTED.check(length / 1e6, "The text of the exact answer", sizes.ADVICE)
-    return {key: text(done, value) for done, (key, value) in enumerate(held.items())}
+    return {key: writer(partial(text, n, value)) for n, (key, value) in enumerate(held.items())}
 
 
 def expanded_text(value: RationalFunction) -> str:

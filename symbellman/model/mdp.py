@@ -16,18 +16,10 @@ from symbellman.model import entries, sections
 from symbellman.model.dynamics import Dynamics
 from symbellman.model.equality import content_of, same_domain
 from symbellman.model.notation import notation_of
-from symbellman.model.parameters import (
-    check_declared,
-    check_functions,
-    unsupported_functions,
-)
+from symbellman.model.parameters import check_declared, check_functions, unsupported_functions
 from symbellman.model.places import ModelError, Path, at, located
 from symbellman.model.policy import UNIFORM, CheckedPolicy
-from symbellman.model.records import (
-    Parameter,
-    WrittenPolicy,
-    with_mappings,
-)
+from symbellman.model.records import Parameter, WrittenPolicy, with_mappings
 from symbellman.model.validation import Validator
 from symbellman.model.written import WrittenModel
 from symbellman.syntax.from_python import expression

@@ -8,15 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from symbellman.errors import excerpt, suggestion
 from symbellman.exact.domain import Domain
 from symbellman.exact.evaluation import value_of
-from symbellman.exact.field import (
-    ONE,
-    ZERO,
-    Exact,
-    Rational,
-    denominator,
-    parameters_of,
-    symbol,
-)
+from symbellman.exact.field import ONE, ZERO, Exact, Rational, denominator, parameters_of, symbol
 from symbellman.exact.functions import NeedsValueError
 from symbellman.exact.inequalities import ALLOWED, Condition
 from symbellman.exact.numbers import absolute, sign

@@ -25,15 +25,7 @@ from symbellman.steps.lemmas import GREEDY, DistanceMeaning
 from symbellman.steps.records import Rule, Scope, Step, require
 from symbellman.steps.sweep_index import START
 from symbellman.syntax.notation import DISCOUNT, IDENTITY, SWEEP, TRANSITIONS
-from symbellman.syntax.tree import (
-    INFINITY,
-    BigOperator,
-    Chain,
-    Number,
-    chain,
-    integer,
-    walk,
-)
+from symbellman.syntax.tree import INFINITY, BigOperator, Chain, Number, chain, integer, walk
 
 NEUMANN_SERIES = chain(
     (IDENTITY - DISCOUNT * TRANSITIONS) ** integer(-1),

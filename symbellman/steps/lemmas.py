@@ -14,13 +14,7 @@ from symbellman.steps.meaning import Meaning
 from symbellman.steps.records import Scope, UnprovedError, require
 from symbellman.steps.sweep_index import SweepIndex, sweep_named
 from symbellman.syntax.notation import DISCOUNT, SWEEP
-from symbellman.syntax.tree import (
-    Expr,
-    Negation,
-    Product,
-    Quantity,
-    Sum,
-)
+from symbellman.syntax.tree import Expr, Negation, Product, Quantity, Sum
 
 TIME_LEFT = Quantity("tau")
 """With a state, its expected number of steps to the end. Alone, the largest of those."""

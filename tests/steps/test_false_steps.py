@@ -165,6 +165,15 @@ def test_a_choice_must_say_what_its_rule_shows():
     assert holds(first) and not holds(replace(first, claim=optimal))
 
 
+@pytest.mark.parametrize(("objective", "sign"), [("max", 1), ("min", -1)])
+def test_the_best_actions_are_all_those_that_tie_and_no_other(objective, sign):
+    offered = {a: {"to": "s", "reward": sign * r} for a, r in {"a": 2, "b": 2, "c": 1}.items()}
+    found = solved(sb.optimize(sb.MDP({"s": offered}, discount="gamma", objective=objective)))
+    assert holds(found.greedy("s", ["a", "b"])) and holds(found.greedy("s", ["b", "a"]))
+    for wrong in (["a"], ["c"], ["a", "c"], ["c", "a", "b"], ["a", "b", "c"]):
+        assert not holds(found.greedy("s", wrong))
+
+
 def test_the_action_in_brackets_belongs_to_the_same_state():
     found = solved(sb.optimize(CHAIN))
     assert holds(replace(found.value("s1"), remark=found.greedy("s1", ["fast"])))

@@ -8,11 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from symbellman import limits
-from symbellman.bellman.convergence.norms import (
-    distance,
-    size_as_json,
-    size_as_sympy,
-)
+from symbellman.bellman.convergence.norms import distance, size_as_json, size_as_sympy
 from symbellman.bellman.convergence.scheme import QTable, Scheme
 from symbellman.bellman.results import Values, conditions_as_json, values_as_json
 from symbellman.bellman.sweeps import Sweep

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from symbellman.bellman.control import Optimum, decided_optimum, varying_parameters
 from symbellman.bellman.parameters.branching import optimal_policies, optimal_sweeps
+from symbellman.bellman.parameters.cases import case_writer
 from symbellman.bellman.parameters.piecewise import ByCases, cases_of
 from symbellman.bellman.parameters.regions import Regions, regions, regions_by, sweeping
 from symbellman.bellman.results import (
@@ -54,27 +55,28 @@ class OptimumByCases(ByCases):
 
     @cached_property
     def q(self) -> dict[str, Mapping[str, Any]]:
-        return self._q(SympyLogic(self.mdp.symbols))
+        logic, offered = SympyLogic(self.mdp.symbols), self.mdp.transitions
+        return {s: LazyMapping(list(offered[s]), partial(self._q, logic, s)) for s in offered}
 
-    def _q(self, logic: PythonLogic) -> dict[str, Mapping[str, Any]]:
-        def row(state: str) -> Mapping[str, Any]:
-            def entry(action: str) -> Any:
-                return self.entry(logic, lambda case: case.optimum.exact_q[state][action])
-
-            return LazyMapping(list(self.mdp.transitions[state]), entry)
-
-        return {state: row(state) for state in self.mdp.transitions}
+    def _q(self, logic: PythonLogic, state: str, action: str) -> Any:
+        return self.entry(logic, lambda case: case.optimum.exact_q[state][action])
 
     def as_json(self, q: bool = False) -> dict[str, Any]:
-        style, horizon = self.mdp.style, self.mdp.horizon
-        found = self.stage_as_json(-1)
+        style, horizon, writer = self.mdp.style, self.mdp.horizon, case_writer(self.cases, q)
+        found = self.stage_as_json(-1, writer)
         found["conditions"] = conditions_as_json(style, self.domain.essential())
         if q:
-            found["q"] = {state: dict(row) for state, row in self._q(PythonLogic(style)).items()}
+            entry = partial(self._q, PythonLogic(style))
+            found["q"] = {
+                state: {action: writer(partial(entry, state, action)) for action in offered}
+                for state, offered in self.mdp.transitions.items()
+            }
         if horizon is not None:
             lefts = range(horizon, 0, -1)
-            found["stages"] = [{"steps_left": n, **self.stage_as_json(n - 1)} for n in lefts]
-        return found | {"cases": [case.as_json(q) for case in self.cases]}
+            found["stages"] = [
+                {"steps_left": n, **self.stage_as_json(n - 1, writer)} for n in lefts
+            ]
+        return found | {"cases": [writer(partial(case.as_json, q)) for case in self.cases]}
 
     def __repr__(self) -> str:
         values = self.by_state(PythonLogic(self.mdp.style), -1, "values")
@@ -106,9 +108,9 @@ class SweepsByCases(ByCases):
 
     def sweeps_as_json(self) -> dict[str, Any]:
         style, count = self.mdp.style, len(self.cases[0].stages)
-        first = {"values": values_as_json(style, self.start)}
+        first, writer = {"values": values_as_json(style, self.start)}, case_writer(self.cases)
         return {
-            "sweeps": [first, *map(self.stage_as_json, range(count))],
+            "sweeps": [first, *(self.stage_as_json(k, writer) for k in range(count))],
             "conditions": conditions_as_json(style, self.domain.essential()),
         }
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from symbellman.bellman.control import (
-    Optimum,
-    optimum_of,
-)
+from symbellman.bellman.control import Optimum, optimum_of
+from symbellman.bellman.greedy import check_keepable
 from symbellman.bellman.parameters.merging import agree_at
 from symbellman.bellman.parameters.partition import Stages
 from symbellman.bellman.results import Values, values_as_json
 from symbellman.errors import InputError
 from symbellman.exact import radicals
+from symbellman.exact.coprime import bytes_in
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import Exact, substituted
 from symbellman.exact.logic import PythonLogic, SympyLogic
 from symbellman.exact.spans import End, Span
+from symbellman.exact.to_text import Writer, writer_for
 from symbellman.model.mdp import MDP
 
 
@@ -148,6 +148,21 @@ class Point(Region):
             return found | super().as_json(q)
         # The values at an irrational point are the formulas of the region beside it.
         return found | {"optimal_actions": dict(self.optimal_actions), "policy": dict(self.policy)}
+
+
+def case_writer(cases: Sequence[Case], q: bool = False) -> Writer:
+    """`writer_for` the text of all these cases, which is large even if no one case is."""
+    if q:
+        check_action_values(cases)
+    # A point repeats the formulas of a region, or has numbers.
+    stages = [stage for case in cases if not isinstance(case, Point) for stage in case.stages]
+    return writer_for(sum(bytes_in(stage.values) for stage in stages))
+
+
+def check_action_values(cases: Sequence[Case]) -> None:
+    """Each case keeps those that are read, so they must fit in memory together."""
+    last = [stage for case in cases for stage in case.stages[-1:]]
+    check_keepable(cases[0].mdp.dynamics, sum(bytes_in(stage.values) for stage in last))
 
 
 def _substituted(values: Mapping[str, Total], at: Mapping[str, Exact]) -> dict[str, Total]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from symbellman.bellman.parameters.cases import Case, Point
@@ -15,6 +16,7 @@ from symbellman.exact.extended import Divergent
 from symbellman.exact.field import Exact
 from symbellman.exact.logic import PythonLogic
 from symbellman.exact.spans import Span, united
+from symbellman.exact.to_text import Writer
 from symbellman.model.mdp import MDP
 
 Pick = Callable[[Case], Any]
@@ -81,18 +83,22 @@ class ByCases:
         written = logic.value if is_value else logic.label
         return logic.piecewise([(written(e), logic.domain(d, self.domain)) for e, d in pieces])
 
+    def _of_state(self, logic: PythonLogic, stage: int, part: str, state: str) -> Any:
+        return self.entry(logic, lambda case: getattr(case.settled[stage], part)[state])
+
     def by_state(self, logic: PythonLogic, stage: int, part: str) -> Mapping[str, Any]:
         """A stage's `values`, `policy` or `greedy`."""
+        states = self.mdp.states if part == "values" else [*self.mdp.transitions]
+        return LazyMapping(states, partial(self._of_state, logic, stage, part))
 
-        def entry(state: str) -> Any:
-            return self.entry(logic, lambda case: getattr(case.settled[stage], part)[state])
-
-        return LazyMapping(self.mdp.states if part == "values" else [*self.mdp.transitions], entry)
-
-    def stage_as_json(self, stage: int) -> dict[str, Any]:
-        keys = {"values": "values", "optimal_actions": "greedy", "policy": "policy"}
+    def stage_as_json(self, stage: int, writer: Writer) -> dict[str, Any]:
         logic = PythonLogic(self.mdp.style)
-        return {key: dict(self.by_state(logic, stage, part)) for key, part in keys.items()}
+        value = partial(self._of_state, logic, stage, "values")
+        return {
+            "values": {state: writer(partial(value, state)) for state in self.mdp.states},
+            "optimal_actions": dict(self.by_state(logic, stage, "greedy")),
+            "policy": dict(self.by_state(logic, stage, "policy")),
+        }
 
 
 def _covers(piece: tuple[Any, Span], entry: Any, span: Span) -> bool:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from symbellman.bellman.control import stages_of, varying_parameters
 from symbellman.bellman.growth import limited
-from symbellman.bellman.parameters.cases import Point, Region
+from symbellman.bellman.parameters.cases import Point, Region, case_writer
 from symbellman.bellman.parameters.merging import merged
 from symbellman.bellman.parameters.partition import Cell, Endless, Solver, Staged, partition
 from symbellman.bellman.sweeps import final_values, sweeps
@@ -50,7 +50,11 @@ class Regions:
 
     def as_json(self, q: bool = False) -> dict[str, Any]:
         parts = ("breakpoints", "regions", "ties", "ends")
-        found = {part: [case.as_json(q) for case in getattr(self, part)] for part in parts}
+        writer = case_writer(self.regions, q)
+        found = {
+            part: [writer(partial(case.as_json, q)) for case in getattr(self, part)]
+            for part in parts
+        }
         return {"parameter": self.name, **found}
 
     def __repr__(self) -> str:

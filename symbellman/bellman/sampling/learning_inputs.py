@@ -6,11 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from symbellman.bellman.sampling.episodes import Episode
-from symbellman.bellman.sampling.learned import (
-    MONTE_CARLO,
-    STEPWISE,
-    Key,
-)
+from symbellman.bellman.sampling.learned import MONTE_CARLO, STEPWISE, Key
 from symbellman.errors import InputError, excerpt, suggestion
 from symbellman.exact.domain import Domain
 from symbellman.exact.field import ONE, ZERO, Exact, parameters_of

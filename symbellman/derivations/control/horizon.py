@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
-from symbellman.derivations.abridging import (
-    fits,
-    milestones,
-)
+from symbellman.derivations.abridging import fits, milestones
 from symbellman.derivations.agreement import stages_agreement
 from symbellman.derivations.control.optimality import worked_backup
 from symbellman.derivations.equations import aliases_sentence, typical_states

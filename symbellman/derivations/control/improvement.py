@@ -7,10 +7,7 @@ from functools import cached_property
 
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.improvement import Improvement
-from symbellman.derivations.abridging import (
-    LISTED,
-    fits,
-)
+from symbellman.derivations.abridging import LISTED, fits
 from symbellman.derivations.action_values import q_steps, q_table, states_worth_expanding
 from symbellman.derivations.conventions import choices_of
 from symbellman.derivations.equations import system_blocks

@@ -6,9 +6,7 @@ from symbellman.bellman.backup import backup, expectation
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.occupancy import occupancies
 from symbellman.bellman.sweeps import start_values
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Working

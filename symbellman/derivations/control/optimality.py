@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from symbellman.bellman.control import Optimum
 from symbellman.bellman.written import best_of
-from symbellman.derivations.abridging import (
-    fits,
-    is_printable,
-)
+from symbellman.derivations.abridging import fits, is_printable
 from symbellman.derivations.equations import (
     aliases_sentence,
     is_summarised,

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symbellman.bellman.convergence.error_bounds import ErrorBounds, SpanBounds
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.agreement import agreement, check_solution, check_sweeps
 from symbellman.derivations.conventions import choices_of, title_of
 from symbellman.derivations.convergence.contraction import convergence_blocks, convergence_heading
@@ -18,11 +16,7 @@ from symbellman.derivations.convergence.rates import (
     rate_sentence,
     stopping_blocks,
 )
-from symbellman.derivations.convergence.residuals import (
-    Judged,
-    bound_blocks,
-    residual_blocks,
-)
+from symbellman.derivations.convergence.residuals import Judged, bound_blocks, residual_blocks
 from symbellman.derivations.convergence.swept import START
 from symbellman.derivations.convergence.verdicts import diagnosis_sentences, verdict
 from symbellman.derivations.equations import aliases_sentence

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.scheme import Scheme
-from symbellman.derivations.abridging import (
-    fits,
-    listed,
-)
+from symbellman.derivations.abridging import fits, listed
 from symbellman.derivations.convergence.model_rows import (
     estimate_steps,
     general_estimate,
@@ -20,12 +17,7 @@ from symbellman.exact.field import parameters_of
 from symbellman.exact.inequalities import Condition
 from symbellman.render.blocks import Block, Display, Section, Sentence, Substeps, paragraph, say
 from symbellman.steps.distances import NEUMANN_SERIES, Distances
-from symbellman.steps.estimates import (
-    FIRST,
-    SECOND,
-    norm,
-    operator_of,
-)
+from symbellman.steps.estimates import FIRST, SECOND, norm, operator_of
 from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.syntax.notation import SWEEP
 from symbellman.syntax.tree import ONE, Expr, bracketed

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symbellman.derivations.abridging import (
-    LISTED,
-)
+from symbellman.derivations.abridging import LISTED
 from symbellman.derivations.agreement import agreement, check_solution, check_sweeps
 from symbellman.derivations.conventions import title_of
 from symbellman.derivations.convergence.sweep_tables import (

@@ -4,22 +4,14 @@ from __future__ import annotations
 
 from symbellman.bellman.backup import expectation
 from symbellman.bellman.convergence.norms import leading
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_policy
 from symbellman.exact.field import Exact
 from symbellman.exact.inequalities import Condition
 from symbellman.model.dynamics import Move
-from symbellman.steps.estimates import (
-    DIFFERENCE,
-    RowEstimate,
-    moved_apart,
-    norm,
-    size,
-)
+from symbellman.steps.estimates import DIFFERENCE, RowEstimate, moved_apart, norm, size
 from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.records import Step
 from symbellman.syntax.notation import ACTION, DISCOUNT, NEXT_STATE, STATE, chance_of

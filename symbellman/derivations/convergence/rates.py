@@ -5,10 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symbellman.bellman.convergence.error_bounds import number
-from symbellman.derivations.abridging import (
-    fits,
-    milestones,
-)
+from symbellman.derivations.abridging import fits, milestones
 from symbellman.derivations.convergence.contraction import a_priori, shrinking
 from symbellman.derivations.convergence.residuals import Judged
 from symbellman.derivations.convergence.sweep_tables import bound_formula
@@ -17,16 +14,7 @@ from symbellman.exact.evaluation import Evaluator
 from symbellman.exact.field import parameters_of
 from symbellman.exact.numbers import rounded
 from symbellman.exact.powers import least_power
-from symbellman.render.blocks import (
-    Block,
-    Display,
-    Inline,
-    Sentence,
-    Shown,
-    Table,
-    paragraph,
-    say,
-)
+from symbellman.render.blocks import Block, Display, Inline, Sentence, Shown, Table, paragraph, say
 from symbellman.steps.rates import SPECTRAL_RADIUS, HighPower, Spectral
 from symbellman.steps.records import Scope, Step
 from symbellman.syntax.notation import DISCOUNT, SWEEP

@@ -8,10 +8,7 @@ from functools import cached_property
 from symbellman.bellman.convergence.error_bounds import ErrorBounds, number
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.norms import Size
-from symbellman.derivations.abridging import (
-    fits,
-    listed,
-)
+from symbellman.derivations.abridging import fits, listed
 from symbellman.derivations.conventions import choices_of
 from symbellman.derivations.convergence.model_rows import time_steps
 from symbellman.derivations.convergence.short_run import short_run
@@ -21,16 +18,7 @@ from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact.field import Exact, digits_in
 from symbellman.exact.numbers import approximate
-from symbellman.render.blocks import (
-    Block,
-    Display,
-    Inline,
-    Sentence,
-    Shown,
-    Table,
-    paragraph,
-    say,
-)
+from symbellman.render.blocks import Block, Display, Inline, Sentence, Shown, Table, paragraph, say
 from symbellman.steps.estimates import applied, norm, operator_of
 from symbellman.steps.lemmas import TIME_LEFT
 from symbellman.steps.records import Step

@@ -7,9 +7,7 @@ from contextlib import suppress
 
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.scheme import Scheme
-from symbellman.derivations.abridging import (
-    milestones,
-)
+from symbellman.derivations.abridging import milestones
 from symbellman.derivations.agreement import agreement, check_solution, check_sweeps
 from symbellman.derivations.convergence.sweep_tables import (
     STATES_IN_COLUMNS,
@@ -17,22 +15,14 @@ from symbellman.derivations.convergence.sweep_tables import (
     outcome_sentence,
     table_by_sweep,
 )
-from symbellman.derivations.convergence.sweep_working import (
-    formula_blocks,
-)
+from symbellman.derivations.convergence.sweep_working import formula_blocks
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import labels
 from symbellman.exact.field import Exact, digits_in
 from symbellman.exact.numbers import UndecidedError, rounded
-from symbellman.render.blocks import (
-    DETAILS,
-    Block,
-    Section,
-    paragraph,
-    say,
-)
+from symbellman.render.blocks import DETAILS, Block, Section, paragraph, say
 
 _SWEEPS, _BACKUPS = 50, 2500
 _SYMBOLIC_SWEEPS, _SYMBOLIC_STATES = 3, 6

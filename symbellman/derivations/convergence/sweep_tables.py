@@ -6,10 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from symbellman.derivations.abridging import (
-    listed,
-    milestones,
-)
+from symbellman.derivations.abridging import listed, milestones
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import approximate

@@ -8,10 +8,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symbellman.bellman.written import best_of, weighted_by_policy
-from symbellman.derivations.abridging import (
-    fits,
-    is_printable,
-)
+from symbellman.derivations.abridging import fits, is_printable
 from symbellman.derivations.convergence.swept import Swept
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.formulas import over_best, over_outcomes, over_policy

@@ -8,10 +8,7 @@ from functools import cached_property
 from symbellman.bellman.convergence.iteration import Iteration
 from symbellman.bellman.convergence.norms import Size
 from symbellman.bellman.convergence.scheme import Scheme
-from symbellman.derivations.abridging import (
-    LONGEST_NUMBER,
-    is_printable,
-)
+from symbellman.derivations.abridging import LONGEST_NUMBER, is_printable
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Fact, Options, Working, action_set
 from symbellman.exact.decimals import fixed, scientific

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from symbellman.bellman.convergence.error_bounds import number
-from symbellman.derivations.abridging import (
-    listed,
-)
+from symbellman.derivations.abridging import listed
 from symbellman.derivations.convergence.residuals import Judged
 from symbellman.exact.field import Exact
 from symbellman.exact.numbers import sign

@@ -13,9 +13,7 @@ from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.parameters.region_tables import changing
 from symbellman.exact.algebraic import parts_of
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import (
-    Rational,
-)
+from symbellman.exact.field import Rational
 from symbellman.exact.numbers import approximate
 from symbellman.render.blocks import Block, Figure, Shown, say
 from symbellman.render.figures.bands import Band

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from symbellman.bellman.control import optimize, varying_parameters
 from symbellman.bellman.parameters.by_cases import OptimumByCases
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.bellman.parameters.cases import check_action_values
+from symbellman.derivations.abridging import fits, readable
 from symbellman.derivations.control.optimality import optimality_sections
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.drawing.region_pictures import policy_map
@@ -44,32 +43,43 @@ from symbellman.syntax.tree import ZERO, Name
 _LONGEST_LEAD = 400
 
 
-def _answers(case: CaseWork, q: bool) -> Display:
+def _answers(case: CaseWork, q: bool, cases: int) -> list[Block]:
+    """A state whose value is too long to read keeps its best actions."""
     solved, mdp = case.solved, case.work.mdp
-    steps = [case.value(Slot(state, mdp.horizon)) for state in mdp.states]
+    shown = dict(readable([(state, solved.values[state]) for state in mdp.states], cases))
+    steps = [
+        (case.value if state in shown else case.best)(Slot(state, mdp.horizon))
+        for state in mdp.states
+        if state in shown or state in mdp.transitions
+    ]
     rows = solved.solution.exact_q.items() if q else ()
-    steps += [solved.statement(case.work.q(s, a), v) for s, row in rows for a, v in row.items()]
-    return Display(steps)
+    wanted = [(case.work.q(s, a), value) for s, row in rows for a, value in row.items()]
+    shown_q = [solved.statement(*each) for each in readable(wanted, cases)]
+    left_out = len(mdp.states) - len(shown) + len(wanted) - len(shown_q)
+    note = say("answers.left_out", total=left_out) if left_out else None
+    return [Display([*steps, *shown_q]), paragraph(note)]
 
 
-def _point_answers(all_work: RegionWork, q: bool) -> list[Block]:
+def _point_answers(all_work: RegionWork, q: bool, cases: int) -> list[Block]:
     blocks: list[Block] = []
     for point in all_work.found.points:
         if not provable(point):
             blocks.append(set_apart(all_work, point))
         elif point.afresh:
             at = all_work.where(point.domain)[0]
-            blocks += [paragraph(say("by_cases.at", at=at)), _answers(all_work[point], q)]
+            blocks += [paragraph(say("by_cases.at", at=at)), *_answers(all_work[point], q, cases)]
     return blocks
 
 
 def answers_by_cases(result: OptimumByCases, q: bool, options: Options) -> Document:
     """Each case's conditions, then its values with the best actions beside them."""
-    mdp = result.mdp
-    blocks = case_blocks(result, options, lambda case: [_answers(case, q)])
+    mdp, printed = result.mdp, result.regions.regions if result.regions else result.cases
+    if q:
+        check_action_values(printed)
+    blocks = case_blocks(result, options, lambda case: _answers(case, q, len(printed)))
     if result.regions is not None:
         all_work = RegionWork(result.regions, options)
-        blocks += [*_point_answers(all_work, q), *smooth_points(all_work)]
+        blocks += [*_point_answers(all_work, q, len(printed)), *smooth_points(all_work)]
     if any(may_circle(case) for case in result.cases):
         blocks.append(paragraph(say("by_cases.circling")))
     work = optimal_work(mdp, result.domain, options)

@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 from symbellman.bellman.parameters.cases import Candidate, Case, Point
 from symbellman.bellman.parameters.regions import Regions
 from symbellman.bellman.results import Solution
-from symbellman.derivations.abridging import (
-    is_printable,
-)
+from symbellman.derivations.abridging import is_printable
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options, Working, action_set
 from symbellman.exact import radicals

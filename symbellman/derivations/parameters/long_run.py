@@ -6,9 +6,7 @@ from typing import Any
 
 from symbellman.bellman.parameters.long_run import BIAS, GAIN, LongRun
 from symbellman.bellman.parameters.regions import Regions
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.parameters.case_working import RegionWork, optimal_work
 from symbellman.derivations.parameters.region_tables import choice_blocks

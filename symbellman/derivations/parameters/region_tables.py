@@ -7,11 +7,7 @@ from dataclasses import replace
 from math import inf
 
 from symbellman.bellman.parameters.cases import Case, Point, Region
-from symbellman.derivations.abridging import (
-    LISTED,
-    fits,
-    folded,
-)
+from symbellman.derivations.abridging import LISTED, fits, folded
 from symbellman.derivations.loops import ties_matter
 from symbellman.derivations.parameters.case_working import CaseWork, RegionWork, Slot, best_in
 from symbellman.exact.field import symbol

@@ -8,9 +8,7 @@ from typing import Any
 
 from symbellman.bellman.parameters.by_cases import OptimumByCases
 from symbellman.bellman.parameters.regions import Regions
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.drawing.region_pictures import value_plot
 from symbellman.derivations.exports import with_exports

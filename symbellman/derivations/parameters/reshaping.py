@@ -8,11 +8,7 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.parameters.reshaping import Reshaping
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import with_values
-from symbellman.derivations.abridging import (
-    LISTED,
-    fits,
-    listed,
-)
+from symbellman.derivations.abridging import LISTED, fits, listed
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact.extended import endless_states

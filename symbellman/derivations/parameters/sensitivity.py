@@ -6,9 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from symbellman.bellman.parameters.sensitivity import Sensitivity
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.conventions import title_of
 from symbellman.derivations.parameters.case_working import RegionWork
 from symbellman.derivations.solved import Solved

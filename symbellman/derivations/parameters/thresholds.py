@@ -7,9 +7,7 @@ from typing import NamedTuple
 from symbellman.bellman.backup import action_values
 from symbellman.bellman.parameters.cases import Point, Region
 from symbellman.bellman.parameters.regions import Regions
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.parameters.case_working import (
     CaseWork,
     RegionWork,

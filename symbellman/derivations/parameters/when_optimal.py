@@ -8,9 +8,7 @@ from typing import Any
 from symbellman.bellman.parameters.cases import Point
 from symbellman.bellman.parameters.conditions import Lead, PolicyConditions, simplified
 from symbellman.bellman.parameters.regions import Regions
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.conventions import model_section, title_of
 from symbellman.derivations.parameters.case_working import RegionWork, written_condition
 from symbellman.derivations.solved import Solved

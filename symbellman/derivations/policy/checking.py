@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.equations import typical_states
 from symbellman.derivations.solved import Solved
 from symbellman.exact.extended import Divergent

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from symbellman.bellman.system import MatrixForm
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.working import Fact, Working, labels
 from symbellman.exact.field import ZERO, Exact, parameters_of
 from symbellman.exact.inequalities import Condition

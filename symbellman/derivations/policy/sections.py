@@ -8,9 +8,7 @@ from dataclasses import replace
 from symbellman.bellman.evaluation import evaluate
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import filled_in
-from symbellman.derivations.abridging import (
-    fits,
-)
+from symbellman.derivations.abridging import fits
 from symbellman.derivations.equations import is_summarised
 from symbellman.derivations.loops import loop_blocks, settled_states
 from symbellman.derivations.policy.by_hand import ByHand

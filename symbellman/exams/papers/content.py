@@ -12,13 +12,7 @@ from symbellman.exams.tasks.blanks import Blank, Form
 from symbellman.exams.tasks.task import Task
 from symbellman.exams.variants.choices import LETTERS
 from symbellman.exams.variants.variant import Posed
-from symbellman.render.blocks import (
-    Block,
-    Paragraph,
-    Sentence,
-    paragraph,
-    say,
-)
+from symbellman.render.blocks import Block, Paragraph, Sentence, paragraph, say
 from symbellman.syntax.notation import Notation
 from symbellman.syntax.tree import Expr
 

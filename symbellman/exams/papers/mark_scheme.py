@@ -9,12 +9,7 @@ from typing import NamedTuple
 
 from symbellman.exams.tasks.task import Earlier, Task
 from symbellman.exams.variants.variant import Posed
-from symbellman.render.blocks import (
-    Block,
-    Display,
-    Paragraph,
-    visible,
-)
+from symbellman.render.blocks import Block, Display, Paragraph, visible
 
 
 class Stage(NamedTuple):

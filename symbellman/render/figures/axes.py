@@ -8,17 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from symbellman.render.figures.lettering import SMALL, Content, Lettering
-from symbellman.render.figures.scene import (
-    DARK,
-    THIN,
-    Box,
-    Line,
-    Scene,
-    Stroke,
-    Text,
-    Tile,
-    Words,
-)
+from symbellman.render.figures.scene import DARK, THIN, Box, Line, Scene, Stroke, Text, Tile, Words
 from symbellman.syntax.tree import ONE, Expr, Negation, Number
 
 TICK = 3

@@ -12,16 +12,7 @@ from symbellman.render.figures.drawing import Drawing, fits, tiled
 from symbellman.render.figures.lettering import LARGE, NORMAL, Content, Lettering
 from symbellman.render.figures.nodes import Node, nodes_for
 from symbellman.render.figures.routing import Route
-from symbellman.render.figures.scene import (
-    ACCENT,
-    HEAD,
-    Line,
-    Scene,
-    Stroke,
-    Words,
-    arrow,
-    dot,
-)
+from symbellman.render.figures.scene import ACCENT, HEAD, Line, Scene, Stroke, Words, arrow, dot
 from symbellman.syntax.notation import Notation
 
 _BOLD = Stroke(width=1.5)

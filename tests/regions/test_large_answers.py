@@ -1,0 +1,70 @@
+"""Many regions make a large answer, even where each region's is small."""
+
+import gc
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import symbellman as sb
+from benchmarks.workloads import workload
+from symbellman.cli import main
+from symbellman.derivations import abridging
+from symbellman.exact import to_text
+from symbellman.exact.field import RationalFunction
+
+MODEL = workload("grid-gamma", 8, 1)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return sb.optimize(sb.MDP(**MODEL))
+
+
+def test_a_proof_keeps_no_formula_for_each_action(result):
+    def alive():
+        gc.collect()
+        return sum(type(item) is RationalFunction for item in gc.get_objects())
+
+    before = alive()
+    document = sb.derive_regions(result.regions, detail="brief")
+    assert document.steps
+    assert alive() - before < 2 * len(result.cases) * len(MODEL["transitions"])
+
+
+@pytest.mark.parametrize(
+    "command", [["solve", "--q"], ["solve", "--horizon=3"], ["regions"], ["iterate", "--sweeps=3"]]
+)
+def test_streamed_json_is_the_same_as_json_made_at_once(monkeypatch, tmp_path, command):
+    (path := tmp_path / "grid.json").write_text(json.dumps(workload("grid-gamma", 3, 1)))
+
+    def printed():
+        return CliRunner().invoke(main, [*command, str(path), "--json"]).stdout
+
+    at_once = printed()
+    monkeypatch.setattr(to_text, "_WORTH_DEFERRING", 0)
+    assert json.loads(printed()) == json.loads(at_once)
+
+
+def test_the_text_of_all_the_regions_counts_towards_its_limit(monkeypatch, result):
+    monkeypatch.setattr(to_text, "_WORTH_DEFERRING", 0)
+    monkeypatch.setenv("SYMBELLMAN_MAX_PRINTED_MEGABYTES", "1")
+    assert all(region.as_json() for region in result.regions.regions)
+    for whole in (result, result.regions):
+        with pytest.raises(sb.LimitError, match="SYMBELLMAN_MAX_PRINTED_MEGABYTES"):
+            whole.as_json()
+
+
+def test_the_action_values_of_all_the_regions_count_towards_their_limit(monkeypatch, result):
+    monkeypatch.setenv("SYMBELLMAN_MAX_ANSWER_MEGABYTES", "1")
+    assert result.cases[0].optimum.exact_q["r0c0"]
+    for write in (result.as_json, result.regions.as_json, lambda q: sb.answers(result, q)):
+        with pytest.raises(sb.LimitError, match="every exact action value"):
+            write(True)
+
+
+def test_a_state_whose_formula_is_left_out_keeps_its_best_actions(monkeypatch, result):
+    monkeypatch.setattr(abridging, "_FORMULA_DIGITS", 0)
+    text, regions = sb.answers(result).render("text"), result.regions.regions
+    assert text.count(f"{len(result.policy)} formulas are too long to read") == len(regions)
+    assert text.count("π*(r0c0)") == len(regions)
