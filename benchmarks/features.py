@@ -109,6 +109,10 @@ def features(folder, seed):
         "derive to .tex, three-state chain": ["derive", chain, "-o", out],
         "iterate to 1e-9, 25 states, γ = 0.99": ["iterate", slow, "--until", "1e-9"],
         "regions, 4×3 world": ["regions", sb.example_path("four-by-three"), "--over", "r"],
+        **{
+            f"derive in γ, 25 states, horizon {n}": ["derive", grids[5], "--horizon", str(n)]
+            for n in (5, 10)
+        },
         **{f"regions, grid-gamma {n}": ["regions", p, "--over", "gamma"] for n, p in grids.items()},
     }
     for name, arguments in jobs.items():

@@ -68,3 +68,12 @@ def test_a_state_whose_formula_is_left_out_keeps_its_best_actions(monkeypatch, r
     text, regions = sb.answers(result).render("text"), result.regions.regions
     assert text.count(f"{len(result.policy)} formulas are too long to read") == len(regions)
     assert text.count("π*(r0c0)") == len(regions)
+
+
+def test_every_stage_of_every_region_counts_towards_a_limit(monkeypatch):
+    mdp = sb.MDP(**workload("grid-gamma", 4, 1), horizon=6)
+    count = len(sb.regions(mdp).regions)
+    assert count > 1
+    monkeypatch.setenv("SYMBELLMAN_MAX_REGION_VALUES", str(count * 6 * len(mdp.states) - 1))
+    with pytest.raises(sb.LimitError, match=r"fewer states or steps.*SYMBELLMAN_MAX_REGION_VALUES"):
+        sb.regions(mdp)

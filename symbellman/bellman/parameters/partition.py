@@ -28,6 +28,11 @@ from symbellman.limits import Limit
 from symbellman.model.dynamics import Dynamics, Move
 
 REGIONS = Limit("REGIONS", 5_000, "regions")
+REGION_VALUES = Limit("REGION_VALUES", 300_000, "values")
+_KEEPING, _ADVICE = (
+    "Keeping the values of every region",
+    "Narrow the range, use fewer states or steps",
+)
 _NEARNESS = Rational(1, 1024)
 
 Stages = tuple[Best, ...]
@@ -56,8 +61,25 @@ class Solver(Protocol):
     def at(self, point: Real) -> Cell: ...
 
 
-def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
-    count, held = 0, 0.0
+def partition(domain: Domain, name: str, solver: Solver) -> list[Cell]:
+    """The cells in ascending order, refused as soon as they are too many or too large."""
+    cells: list[Cell] = []
+    count, values, held = 0, 0, 0.0
+    for cell in _cells(domain, name, solver):
+        # In an endless run, a point mostly holds the very values of the region before it.
+        shared = {id(stage.values) for last in cells[-1:] for stage in last.stages}
+        held += sum(bytes_in(s.values) for s in cell.stages if id(s.values) not in shared)
+        sizes.ANSWER.check(held / 1e6, _KEEPING, _ADVICE)
+        if not is_point(cell[:2]):
+            REGIONS.check(count := count + 1, f"the range of {name}", "Narrow it")
+            values += sum(len(stage.values) for stage in cell.stages)
+            REGION_VALUES.check(values, _KEEPING, _ADVICE)
+            progress.report("Finding regions", count)
+        cells.append(cell)
+    return cells
+
+
+def _cells(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
     for low, end in pieces_of(domain, name):
         if low and is_point((low, end)):
             yield solver.at(low)
@@ -72,10 +94,6 @@ def partition(domain: Domain, name: str, solver: Solver) -> Iterator[Cell]:
                 raise InputError(f"with {name} {place}, {error}") from None
             high = first_root(watched, low, end)
             yield Cell(low, high, stages)
-            REGIONS.check(count := count + 1, f"the range of {name}", "Narrow it")
-            held += sum(bytes_in(stage.values) for stage in stages)
-            sizes.ANSWER.check(held / 1e6, "Keeping the values of every region", "Narrow the range")
-            progress.report("Finding regions", count)
             if high is None or high is end:
                 break
             yield solver.at(high)

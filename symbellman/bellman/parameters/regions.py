@@ -118,7 +118,7 @@ def sweeping(
 
 
 def regions_by(mdp: MDP, name: str, solver: Solver) -> Regions:
-    cells = list(partition(mdp.domain, name, solver))
+    cells = partition(mdp.domain, name, solver)
     if not (found := merged(mdp.dynamics, name, cells)):
         nowhere = f"the model's conditions leave {name} no value. Loosen one of them."
         raise InputError(next((cell.refusal for cell in cells if cell.refusal), nowhere))
