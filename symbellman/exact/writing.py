@@ -15,6 +15,7 @@ from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
 from symbellman.exact.field import (
     Exact,
+    Polynomial,
     Rational,
     RationalFunction,
     coefficients,
@@ -39,7 +40,7 @@ from symbellman.syntax.tree import (
     multiply,
 )
 
-_FACTORED_TERMS = 200
+_FACTORED_TERMS, _SHORT_CYCLE = 200, 4
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Style:
             return self.rational(value)
         if value.bottom.is_constant() or _is_power_of_e(denominator(value)):
             return self.polynomial(value)
-        if len(value.top) + len(value.bottom) > _FACTORED_TERMS:
+        if len(value.top) + len(value.bottom) > _FACTORED_TERMS or _is_better_whole(value.bottom):
             return self.unfactored(value)
         if value not in self._written:
             self._written[value] = self.factored(value)
@@ -212,6 +213,13 @@ def _is_power_of_e(value: Exact) -> bool:
     if not isinstance(value, RationalFunction) or len(value.top) > 1:
         return False
     return all(name.startswith("exp(") for name in value.generators)
+
+
+def _is_better_whole(bottom: Polynomial) -> bool:
+    """A long cycle gives few terms of high degree, as in 1 - γ⁶, whose factors only obscure it."""
+    degree = max(bottom.degrees())
+    cycle = len(bottom) == 2 and not any(bottom.monomial(1))
+    return bool(degree > (_SHORT_CYCLE if cycle else _FACTORED_TERMS))
 
 
 def _term_count(value: Exact) -> int:

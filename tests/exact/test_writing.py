@@ -106,3 +106,16 @@ def test_the_sign_of_a_tiny_irrational_is_found():
 def test_absurd_sizes_are_refused(text):
     with pytest.raises(sb.LimitError, match="SYMBELLMAN_MAX_"):
         exact(text)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("1/(1 - gamma^2)", "1/((1 - γ)(1 + γ))"),
+        ("gamma/(1 - gamma^6)", "γ/(1 - γ⁶)"),
+        ("1/(gamma^6 - gamma^7)", "1/(γ⁶(1 - γ))"),
+        ("1/((1 - gamma)(1 - gamma^300))", "1/(1 - γ - γ³⁰⁰ + γ³⁰¹)"),
+    ],
+)
+def test_the_denominator_of_a_long_cycle_stays_whole(value, expected):
+    assert show(Style(False, DOMAIN)(exact(value))) == expected
