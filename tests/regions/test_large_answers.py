@@ -33,13 +33,13 @@ def test_a_proof_keeps_no_formula_for_each_action(result):
 
 
 @pytest.mark.parametrize(
-    "command", [["solve", "--q"], ["solve", "--horizon=3"], ["regions"], ["iterate", "--sweeps=3"]]
+    "command", ["solve --q", "solve --horizon=3", "regions", "iterate --sweeps=3", "sensitivity"]
 )
 def test_streamed_json_is_the_same_as_json_made_at_once(monkeypatch, tmp_path, command):
     (path := tmp_path / "grid.json").write_text(json.dumps(workload("grid-gamma", 3, 1)))
 
     def printed():
-        return CliRunner().invoke(main, [*command, str(path), "--json"]).stdout
+        return CliRunner().invoke(main, [*command.split(), str(path), "--json"]).stdout
 
     at_once = printed()
     monkeypatch.setattr(to_text, "_WORTH_DEFERRING", 0)
@@ -77,3 +77,17 @@ def test_every_stage_of_every_region_counts_towards_a_limit(monkeypatch):
     monkeypatch.setenv("SYMBELLMAN_MAX_REGION_VALUES", str(count * 6 * len(mdp.states) - 1))
     with pytest.raises(sb.LimitError, match=r"fewer states or steps.*SYMBELLMAN_MAX_REGION_VALUES"):
         sb.regions(mdp)
+
+
+def test_derivatives_are_refused_although_the_values_fit(monkeypatch):
+    found = sb.sensitivity(sb.MDP(**workload("grid-gamma", 10, 1)), "gamma", "pi")
+    monkeypatch.setenv("SYMBELLMAN_MAX_ANSWER_MEGABYTES", "1")
+    assert found.solutions[0].as_json() and found.slope(0, "r0c0")
+    with pytest.raises(sb.LimitError, match="every derivative"):
+        found.as_json()
+
+
+def test_reshaping_takes_values_of_a_higher_degree_than_may_be_typed():
+    size = 1100
+    cycle = {i: {"to": (i + 1) % size, "reward": int(i == 0)} for i in range(size)}
+    assert sb.reshape(sb.MDP(cycle, discount="gamma"), scale=3).follows_rule

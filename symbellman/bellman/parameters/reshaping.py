@@ -120,9 +120,10 @@ class Reshaping:
         mdp = self.after.mdp
         if not self.change.has_usual_value(mdp):
             return False
+        scale = mdp.value_of(self.change.scale)
         return all(
             not isinstance(old := self.before.exact[state], Divergent)
-            and mdp.value_of(self.change.usual_value(mdp, state, mdp.style(old)))
+            and scale * old + mdp.value_of(self.change.usual_value(mdp, state, ZERO))
             == self.after.exact[state]
             for state in mdp.transitions
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from symbellman.bellman.evaluation import evaluate, followed_policy
@@ -17,12 +17,15 @@ from symbellman.bellman.results import (
     values_as_json,
 )
 from symbellman.errors import InputError
+from symbellman.exact import sizes
 from symbellman.exact.algebraic import Real
+from symbellman.exact.coprime import bytes_in
 from symbellman.exact.domain import Domain
 from symbellman.exact.extended import Divergent, Total
-from symbellman.exact.field import Exact, derivative, substituted
+from symbellman.exact.field import derivative, substituted
 from symbellman.exact.inequalities import Condition
 from symbellman.exact.logic import PythonLogic, SympyLogic
+from symbellman.exact.to_text import writer_for
 from symbellman.model.mdp import MDP, PolicyLike
 from symbellman.syntax.tree import Quantity
 
@@ -36,16 +39,10 @@ class Sensitivity:
     """The values as formulas: a policy's, or the optimum of each region."""
     regions: Regions | None = None
 
-    @cached_property
-    def exact(self) -> list[dict[str, Total]]:
-        """For each solution. An infinite value has no derivative."""
-        return [
-            {
-                s: Divergent.NO_LIMIT if isinstance(v, Divergent) else derivative(v, self.name)
-                for s, v in solution.exact.items()
-            }
-            for solution in self.solutions
-        ]
+    def slope(self, index: int, state: str) -> Total:
+        """In one of the solutions. It is not kept, being several times as long as the value."""
+        value = self.solutions[index].exact[state]
+        return Divergent.NO_LIMIT if isinstance(value, Divergent) else derivative(value, self.name)
 
     @cached_property
     def sides(self) -> dict[str, int]:
@@ -70,40 +67,42 @@ class Sensitivity:
                 found["above" if low == here else "below" if high == here else "at"] = index
         return found
 
-    def at_value(self, index: int) -> dict[str, Total]:
-        at: Mapping[str, Exact] = {self.name: self.mdp.values[self.name]}
-        slopes = self.exact[index].items()
-        return {s: d if isinstance(d, Divergent) else substituted(d, at) for s, d in slopes}
+    def slope_at_value(self, index: int, state: str) -> Total:
+        slope, at = self.slope(index, state), {self.name: self.mdp.values[self.name]}
+        return slope if isinstance(slope, Divergent) else substituted(slope, at)
 
     @cached_property
     def at(self) -> dict[str, Values]:
         """The derivatives at the parameter's own value, by the keys of `sides`."""
+        states, prime = self.mdp.states, Quantity("V'")
         return {
-            k: Values(self.mdp, self.at_value(i), Quantity("V'")) for k, i in self.sides.items()
+            side: Values(self.mdp, {s: self.slope_at_value(index, s) for s in states}, prime)
+            for side, index in self.sides.items()
         }
 
     @cached_property
     def derivatives(self) -> Mapping[str, Any]:
         """By state, as SymPy expressions. A `Piecewise` leaves out the breakpoints."""
-        return self._formulas(SympyLogic(self.mdp.symbols))
+        return LazyMapping(self.mdp.states, partial(self._formula, SympyLogic(self.mdp.symbols)))
 
-    def _formulas(self, logic: PythonLogic) -> Mapping[str, Any]:
-        def entry(state: str) -> Any:
-            slopes = [each[state] for each in self.exact]
-            jumps = self.regions is not None and any(p.afresh for p in self.regions.points)
-            if all(slope == slopes[0] for slope in slopes) and not jumps:
-                return logic.value(slopes[0])
-            places = [logic.domain(each.domain, self.mdp.domain) for each in self.solutions]
-            return logic.piecewise(list(zip(map(logic.value, slopes), places, strict=True)))
-
-        return LazyMapping(self.mdp.states, entry)
+    def _formula(self, logic: PythonLogic, state: str) -> Any:
+        slopes = [self.slope(index, state) for index in range(len(self.solutions))]
+        jumps = self.regions is not None and any(p.afresh for p in self.regions.points)
+        if all(slope == slopes[0] for slope in slopes) and not jumps:
+            return logic.value(slopes[0])
+        places = [logic.domain(each.domain, self.mdp.domain) for each in self.solutions]
+        return logic.piecewise(list(zip(map(logic.value, slopes), places, strict=True)))
 
     def as_json(self) -> dict[str, Any]:
         style = self.solutions[0].mdp.style
         domain = self.regions.mdp.domain if self.regions else self.solutions[0].domain
+        # A derivative has twice the terms of its value, with coefficients twice as long.
+        size = 4 * sum(bytes_in(each.exact) for each in self.solutions)
+        sizes.ANSWER.check(size / 1e6, "Writing every derivative", sizes.ADVICE)
+        writer, formula = writer_for(size), partial(self._formula, PythonLogic(style))
         return {
             "parameter": self.name,
-            "derivatives": dict(self._formulas(PythonLogic(style))),
+            "derivatives": {state: writer(partial(formula, state)) for state in self.mdp.states},
             "conditions": conditions_as_json(style, domain.essential()),
             **{side: values_as_json(style, values.exact) for side, values in self.at.items()},
         }

@@ -8,7 +8,7 @@ from symbellman.bellman.control import Optimum
 from symbellman.bellman.parameters.reshaping import Reshaping
 from symbellman.bellman.results import Solution
 from symbellman.bellman.written import with_values
-from symbellman.derivations.abridging import LISTED, fits, listed
+from symbellman.derivations.abridging import LISTED, fits, listed, readable
 from symbellman.derivations.solved import Solved
 from symbellman.derivations.working import Options
 from symbellman.exact.extended import endless_states
@@ -90,10 +90,9 @@ def derive_reshaping(found: Reshaping, **options: Any) -> Document:
         scaled=change.scale != ONE and any(mdp.dynamics.terminal.values()),
         conditions=work.conditions(),
     )
-    states = list(dict.fromkeys([*found.switched[:LISTED], *mdp.transitions]))[
-        : _ROWS[chosen.detail]
-    ]
-    states = [state for state in mdp.transitions if state in states]
+    wanted = list(dict.fromkeys([*found.switched[:LISTED], *mdp.transitions]))
+    kept = dict(readable([(s, found.after.exact[s]) for s in wanted])[: _ROWS[chosen.detail]])
+    states = [state for state in mdp.transitions if state in kept]
     both = zip(
         _columns(found.before, states, chosen), _columns(found.after, states, chosen), strict=True
     )

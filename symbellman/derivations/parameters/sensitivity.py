@@ -33,7 +33,7 @@ def derive_sensitivity(found: Sensitivity, **options: Any) -> Document:
 
     def slope(index: int, state: str, at_value: bool) -> list[Step]:
         general, rule = each[index].work, each[index].rule
-        value = (found.at_value(index) if at_value else found.exact[index])[state]
+        value = (found.slope_at_value if at_value else found.slope)(index, state)
         if isinstance(value, Divergent) or (not at_value and digits_in(value) > longest):
             return []
         quantity, work = (
