@@ -109,6 +109,7 @@ def features(folder, seed):
         "derive to .tex, three-state chain": ["derive", chain, "-o", out],
         "iterate to 1e-9, 25 states, γ = 0.99": ["iterate", slow, "--until", "1e-9"],
         "regions, 4×3 world": ["regions", sb.example_path("four-by-three"), "--over", "r"],
+        "solve in γ, 25 states, optimum by cases": ["solve", grids[5]],
         **{
             f"derive in γ, 25 states, horizon {n}": ["derive", grids[5], "--horizon", str(n)]
             for n in (5, 10)
