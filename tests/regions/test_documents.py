@@ -8,6 +8,7 @@ import pytest
 import sympy
 from click.testing import CliRunner
 from parametric_models import example, paths, random_model
+from proving import refused
 
 import symbellman as sb
 from symbellman.bellman.parameters.by_cases import sweeps_by_cases
@@ -101,14 +102,6 @@ def test_every_step_about_a_random_model_is_proved(kind):
             IterationByCases(swept, on_q=True).document(),
         ):
             assert any(isinstance(step.rule, Greedy) or step.remark for step in document.steps)
-
-
-def refused(step):
-    try:
-        sb.verify([step])
-    except sb.ProofError:
-        return True
-    return False
 
 
 def with_last(step, term):

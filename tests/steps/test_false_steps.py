@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from proving import holds
 
 import symbellman as sb
 from symbellman.derivations.convergence.swept import Swept
@@ -53,14 +54,6 @@ from symbellman.syntax.tree import (
 CHAIN = sb.load(sb.example_path("three-state-chain"))
 HALVING = sb.MDP({"s": {"to": "s", "reward": 1}}, discount="1/2")
 ENDLESS = sb.MDP({"s": {"to": "s", "reward": 1}}, discount=1)
-
-
-def holds(step):
-    try:
-        sb.verify([step])
-    except sb.ProofError:
-        return False
-    return True
 
 
 def claim(mdp, *terms, by=None, given=(), policy="uniform", **scope):

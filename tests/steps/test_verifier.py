@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
+from proving import refused
 
 import symbellman as sb
 from symbellman.derivations.solved import Solved
@@ -52,14 +53,6 @@ def with_term(step, index, term):
     return replace(step, claim=replace(step.claim, terms=tuple(terms)))
 
 
-def rejected(step):
-    try:
-        sb.verify([step])
-    except sb.ProofError:
-        return True
-    return False
-
-
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_adding_one_to_any_side_of_an_equation_is_rejected(name):
     equations = [s for s in DOCUMENTS[name]().steps if set(s.claim.relations) <= set("=≈←")]
@@ -69,7 +62,7 @@ def test_adding_one_to_any_side_of_an_equation_is_rejected(name):
         for index, term in enumerate(step.claim.terms)
     ]
     assert len(corrupted) > 8
-    assert [step for step in corrupted if not rejected(step)] == []
+    assert [step for step in corrupted if not refused(step)] == []
 
 
 def with_digit_changed(term, position):
@@ -95,7 +88,7 @@ def test_every_printed_digit_of_the_hand_solution_is_checked():
         for position in range(sum(isinstance(node, Number) for node in walk(term)))
     ]
     assert len(corrupted) > 80
-    assert [step for step in corrupted if not rejected(step)] == []
+    assert [step for step in corrupted if not refused(step)] == []
 
 
 def test_a_wrong_winner_is_rejected():
@@ -103,8 +96,8 @@ def test_a_wrong_winner_is_rejected():
     choices = [step for step in document.steps if step.claim.terms[-1] == Label("fast")]
     assert len(choices) >= 6
     for step in choices:
-        assert rejected(with_term(step, -1, Label("careful")))
-        assert rejected(with_term(step, -1, Call("set", (Label("careful"), Label("fast")))))
+        assert refused(with_term(step, -1, Label("careful")))
+        assert refused(with_term(step, -1, Call("set", (Label("careful"), Label("fast")))))
 
 
 @pytest.fixture
@@ -123,17 +116,17 @@ def test_a_true_line_needs_premises_that_imply_it(study):
     first = study("x = 1.4 + 0.63x + 0.27y", using=(V("Study"),))
     second = study("y = -1 + 0.9x", using=(V("Break"),))
     assert sb.verify([study("0.127x = 1.13", first, second)]) == 3
-    assert rejected(study("0.127x = 1.13", first))
-    assert rejected(study("0.127x = 1.13"))
+    assert refused(study("0.127x = 1.13", first))
+    assert refused(study("0.127x = 1.13"))
 
 
 def test_a_false_premise_is_found(study):
     false = study("y = 1 + 0.9x", using=(V("Break"),))
-    assert rejected(study("y - 0.9x = 1", false))
+    assert refused(study("y - 0.9x = 1", false))
 
 
 def test_an_opening_equation_is_checked_against_the_model(study):
-    assert rejected(study("x = 2 + 0.9(0.7x + 0.3y)", using=(V("Study"),)))
+    assert refused(study("x = 2 + 0.9(0.7x + 0.3y)", using=(V("Study"),)))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +141,7 @@ def test_an_opening_equation_is_checked_against_the_model(study):
     ],
 )
 def test_rounding_is_half_away_from_zero_and_equality_is_exact(study, claim, holds):
-    assert rejected(study(claim)) != holds
+    assert refused(study(claim)) != holds
 
 
 def test_a_formula_cannot_be_used_where_its_conditions_fail():
@@ -164,8 +157,8 @@ def test_a_formula_cannot_be_used_where_its_conditions_fail():
         scope = Scope(special, special.domain, special.policy("uniform"))
         return Step(tree.chain(V("s"), tree.ONE), Algebra(), scope, (general,))
 
-    assert not rejected(at("1/2"))
-    assert rejected(at(0))
+    assert not refused(at("1/2"))
+    assert refused(at(0))
 
 
 def waiting(wait, leave):
@@ -196,9 +189,9 @@ def test_an_endless_equation_proves_nothing_else():
     def claim(right):
         return Step(tree.chain(V("s"), right), Algebra((V("s"),)), scope)
 
-    assert not rejected(claim(tree.ONE + V("s")))
-    assert rejected(claim(Negation(tree.ONE) + V("s")))
-    assert rejected(claim(tree.ONE))
+    assert not refused(claim(tree.ONE + V("s")))
+    assert refused(claim(Negation(tree.ONE) + V("s")))
+    assert refused(claim(tree.ONE))
 
 
 def test_a_document_cannot_hold_an_unproved_relation(study):
