@@ -107,7 +107,7 @@ def optimal_totals(dynamics: Dynamics, sign_of: SignOf) -> Undiscounted:
             policy=first_actions(moves) | rest.policy,
         )
     resting = resting_loops(moves)
-    restful = {state: next(iter(offered)) for loop in resting for state, offered in loop.items()}
+    restful = {s: action for loop in resting for s, action in first_actions(loop).items()}
     gaining: dict[str, str] = {}
     balanced: list[Moves] = []
     for loop in end_components(moves):

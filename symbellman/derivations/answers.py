@@ -71,8 +71,7 @@ def answers(solution: Solution | OptimumByCases, q: bool = False, **options: Any
     solved = Solved.of(solution, Options(**options))
     work = solved.work
     wanted = [(work.letter(state), solution.exact[state]) for state in mdp.states]
-    rows = solution.exact_q.items() if q else ()
-    wanted_q = [(work.q(s, a), value) for s, row in rows for a, value in row.items()]
+    wanted_q = solved.action_values() if q else []
     blocks, left_out = [], 0
     for part in (wanted, wanted_q):
         shown = readable(part)

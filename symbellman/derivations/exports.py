@@ -40,8 +40,7 @@ def _results(solved: Solved) -> Iterator[Step]:
     given = {n: p.value for n, p in work.mdp.parameters.items() if p.value is not None}
     yield from map(solved.value, work.mdp.states)
     if not work.mdp.is_reward_process:
-        for state, row in solution.exact_q.items():
-            yield from (solved.statement(work.q(state, a), value) for a, value in row.items())
+        yield from (solved.statement(*each) for each in solved.action_values())
     if isinstance(solution, Optimum) and solved.steps_left != 0:
         yield from (solved.greedy(s, best) for s, best in solution.optimal_actions.items())
     yield from (work.step(Name(name), value) for name, value in given.items())

@@ -86,6 +86,11 @@ class Solved:
     def value(self, state: str) -> Step:
         return self.statement(self.work.letter(state), self.values[state])
 
+    def action_values(self) -> list[tuple[Quantity, Total]]:
+        """Each Q(s, a) with its value."""
+        rows = self.solution.exact_q.items()
+        return [(self.work.q(s, a), value) for s, row in rows for a, value in row.items()]
+
     def cell(self, quantity: Expr, value: Total) -> Shown:
         return self.work.cell(quantity, value, by=self.rule)
 

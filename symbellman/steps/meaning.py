@@ -156,8 +156,7 @@ class Meaning(Backups, Evaluator):
                 if len(outcomes) > 1:
                     weighted = (mdp.value_of(p) * mdp.value_of(r) for _, p, r in outcomes)
                     paid = total(weighted) / move.successors[target]
-                bonus = mdp.state_rewards.get(state)
-                return paid if bonus is None else paid + mdp.value_of(bonus)
+                return paid + mdp.state_reward(state)
         raise UnprovedError(f"{letter} has no meaning here")
 
     def value(self, letter: Quantity, state: str) -> Any:

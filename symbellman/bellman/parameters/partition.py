@@ -29,10 +29,8 @@ from symbellman.model.dynamics import Dynamics, Move
 
 REGIONS = Limit("REGIONS", 5_000, "regions")
 REGION_VALUES = Limit("REGION_VALUES", 300_000, "values")
-_KEEPING, _ADVICE = (
-    "Keeping the values of every region",
-    "Narrow the range, use fewer states or steps",
-)
+_KEEPING = "Keeping the values of every region"
+_ADVICE = "Narrow the range, use fewer states or steps"
 _NEARNESS = Rational(1, 1024)
 
 Stages = tuple[Best, ...]

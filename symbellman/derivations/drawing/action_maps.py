@@ -68,9 +68,9 @@ class _Explorer:
         mdp, dynamics = self.mdp, self.mdp.dynamics
         FIGURE_POLICIES.check(len(self._policies) + 1, _SUBJECT, _ADVICE)
         report("Finding policies", len(self._policies))
-        near = (mdp.style(Rational(round(c * _FINEST), _FINEST)) for c in point)
+        near = (Rational(round(c * _FINEST), _FINEST) for c in point)
         try:
-            there = mdp.with_values(dict(zip(self.names, near, strict=True)))
+            there = mdp.at_point(dict(zip(self.names, near, strict=True)))
         except InputError:  # The point is on the edge of the domain.
             return None
         optimum = decided_optimum(there)

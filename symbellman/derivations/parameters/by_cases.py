@@ -52,8 +52,7 @@ def _answers(case: CaseWork, q: bool, cases: int) -> list[Block]:
         for state in mdp.states
         if state in shown or state in mdp.transitions
     ]
-    rows = solved.solution.exact_q.items() if q else ()
-    wanted = [(case.work.q(s, a), value) for s, row in rows for a, value in row.items()]
+    wanted = solved.action_values() if q else []
     shown_q = [solved.statement(*each) for each in readable(wanted, cases)]
     left_out = len(mdp.states) - len(shown) + len(wanted) - len(shown_q)
     note = say("answers.left_out", total=left_out) if left_out else None

@@ -68,8 +68,10 @@ class Illustration:
 
     def pdf(self) -> bytes:
         """Set by TeX if there is an engine on PATH that suits the names, else made from the SVG."""
-        if tex_engine() and not (suits_typst_better(self.latex()) and find_spec("typst")):
-            return compile_latex(self.latex())
+        if tex_engine():
+            source = self.latex()
+            if not (suits_typst_better(source) and find_spec("typst")):
+                return compile_latex(source)
         return export.pdf(self.svg())
 
     def save(self, path: PathLike, fragment: bool = False, dpi: float = export.DPI) -> None:
