@@ -1,6 +1,7 @@
 """Time each feature as a whole command and from Python, at lesson size and at ten times that."""
 
 import json
+import os
 import time
 from pathlib import Path
 
@@ -30,7 +31,7 @@ NUMERIC = {
     ),
     "solve, optimum": (["solve"], lambda mdp, _: sb.answers(sb.optimize(mdp)).render()),
     "derive to .tex, optimum": _derive("tex", None),
-    **{f"derive to .{ending}": _derive(ending) for ending in ("tex", "md", "html", "docx")},
+    **{f"derive to .{end}": _derive(end) for end in ("tex", "md", "html", "docx", "txt", "pdf")},
     "iterate, 50 sweeps": (
         ["iterate", "--sweeps", "50"],
         lambda mdp, _: sb.iterate(mdp, sweeps=50).document().render(),
@@ -58,9 +59,14 @@ SYMBOLIC = {
 
 
 def _seconds(function, *arguments):
-    start = time.process_time()
+    """With that of the programs it starts, such as TeX."""
+
+    def used():
+        return time.process_time() + sum(os.times()[2:4])
+
+    start = used()
     function(*arguments)
-    return time.process_time() - start
+    return used() - start
 
 
 def _command(*arguments, repeats=1):
@@ -95,8 +101,32 @@ def _at_two_sizes(folder, seed):
             print_row(name, *cells)
 
 
+def _checks_and_exams(folder, seed):
+    """Each needs a second file. A part of an exam may ask for at most 300 answers."""
+    print_head("Job", "States", "Command", "Python")
+    work = Path(folder, "work.txt")
+    sb.check("1 + 1 = 2")  # Imports and templates are paid for once.
+    sb.write_exam(sb.example_path("midterm"), Path(folder, "first"))
+    for side in SIDES:
+        mdp = sb.load(path := _written(folder, side, workload("grid-number", side, seed)))
+        work.write_text(sb.answers(sb.evaluate(mdp, "pi")).render(), encoding="utf-8")
+        command = _command("symbellman", "check", path, work, "--policy", "pi")
+        python = _seconds(lambda model: sb.check(model, work, "pi").as_json(), mdp)
+        print_row("check, every state's value", len(mdp.transitions), command, duration(python))
+    for side in (5, 12):
+        model = workload("grid-number", side, seed)
+        question = {"model": _written(folder, side, model).name, "show": "nothing", "story": "."}
+        question |= {"parts": [{"ask": "sweeps", "sweeps": 2, "marks": 4}]}
+        spec = {"title": "Sweeps", "require": {"clear_rounding": "no"}, "questions": [question]}
+        path = _written(folder, "exam", spec)
+        command = _command("symbellman", "exam", path, "-o", Path(folder, f"command-{side}"))
+        python = _seconds(sb.write_exam, sb.load_exam(path), Path(folder, f"python-{side}"))
+        print_row("exam, two sweeps", len(model["transitions"]), command, duration(python))
+
+
 def features(folder, seed):
     _at_two_sizes(folder, seed)
+    _checks_and_exams(folder, seed)
     chain, out = sb.example_path("three-state-chain"), Path(folder, "out.tex")
     grids = {n: _written(folder, n, workload("grid-gamma", n, seed)) for n in (5, 11, 16)}
     slow = _written(folder, "slow", workload("sparse-number", 25, seed) | {"discount": "0.99"})
@@ -123,6 +153,10 @@ def features(folder, seed):
     used = _command("symbellman", *exam, "-o", Path(folder, "exam"))
     elapsed = duration(time.perf_counter() - start)
     print_row("exam, 300 variants with keys", f"{used} on all cores, {elapsed} by the clock")
+
+    small = sb.load(grids[5])
+    python = _seconds(lambda: sb.derive_regions(sb.regions(small, "gamma")).render())
+    print_row("regions, grid-gamma 5, in Python", duration(python))
 
     def big_grid():
         rows = ["." * 100] * 99 + ["." * 99 + "G"]
